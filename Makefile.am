@@ -1,0 +1,22 @@
+# The build tree has the shape of an installation: programs in bin/, libraries in lib/.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(XXHASH_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS)
+AM_CFLAGS = $(WARNING_CFLAGS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+dist_doc_DATA = README.md NEWS
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = setup
+
+include format/local.am
+include libprof/local.am
+include profd/local.am
+include decoder/local.am
+include tests/local.am

@@ -1,0 +1,29 @@
+/* The commands of prof. Each takes its own name as argv[0] and returns the exit status. */
+#ifndef DECODER_COMMANDS_H
+#define DECODER_COMMANDS_H
+
+#define EXIT_USAGE 2
+
+#pragma weak command_record
+#pragma weak command_report
+#pragma weak command_annotate
+#pragma weak command_diff
+#pragma weak command_export
+#pragma weak command_check
+#pragma weak command_dump
+#pragma weak command_status
+#pragma weak command_top
+#pragma weak command_push
+
+int command_record(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_annotate(int argc, char **argv);
+int command_diff(int argc, char **argv);
+int command_export(int argc, char **argv);
+int command_check(int argc, char **argv);
+int command_dump(int argc, char **argv);
+int command_status(int argc, char **argv);
+int command_top(int argc, char **argv);
+int command_push(int argc, char **argv);
+
+#endif

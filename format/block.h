@@ -1,0 +1,52 @@
+/* The framed, checksummed block: the unit of a file, of a store and of a message to profd. */
+#ifndef FORMAT_BLOCK_H
+#define FORMAT_BLOCK_H
+
+#include "format/cursor.h"
+
+#define BLOCK_MAGIC       UINT32_C(0x465250b7) /* b7 'P' 'R' 'F' */
+#define BLOCK_VERSION     1
+#define BLOCK_PAYLOAD_MAX (1u << 20)
+/* The largest payload on the socket, well inside the kernel's default send buffer. */
+#define BLOCK_MESSAGE_MAX (64u << 10)
+
+enum block_type {
+    BLOCK_RAW = 1,    /* records, copied from one ring */
+    BLOCK_PACKED = 2, /* records and samples of one stream, compressed: see packed.h */
+    BLOCK_LOOSE = 3,  /* records from no ring, and never samples */
+
+    /* These are only ever messages: see shared_memory.h. */
+    BLOCK_HELLO = 16,
+    BLOCK_BINARIES = 17,
+    BLOCK_QUERY = 18,
+};
+
+struct block_header {
+    uint32_t magic;
+    uint8_t version;
+    uint8_t type;
+    uint16_t ring;   /* of a raw block; otherwise 0 */
+    uint64_t stream; /* one run of the sampler in one process image */
+    /* Raw: the ring offset of the payload's first byte. Packed: how many packed blocks of this
+     * stream its writer wrote before. Otherwise 0. */
+    uint64_t sequence;
+    uint64_t payload_checksum;
+    uint32_t length;          /* of the payload, which follows at once */
+    uint32_t header_checksum; /* of the bytes before it */
+};
+
+_Static_assert(sizeof(struct block_header) == 40, "the struct is the layout");
+
+/* Completes a header whose type, ring, stream and sequence are set. Signal-safe. */
+void block_seal(struct block_header *header, struct bytes payload);
+
+/* Whether the magic and the checksum hold and the length is in bounds. Any version passes. */
+bool block_header_intact(const struct block_header *header);
+
+/* `payload` has header->length bytes. */
+bool block_payload_intact(const struct block_header *header, const uint8_t *payload);
+
+/* The format's checksum, XXH3-64 with no seed. Signal-safe. */
+uint64_t block_checksum(struct bytes bytes);
+
+#endif

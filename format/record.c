@@ -1,0 +1,117 @@
+#include "format/record.h"
+
+/* Returns where the record starts, for record_end. */
+static size_t record_begin(struct writer *writer, enum record_type type)
+{
+    size_t start = writer->size;
+    writer_fixed(writer, type, RECORD_HEADER_SIZE);
+    return start;
+}
+
+static bool record_end(struct writer *writer, size_t start)
+{
+    writer_fixed(writer, 0, -(writer->size - start) % RECORD_HEADER_SIZE);
+    if (writer->failed || writer->size - start > RECORD_SIZE_MAX) {
+        writer->size = start;
+        writer->failed = false;
+        return false;
+    }
+    uint16_t size = writer->size - start;
+    memcpy(writer->data + start + sizeof(uint16_t), &size, sizeof size);
+    return true;
+}
+
+bool record_put_process(struct writer *writer, const struct process_record *process)
+{
+    size_t start = record_begin(writer, RECORD_PROCESS);
+    writer_varint(writer, process->pid);
+    writer_varint(writer, process->parent_pid);
+    writer_varint(writer, process->uid);
+    writer_varint(writer, process->start_time);
+    writer_varint(writer, process->frequency);
+    writer_varint(writer, process->wall_clock);
+    writer_varint(writer, process->metrics);
+    writer_string(writer, process->name);
+    writer_string(writer, process->service);
+    writer_string(writer, process->host);
+    writer_string(writer, process->runtime);
+    return record_end(writer, start);
+}
+
+bool record_put_thread(struct writer *writer, const struct thread_record *thread)
+{
+    size_t start = record_begin(writer, RECORD_THREAD);
+    writer_varint(writer, thread->id);
+    writer_varint(writer, thread->tid);
+    writer_string(writer, thread->name);
+    return record_end(writer, start);
+}
+
+bool record_put_labels(struct writer *writer, const struct labels_record *labels)
+{
+    size_t start = record_begin(writer, RECORD_LABELS);
+    writer_varint(writer, labels->id);
+    writer_string(writer, labels->pairs);
+    return record_end(writer, start);
+}
+
+bool record_put_module(struct writer *writer, const struct module_record *module)
+{
+    size_t start = record_begin(writer, RECORD_MODULE);
+    writer_varint(writer, module->id);
+    writer_varint(writer, module->address);
+    writer_varint(writer, module->size);
+    writer_varint(writer, module->link_address);
+    writer_varint(writer, module->file_size);
+    writer_varint(writer, module->file_modified);
+    writer_string(writer, module->build_id);
+    writer_string(writer, module->path);
+    return record_end(writer, start);
+}
+
+bool record_put_code(struct writer *writer, const struct code_record *code)
+{
+    size_t start = record_begin(writer, RECORD_CODE);
+    writer_varint(writer, code->id);
+    writer_varint(writer, code->address);
+    writer_varint(writer, code->size);
+    writer_varint(writer, code->line);
+    writer_string(writer, code->name);
+    writer_string(writer, code->module);
+    writer_string(writer, code->file);
+    writer_string(writer, code->lines);
+    return record_end(writer, start);
+}
+
+bool record_put_sample(struct writer *writer, const struct sample *sample)
+{
+    size_t start = record_begin(writer, RECORD_SAMPLE);
+    writer_varint(writer, sample->ordinal);
+    writer_varint(writer, sample->time);
+    writer_varint(writer, sample->thread);
+    writer_varint(writer, sample->labels);
+    writer_varint(writer, sample->metric);
+    writer_varint(writer, sample->flags);
+    writer_varint(writer, sample->value);
+    writer_varint(writer, sample->depth);
+    writer_put(writer, sample->frames, sample->depth * sizeof *sample->frames);
+    return record_end(writer, start);
+}
+
+bool record_put_tally(struct writer *writer, const struct tally_record *tally)
+{
+    size_t start = record_begin(writer, RECORD_TALLY);
+    writer_varint(writer, tally->time);
+    writer_varint(writer, COUNTER_COUNT);
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        writer_varint(writer, tally->counters[i]);
+    return record_end(writer, start);
+}
+
+bool record_put_note(struct writer *writer, const struct note_record *note)
+{
+    size_t start = record_begin(writer, RECORD_NOTE);
+    writer_varint(writer, note->time);
+    writer_string(writer, note->text);
+    return record_end(writer, start);
+}

@@ -1,0 +1,182 @@
+/*
+ * Records, and how they are written. Every function here is signal-safe.
+ *
+ * A record is a 16-bit type, a 16-bit size that counts these four bytes, and its fields in the
+ * order of its struct: integers as varints, `struct bytes` as a length and the bytes. Zeros pad it
+ * to a multiple of four. Readers skip unknown types and trailing fields, so both can be added.
+ *
+ * Threads, label sets, modules and code are *definitions*: samples refer to them by an id that
+ * its stream never uses for anything else. Repeating any record changes nothing.
+ */
+#ifndef FORMAT_RECORD_H
+#define FORMAT_RECORD_H
+
+#include "format/writer.h"
+
+#define RECORD_HEADER_SIZE 4
+#define RECORD_SIZE_MAX    65532
+#define STACK_DEPTH_MAX    2048
+
+enum record_type {
+    RECORD_PADDING = 1, /* fills the end of a ring; its bytes mean nothing */
+    RECORD_PROCESS = 2,
+    RECORD_THREAD = 3,
+    RECORD_LABELS = 4,
+    RECORD_MODULE = 5,
+    RECORD_CODE = 6,
+    RECORD_SAMPLE = 7,
+    RECORD_TALLY = 8,
+    RECORD_NOTE = 9,
+};
+
+enum metric {
+    METRIC_TIME,  /* nanoseconds of a thread's time */
+    METRIC_ALLOC, /* bytes allocated; the leaf names the class */
+    METRIC_JIT,   /* nanoseconds spent compiling; the leaf names the method */
+    METRIC_GC,    /* nanoseconds of a collector's pause; the leaf names its kind */
+    METRIC_COUNT
+};
+
+/* Later copies may differ in `metrics` and `runtime`, which a reader accumulates. */
+struct process_record {
+    uint32_t pid;
+    uint32_t parent_pid;
+    uint32_t uid;
+    uint64_t start_time; /* of the stream; like every time, in microseconds since 1970 UTC */
+    uint32_t frequency;  /* that was asked for */
+    uint32_t wall_clock; /* 1 if time off the CPU is sampled too */
+    uint32_t metrics;    /* a bit for each enum metric that is being recorded */
+    struct bytes name;
+    struct bytes service;
+    struct bytes host;
+    struct bytes runtime; /* the agent that names its code, such as "mono"; or empty */
+};
+
+/* A thread that changes its name gets a new id. */
+struct thread_record {
+    uint64_t id;
+    uint32_t tid;
+    struct bytes name;
+};
+
+struct labels_record {
+    uint64_t id;
+    struct bytes pairs; /* a key string and a value string, over and over */
+};
+
+/* A frame's offset plus `link_address` is an address as the ELF file has it. */
+struct module_record {
+    uint32_t id;
+    uint64_t address; /* where offset 0 was in the process */
+    uint64_t size;
+    uint64_t link_address;
+    uint64_t file_size; /* this and the next identify a file that has no build id */
+    uint64_t file_modified;
+    struct bytes build_id;
+    struct bytes path; /* absolute, or "[vdso]" */
+};
+
+/*
+ * Code that a runtime named. It shares its ids with modules. With size 0 it is only a name, for
+ * the leaf of an event. With id 0 it names the stream's bare addresses that lie in its range.
+ */
+struct code_record {
+    uint32_t id;
+    uint64_t address;
+    uint64_t size;
+    uint32_t line; /* where the function starts; 0 if unknown */
+    struct bytes name;
+    struct bytes module;
+    struct bytes file;
+    struct bytes lines; /* varint pairs: from this offset on, this line; offsets ascend */
+};
+
+/* Why a walk of the stack ended. */
+enum walk_end {
+    WALK_COMPLETE,   /* at the thread's outermost frame */
+    WALK_TOO_DEEP,   /* cut at the limit; the leaf end is kept */
+    WALK_NO_RULE,    /* in code with no unwind information or usable frame pointer */
+    WALK_UNREADABLE, /* a rule pointed at memory that cannot be read */
+    WALK_BAD_FRAME,  /* a rule gave a caller that cannot be one */
+    WALK_END_COUNT
+};
+
+enum sample_flags {
+    SAMPLE_WALK_MASK = 0x07,  /* an enum walk_end */
+    SAMPLE_PERF_CLOCK = 0x08, /* its thread was on the perf clock, not on the CPU timer alone */
+    SAMPLE_IN_KERNEL = 0x10,  /* known to be time in the kernel, on behalf of the leaf */
+    SAMPLE_OFF_CPU = 0x20,
+};
+
+/*
+ * `ordinal` counts the samples that the ring held before this one. With the stream and the ring it
+ * identifies the sample: a reader drops one that it has seen, and a gap is an exact count of loss.
+ */
+struct sample {
+    uint64_t ordinal;
+    uint64_t time;
+    uint64_t thread;
+    uint64_t labels; /* 0 for none */
+    uint32_t metric;
+    uint32_t flags;
+    uint64_t value; /* what the sample weighs, in its metric's unit */
+    uint32_t depth;
+    const uint64_t *frames; /* leaf first, eight bytes each */
+};
+
+/*
+ * A frame is an offset in a module or in named code, or else a bare address. It points into the
+ * instruction that was running: for a caller, one byte before the return address.
+ */
+#define FRAME_HAS_ID (UINT64_C(1) << 63)
+#define FRAME_ID_MAX INT32_MAX
+
+static inline uint64_t frame_make(uint32_t id, uint32_t offset)
+{
+    return FRAME_HAS_ID | (uint64_t)id << 32 | offset;
+}
+
+/* 0 for a bare address. */
+static inline uint32_t frame_id(uint64_t frame)
+{
+    return frame & FRAME_HAS_ID ? (frame & ~FRAME_HAS_ID) >> 32 : 0;
+}
+
+static inline uint64_t frame_offset(uint64_t frame)
+{
+    return frame & FRAME_HAS_ID ? (uint32_t)frame : frame;
+}
+
+/* Counted from the start of a stream. They only grow, so a reader keeps the largest of each. */
+enum counter {
+    COUNTER_DROPPED_RING_FULL,     /* samples */
+    COUNTER_DROPPED_NO_RING,       /* samples: memory was refused, or all rings were taken */
+    COUNTER_UNCOVERED_NANOSECONDS, /* CPU time that no clock reported, as with our signal blocked */
+    COUNTER_THREADS_WITHOUT_PERF,  /* fell back to the CPU timer, and so to the tick rate */
+    COUNTER_THREADS_WITHOUT_CLOCK, /* could not be sampled at all */
+    COUNTER_COUNT
+};
+
+/* On disk the counters are preceded by their number. */
+struct tally_record {
+    uint64_t time;
+    uint64_t counters[COUNTER_COUNT];
+};
+
+/* Something about the recording that its reader should be told. Stream 0 is the recorder's. */
+struct note_record {
+    uint64_t time;
+    struct bytes text;
+};
+
+/* Each appends one record; or else writes nothing, leaves the writer usable and returns false. */
+bool record_put_process(struct writer *writer, const struct process_record *process);
+bool record_put_thread(struct writer *writer, const struct thread_record *thread);
+bool record_put_labels(struct writer *writer, const struct labels_record *labels);
+bool record_put_module(struct writer *writer, const struct module_record *module);
+bool record_put_code(struct writer *writer, const struct code_record *code);
+bool record_put_sample(struct writer *writer, const struct sample *sample);
+bool record_put_tally(struct writer *writer, const struct tally_record *tally);
+bool record_put_note(struct writer *writer, const struct note_record *note);
+
+#endif

@@ -1,0 +1,28 @@
+/* The one reader of records, for profd and the decoder. Results borrow the record's bytes. */
+#ifndef FORMAT_RECORD_DECODE_H
+#define FORMAT_RECORD_DECODE_H
+
+#include "format/record.h"
+
+struct record {
+    uint16_t type;
+    struct bytes whole; /* with its header */
+};
+
+/* False at the end, and at a record with an impossible size, which also sets records->failed. */
+bool record_next(struct cursor *records, struct record *record);
+
+/* Each takes a record of its own type, and is false if that is malformed. */
+bool record_get_process(const struct record *record, struct process_record *process);
+bool record_get_thread(const struct record *record, struct thread_record *thread);
+bool record_get_labels(const struct record *record, struct labels_record *labels);
+bool record_get_module(const struct record *record, struct module_record *module);
+bool record_get_code(const struct record *record, struct code_record *code);
+bool record_get_tally(const struct record *record, struct tally_record *tally);
+bool record_get_note(const struct record *record, struct note_record *note);
+
+/* The frames are copied to `frames`, since a record does not align them. */
+bool record_get_sample(const struct record *record, struct sample *sample,
+                       uint64_t frames[static STACK_DEPTH_MAX]);
+
+#endif

@@ -1,0 +1,65 @@
+/*
+ * What libprof and profd share: the memfd that holds the rings, and the messages on the
+ * SOCK_SEQPACKET socket. Each message is one block, and profd never answers libprof.
+ *
+ *   BLOCK_HELLO     comes first: a struct hello, then a process record. The memfd comes with it,
+ *                   sealed against shrinking and growing, unless the kernel refused to make one.
+ *   BLOCK_RAW       one or more batches of a ring.
+ *   BLOCK_LOOSE     tallies and notes.
+ *   BLOCK_BINARIES  module records, and for each a read-only descriptor of its file, in order.
+ *
+ * A ring holds *batches*. A batch opens with a process record and defines all that its samples
+ * refer to, so it can be read alone. No batch and no record crosses the end of the ring: a
+ * padding record fills the gap. A stream may say hello many times, and resends after each.
+ *
+ * A sample is sent at once if its ring has sent nothing for FLUSH_INTERVAL_MS. So whatever is
+ * unsent was taken that soon after a message, and profd need not poll a silent client.
+ */
+#ifndef FORMAT_SHARED_MEMORY_H
+#define FORMAT_SHARED_MEMORY_H
+
+#include "format/record.h"
+
+#include <stdatomic.h>
+
+#define FLUSH_INTERVAL_MS    250
+#define RING_COUNT_MAX       16384
+#define RING_SLOT_SIZE_MAX   (1u << 20)
+#define BINARIES_MESSAGE_MAX 16 /* descriptors in one message */
+#define SHARED_HEADER_SIZE   4096
+
+struct hello {
+    uint32_t slot_size;  /* a ring with its control block; a multiple of 4096 */
+    uint32_t slot_count; /* that the memfd has room for; 0 if there is none */
+};
+
+/* At offset 0. Slot N follows at SHARED_HEADER_SIZE + N * slot_size. */
+struct shared_header {
+    _Atomic uint64_t slots_used;
+    _Atomic uint64_t counters[COUNTER_COUNT];
+};
+
+/*
+ * Opens a slot; the ring is the rest of it. Offsets count bytes since the stream began and are
+ * never reset: a byte lies at its offset modulo the ring's size. tail <= sent <= head.
+ */
+struct ring_control {
+    /* The end of the last whole record. Stored with release order, after the record. */
+    _Atomic uint64_t head;
+    /* The start of the oldest batch that is whole. Moved before any byte of it is reused, so a
+     * copy is good if `tail`, read after copying, has not passed its start. */
+    _Atomic uint64_t tail;
+    /* The start of the first batch that has not been sent. */
+    _Atomic uint64_t sent;
+    /* The only word that profd writes: the start of a batch, before which all is in the store. */
+    _Alignas(64) _Atomic uint64_t stored;
+};
+
+_Static_assert(sizeof(struct ring_control) == 128, "the struct is the layout");
+
+static inline uint64_t shared_slot_offset(uint32_t slot_size, uint32_t slot)
+{
+    return SHARED_HEADER_SIZE + (uint64_t)slot * slot_size;
+}
+
+#endif

@@ -1,0 +1,42 @@
+"""Fixtures for the system tests, and the closing line of a run."""
+
+import functools
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, run
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    """Compiles a file of tests/programs, once for each set of flags, and gives its path."""
+
+    @functools.cache
+    def compile_program(source, *flags, compiler=None):
+        output = tmp_path_factory.mktemp("program") / Path(source).stem
+        compiler = compiler or ("g++" if source.endswith(".cpp") else "gcc")
+        common = ("-O2", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}")
+        run(compiler, *common, PROGRAMS / source, "-o", output, *flags)
+        return output
+
+    return compile_program
+
+
+@pytest.fixture
+def folder():
+    """A scratch folder with a path short enough for a socket, which any user may enter."""
+    path = Path(tempfile.mkdtemp(prefix="prof-test-"))
+    path.chmod(0o755)
+    yield path
+    shutil.rmtree(path)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        count = {kind: len(reports) for kind, reports in reporter.stats.items()}
+        failed = count.get("failed", 0) + count.get("error", 0)
+        skipped = f", {count['skipped']} skipped" if "skipped" in count else ""
+        reporter.write_line(f"{count.get('passed', 0)} passed, {failed} failed{skipped}")
