@@ -1,0 +1,32 @@
+/* Reads a store or file that is still growing, a piece at a time, from a saved position. */
+#ifndef DECODER_INPUT_FOLLOWER_H
+#define DECODER_INPUT_FOLLOWER_H
+
+#include "decoder/input/query.h"
+
+#include <limits.h>
+
+/* All before this has been read. All zeros is the beginning. */
+struct follower_position {
+    char segment[NAME_MAX + 1]; /* its name in the store; "" if the input is a file */
+    uint64_t offset;
+};
+
+struct follower;
+
+/* Borrows `query` and `path`. NULL, after a message, if the path cannot be read. */
+struct follower *follower_new(const struct query *query, const char *path,
+                              const struct follower_position *position);
+
+/*
+ * A profile of the whole blocks after the position, from one segment at most, and moves past them.
+ * It may have no rows. NULL if there is nothing new yet. It prints nothing: see profile.losses.
+ * Samples that a recent call gave are not given again, and binaries stay open between calls.
+ */
+struct profile *follower_next(struct follower *follower);
+
+struct follower_position follower_position(const struct follower *follower);
+
+void follower_free(struct follower *follower);
+
+#endif

@@ -1,0 +1,21 @@
+/* Self and total weight by function, or by anything else that a frame belongs to. */
+#ifndef DECODER_MODEL_TOTALS_H
+#define DECODER_MODEL_TOTALS_H
+
+#include "decoder/model/profile.h"
+
+struct totals {
+    struct weight self;    /* as the leaf */
+    struct weight total;   /* anywhere on the stack; recursion counts once */
+    uint64_t self_off_cpu; /* the parts of their values that were off the CPU */
+    uint64_t total_off_cpu;
+};
+
+/* One for each of profile.functions. free() it. */
+struct totals *totals_by_function(const struct profile *profile);
+
+/* One for each group. `group_of_frame` has a group for each of profile.frames. free() it. */
+struct totals *totals_by_group(const struct profile *profile, const uint32_t *group_of_frame,
+                               size_t group_count);
+
+#endif

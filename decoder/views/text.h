@@ -1,0 +1,29 @@
+/* Shows untrusted text on a terminal: harmless, and fitted by the columns that it takes. */
+#ifndef DECODER_VIEWS_TEXT_H
+#define DECODER_VIEWS_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define TEXT_UNLIMITED SIZE_MAX
+
+/*
+ * A copy in which control, bidirectional and invisible characters and invalid bytes are escapes
+ * such as \x1b and \u202e. If that is wider than `columns`, "..." replaces its middle. free() it.
+ */
+char *text_fit(const char *text, size_t columns);
+
+/* The same for a function's name, which first loses parameters, template arguments and scopes. */
+char *text_fit_function(const char *name, size_t columns);
+
+/* The columns that text_fit(text, TEXT_UNLIMITED) takes. */
+size_t text_width(const char *text);
+
+/* Writes text_fit(text, columns), and returns the columns that it took. */
+size_t text_print(FILE *stream, const char *text, size_t columns);
+
+/* Like warnx, for a message that holds untrusted text. */
+__attribute__((format(printf, 1, 2), nonnull(1))) void text_warn(const char *format, ...);
+
+#endif
