@@ -1,0 +1,12 @@
+/* Checks what a runtime says of its code, and copies it into the form that a handler reads. */
+#ifndef LIBPROF_JIT_CODE_H
+#define LIBPROF_JIT_CODE_H
+
+#include "libprof/signal/jit_index.h"
+
+#define CODE_RECORD_SIZE_MAX 4092
+
+/* Gives one allocation, to be freed; or returns the error for prof_code_add. */
+int jit_code_create(const struct prof_code *given, struct jit_code **created);
+
+#endif

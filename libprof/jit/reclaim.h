@@ -1,0 +1,17 @@
+/* Frees what has left the JIT index once no reader can hold it. The caller has the writers' lock.
+ */
+#ifndef LIBPROF_JIT_RECLAIM_H
+#define LIBPROF_JIT_RECLAIM_H
+
+#include "libprof/signal/jit_index.h"
+
+/* The roots must have stopped leading to it by the next jit_reclaim. `release` may retire more. */
+void jit_retire(struct jit_garbage *garbage, void (*release)(void *allocation));
+
+/* Releases what it can, without waiting. A later call gets what a reader held back. */
+void jit_reclaim(void);
+
+/* In a forked child: forgets the readers, and leaks the garbage if a writer was handling it. */
+void jit_reclaim_after_fork(bool writer_was_active);
+
+#endif
