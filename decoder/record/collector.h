@@ -1,0 +1,20 @@
+/* The private profd of one recording, and the socket that leads to it. */
+#ifndef DECODER_RECORD_COLLECTOR_H
+#define DECODER_RECORD_COLLECTOR_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct collector {
+    pid_t pid;
+    char folder[48];
+    char socket[96];
+};
+
+/* The socket takes connections as soon as this returns. False, with a message, on failure. */
+bool collector_start(struct collector *collector, const char *profd, const char *output);
+
+/* Has profd store all that it can reach, and removes the socket. False if profd failed. */
+bool collector_stop(struct collector *collector);
+
+#endif

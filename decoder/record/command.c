@@ -1,0 +1,73 @@
+/* prof record: runs a command with libprof preloaded, and a private profd to take its samples. */
+#include "decoder/commands.h"
+#include "decoder/record/child.h"
+#include "decoder/record/collector.h"
+#include "decoder/record/installation.h"
+#include "decoder/record/options.h"
+#include "decoder/record/output.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A closed standard stream stays closed for the command, and no file of ours takes its number. */
+static void reserve_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDWR | O_CLOEXEC);
+    }
+}
+
+static void set_number(const char *variable, unsigned number)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%u", number);
+    setenv(variable, text, true);
+}
+
+static void prepare_environment(const struct record_options *options,
+                                const struct installation *installation, const char *socket)
+{
+    installation_preload(installation);
+    unsetenv("PROF_OUTPUT");
+    setenv("PROF_SOCKET", socket, true);
+    set_number("PROF_SOCKET_OWNER", geteuid());
+    set_number("PROF_FREQUENCY", options->frequency);
+    setenv("PROF_CLOCK", options->wall_clock ? "wall" : "cpu", true);
+    setenv("PROF_BINARIES", "no", true);
+}
+
+int command_record(int argc, char **argv)
+{
+    struct record_options options = record_options_parse(argc, argv);
+    struct installation installation;
+    struct output output;
+    struct collector collector;
+    struct child child;
+
+    reserve_standard_streams();
+    installation_find(&installation);
+    child_prepare(&child);
+    if (!output_create(&output, options.output))
+        return EXIT_FAILURE;
+    if (!collector_start(&collector, installation.profd, output.path)) {
+        output_abandon(&output);
+        return EXIT_FAILURE;
+    }
+    prepare_environment(&options, &installation, collector.socket);
+    struct witness witness = witness_start(argv);
+    if (!child_start(&child, options.command)) {
+        collector_stop(&collector);
+        witness_stop(&witness);
+        output_abandon(&output);
+        return child.status;
+    }
+    output_commit(&output);
+
+    child_wait(&child, &witness);
+    bool stored = collector_stop(&collector);
+    witness_stop(&witness);
+    return child.status || stored ? child.status : EXIT_FAILURE;
+}

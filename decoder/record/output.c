@@ -1,0 +1,94 @@
+#include "decoder/record/output.h"
+
+#include "format/block.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static bool refuse(const struct output *output, const char *reason)
+{
+    warnx("cannot write the profile to '%s': %s", output->name, reason);
+    return false;
+}
+
+static bool open_device(struct output *output, const struct stat *status)
+{
+    if (S_ISDIR(status->st_mode))
+        return refuse(output, "it is a folder; name a file");
+    if (!S_ISCHR(status->st_mode))
+        return refuse(output, "it is not a regular file");
+    output->descriptor = open(output->path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    if (output->descriptor < 0)
+        return refuse(output, strerror(errno));
+    return !isatty(output->descriptor) || refuse(output, "it is a terminal");
+}
+
+/* Not yet as NAME.old, which would cost the user that file if the command cannot start. */
+static bool put_older_aside(struct output *output)
+{
+    snprintf(output->older, sizeof output->older, "%s.old.%d", output->path, getpid());
+    return access(output->path, W_OK) == 0 && rename(output->path, output->older) == 0;
+}
+
+bool output_create(struct output *output, const char *name)
+{
+    *output = (struct output){.name = name, .descriptor = -1};
+    if (!strcmp(name, "-"))
+        return refuse(output, "standard output belongs to the command; name a file");
+    /* Resolved, so that a link to the profile stays a link. */
+    if (!realpath(name, output->path) && snprintf(output->path, PATH_MAX, "%s", name) >= PATH_MAX)
+        return refuse(output, strerror(ENAMETOOLONG));
+
+    struct stat status;
+    bool exists = stat(output->path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        return open_device(output, &status);
+    if (exists && status.st_size > 0 && !put_older_aside(output))
+        return refuse(output, strerror(errno));
+
+    output->regular = true;
+    output->descriptor = open(output->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (output->descriptor >= 0)
+        return true;
+    refuse(output, strerror(errno));
+    output_abandon(output);
+    return false;
+}
+
+void output_commit(struct output *output)
+{
+    char old[sizeof output->older];
+    snprintf(old, sizeof old, "%s.old", output->path);
+    if (*output->older && rename(output->older, old))
+        warn("the older profile stays as '%s': cannot replace '%s'", output->older, old);
+}
+
+void output_abandon(struct output *output)
+{
+    if (*output->older) {
+        if (rename(output->older, output->path))
+            warn("the older profile stays as '%s'", output->older);
+    } else if (output->regular && output->descriptor >= 0) {
+        unlink(output->path);
+    }
+}
+
+void output_append(const struct output *output, uint64_t stream, struct bytes records)
+{
+    struct block_header header = {.type = BLOCK_LOOSE, .stream = stream};
+    block_seal(&header, records);
+    struct iovec parts[] = {{&header, sizeof header}, {(void *)records.data, records.size}};
+    off_t end = lseek(output->descriptor, 0, SEEK_END);
+    errno = ENOSPC; /* the cause of a short write */
+    if (writev(output->descriptor, parts, 2) == (ssize_t)(sizeof header + records.size))
+        return;
+    warn("cannot add to '%s'", output->name);
+    if (ftruncate(output->descriptor, end))
+        warn("'%s' ends in a torn block", output->name);
+}

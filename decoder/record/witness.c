@@ -1,0 +1,95 @@
+#include "decoder/record/witness.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NAME "signal-witness"
+
+/* Under our name, `pkill prof` would reach us both and look like a signal to the group. */
+static void take_own_name(char **argv)
+{
+    while (argv[1])
+        argv++;
+    size_t size = strchr(*argv, '\0') - program_invocation_name;
+    memset(program_invocation_name, 0, size);
+    memcpy(program_invocation_name, NAME, strnlen(NAME, size));
+    prctl(PR_SET_NAME, NAME);
+}
+
+/*
+ * When no task has a perf event, the kernel stalls the next one for a grace period while it turns
+ * on its scheduler hooks. Being idle anyway, the witness bears that for the profiled processes.
+ */
+static void keep_perf_events_ready(void)
+{
+    struct perf_event_attr dummy = {
+        .size = sizeof dummy,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .disabled = 1,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+    };
+    syscall(SYS_perf_event_open, &dummy, 0, -1, -1, 0);
+}
+
+/* The kernel signals a group's youngest member first, so ours is pending before we are asked. */
+static _Noreturn void answer_questions(int socket)
+{
+    dup2(socket, 0);
+    closefrom(1);
+    keep_perf_events_ready();
+    for (int signal; read(0, &signal, sizeof signal) == sizeof signal;) {
+        sigset_t asked;
+        sigemptyset(&asked);
+        sigaddset(&asked, signal);
+        bool seen = sigtimedwait(&asked, NULL, &(struct timespec){0}) == signal;
+        send(0, &seen, sizeof seen, MSG_NOSIGNAL);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+struct witness witness_start(char **argv)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+        return (struct witness){-1, -1};
+    pid_t pid = fork();
+    if (pid == 0) {
+        take_own_name(argv);
+        answer_questions(ends[1]);
+    }
+    close(ends[1]);
+    return (struct witness){pid, ends[0]};
+}
+
+bool witness_saw(const struct witness *witness, int signal)
+{
+    /* After a SIGSTOP to the group and a SIGCONT to us alone, it would never answer. */
+    siginfo_t stopped = {0};
+    if (witness->pid < 0 || waitid(P_PID, witness->pid, &stopped, WSTOPPED | WNOHANG))
+        return false;
+    if (stopped.si_pid) {
+        kill(witness->pid, SIGCONT);
+        witness_saw(witness, SIGCONT);
+    }
+    bool seen = false;
+    return send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
+           read(witness->socket, &seen, sizeof seen) > 0 && seen;
+}
+
+void witness_stop(const struct witness *witness)
+{
+    if (witness->pid > 0) {
+        kill(witness->pid, SIGKILL);
+        waitpid(witness->pid, NULL, 0);
+    }
+}
