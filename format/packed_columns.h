@@ -1,0 +1,53 @@
+/* What the packed block's reader and writer share. doc/format.md specifies the encoding. */
+#ifndef FORMAT_PACKED_COLUMNS_H
+#define FORMAT_PACKED_COLUMNS_H
+
+#include "format/packed.h"
+
+#define PACKED_SIZE_MAX    (4u << 20) /* of all columns, unpacked */
+#define PACKED_SAMPLES_MAX (1u << 16)
+#define PACKED_FRAMES_MAX  (1u << 20) /* in all distinct stacks together */
+
+/* In their order in the block. Like values lie together, which is what lets them compress. */
+enum column {
+    COLUMN_RECORDS, /* every record but the samples, as it came */
+    COLUMN_KINDS,   /* each distinct struct sample_kind */
+    COLUMN_FRAMES,  /* each distinct frame, ascending, as the step from the one before */
+    COLUMN_SHAPES,  /* for each distinct stack: frames dropped from the last one, and added */
+    COLUMN_CALLEES, /* for each frame added: its number, less that of its caller's last callee */
+    /* The rest have one entry for each sample. */
+    COLUMN_KIND,
+    COLUMN_ORDINAL, /* less the ordinal that would follow the last */
+    COLUMN_VALUE,   /* less the last value of its kind */
+    COLUMN_TIME,    /* less expected_time() */
+    COLUMN_STACK,
+    COLUMN_COUNT
+};
+
+/* The fields that many samples have in common. */
+struct sample_kind {
+    uint64_t ring;
+    uint64_t thread;
+    uint64_t labels;
+    uint64_t metric;
+    uint64_t flags;
+};
+
+/* A busy thread's next sample comes as much later as it weighs. */
+static inline uint64_t expected_time(uint64_t last_time, uint64_t metric, uint64_t value)
+{
+    return last_time + (metric == METRIC_TIME ? value / 1000 : 0);
+}
+
+/* Differences wrap around, and are stored as 0, -1, 1, -2... so that small ones are short. */
+static inline uint64_t zigzag(uint64_t difference)
+{
+    return difference << 1 ^ -(difference >> 63);
+}
+
+static inline uint64_t unzigzag(uint64_t stored)
+{
+    return stored >> 1 ^ -(stored & 1);
+}
+
+#endif
