@@ -1,0 +1,19 @@
+/* Flame graphs for a browser: an interactive page, and a standalone SVG picture. */
+#ifndef DECODER_HTML_HTML_H
+#define DECODER_HTML_HTML_H
+
+#include "decoder/model/profile.h"
+
+#include <stdio.h>
+
+/* The most time buckets to load for the page's timeline. The SVG needs none. */
+#define HTML_TIME_BUCKETS 256
+
+/*
+ * Each writes one whole file, and leaves write errors on the stream. With a `base` of the same
+ * metric, which may be NULL, it shows what changed from `base` to `profile`.
+ */
+void html_write_page(FILE *out, const struct profile *profile, const struct profile *base);
+void html_write_svg(FILE *out, const struct profile *profile, const struct profile *base);
+
+#endif
