@@ -1,0 +1,65 @@
+#include "decoder/record/mono.h"
+
+#include "format/array.h"
+
+#include <err.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define OPTIONS_VARIABLE "MONO_ENV_OPTIONS"
+#define UNNAMED          "ran Mono without the agent, so its methods have no names: "
+
+/* `mono --version` and the like end before any profiler is loaded, and miss nothing. */
+#define STARTUP_NANOSECONDS 15000000
+
+static bool has_agent(const char *libraries)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/libmono-profiler-stat.so", libraries);
+    return access(path, R_OK) == 0;
+}
+
+void mono_prepare_environment(const char *libraries, bool alloc)
+{
+    if (!has_agent(libraries)) {
+        if (alloc)
+            warnx("--alloc needs the Mono agent, which is not in %s", libraries);
+        return;
+    }
+    /* Ours goes first, where an option of the user's cannot take it for its argument. */
+    const char *theirs = getenv(OPTIONS_VARIABLE);
+    char *options;
+    if (asprintf(&options, "--profile=stat%s%s%s", alloc ? ":alloc" : "", theirs ? " " : "",
+                 theirs ? theirs : "") < 0 ||
+        setenv(OPTIONS_VARIABLE, options, 1))
+        err(EXIT_FAILURE, "cannot set " OPTIONS_VARIABLE);
+    free(options);
+}
+
+static bool matches(const char *pattern, struct bytes path)
+{
+    char *text = allocated(strndup(path.size ? (const char *)path.data : "", path.size));
+    bool matched = fnmatch(pattern, basename(text), FNM_EXTMATCH) == 0;
+    free(text);
+    return matched;
+}
+
+const char *mono_explain_missing_agent(const char *libraries, const struct process_record *process,
+                                       struct bytes module_path, uint64_t nanoseconds)
+{
+    if (process->runtime.size || nanoseconds < STARTUP_NANOSECONDS)
+        return NULL;
+    bool embedded = matches("libmono?(sgen|boehm|bdwgc)-2.0.so*", module_path);
+    if (!embedded && !matches("mono?(-sgen|-boehm)", module_path))
+        return NULL;
+    if (!has_agent(libraries))
+        return UNNAMED "this prof was built without it; install libmono-2.0-dev and build again";
+    if (embedded)
+        return UNNAMED "it embeds the runtime, which then ignores " OPTIONS_VARIABLE
+                       "; have it call mono_profiler_load(\"stat\") before mono_jit_init";
+    return UNNAMED "something replaced " OPTIONS_VARIABLE " on the way, unless a message above "
+                   "says otherwise; add --profile=stat where mono is started";
+}
