@@ -32,14 +32,15 @@ enum binary_state {
 
 struct binary_status {
     enum binary_state state;
-    const char *problem; /* a clause that begins with the path; NULL if the state is NAMED */
-    const char *advice;  /* a sentence on how to get names; NULL if the state is NAMED */
+    const char *problem;    /* a clause that begins with the path; NULL if the state is NAMED */
+    const char *advice;     /* a sentence on how to get names; NULL if the state is NAMED */
+    const char *found_path; /* of the file that proved to hold its code; NULL if none did */
+    bool has_lines;
 };
 
 enum symbol_detail {
     SYMBOLS_FUNCTIONS, /* one frame an address, from the symbol tables; reads no DWARF */
     SYMBOLS_INLINES,   /* also inlined functions, files and lines */
-    SYMBOLS_STARTS,    /* also each function's first line, which takes a further search */
 };
 
 struct symbol_frame {
@@ -47,7 +48,7 @@ struct symbol_frame {
     const char *mangled_name; /* equal to `name` if that was not mangled */
     const char *file;         /* of `line`; NULL if unknown */
     uint32_t line;            /* that was running, or that holds the inlined call; 0 if unknown */
-    uint32_t start_line;      /* of the function, in `file`; 0 if unknown */
+    uint32_t start_line;      /* where the function is declared; 0 if unknown */
 };
 
 struct symbol_chain {
@@ -70,9 +71,25 @@ struct binary *binary_open(const struct binary_identity *identity,
 /* Valid until the binary is closed. */
 const struct binary_status *binary_status(const struct binary *binary);
 
-/* Calls `receive` once for each link-time address, in order. Ascending addresses are fastest. */
+/* Calls `receive` once for each link-time address, in order. */
 void binary_resolve(struct binary *binary, const uint64_t *addresses, size_t count,
                     enum symbol_detail detail, symbol_receiver *receive, void *context);
+
+struct instruction {
+    uint64_t address;
+    uint64_t size;
+    uint64_t target;  /* the address that it jumps to, calls or refers to; else 0 */
+    const char *text; /* in AT&T syntax */
+};
+
+typedef void instruction_receiver(void *context, const struct instruction *instruction);
+
+/* Calls `receive` for each instruction of the range. False if its code was not found. */
+bool binary_disassemble(struct binary *binary, uint64_t start, uint64_t size,
+                        instruction_receiver *receive, void *context);
+
+/* One of its source files from debuginfod, if that is on: a local path to free(), or NULL. */
+char *binary_download_source(const struct binary *binary, const char *path);
 
 /* An open binary holds descriptors and all its debug information: close each before the next. */
 void binary_close(struct binary *binary);

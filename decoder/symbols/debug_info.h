@@ -1,0 +1,34 @@
+/*
+ * Inlined functions, files and lines, from DWARF. A unit is read when an address first falls in it.
+ *
+ * This goes through libdw because libbfd misreads DWARF 5, which gcc and clang now write: as of
+ * 2.40 it loses clang's inlined functions (DW_FORM_rnglistx) and starts lines in the wrong file.
+ */
+#ifndef DECODER_SYMBOLS_DEBUG_INFO_H
+#define DECODER_SYMBOLS_DEBUG_INFO_H
+
+#include "decoder/symbols/elf_file.h"
+#include "format/array.h"
+
+/* The strings last until the debug information is closed, and each may be NULL. */
+struct source_frame {
+    const char *symbol;
+    uint64_t copy; /* an address in an out-of-line copy of the function; 0 if none is known */
+    const char *file;
+    uint32_t line;
+    uint32_t start_line;
+};
+
+typedef ARRAY(struct source_frame) source_frames;
+
+struct debug_info;
+
+/* Never NULL. `shared` is the file's dwz file, or NULL. */
+struct debug_info *debug_info_open(const struct elf_file *file, const struct elf_file *shared);
+
+/* Appends the frames at the address, innermost first; none if the DWARF does not cover it. */
+void debug_info_frames_at(struct debug_info *info, uint64_t address, source_frames *frames);
+
+void debug_info_close(struct debug_info *info);
+
+#endif

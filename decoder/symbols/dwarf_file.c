@@ -1,0 +1,99 @@
+#include "decoder/symbols/dwarf_file.h"
+
+#include "decoder/symbols/text.h"
+
+#include <dwarf.h>
+#include <errno.h>
+#include <gelf.h>
+#include <unistd.h>
+
+/* Without .gnu_debugaltlink, libdw cannot follow it to a file whose build id nobody checked. */
+static bool is_unwanted(const char *section)
+{
+    static const char *const parts[] = {"debug_loc", "debug_mac",     "debug_frame",
+                                        "debug_pub", "debug_aranges", "debugaltlink"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (strstr(section, parts[i]))
+            return true;
+    }
+    return false;
+}
+
+/* libdw inflates every section that it knows as it opens a file, but skips those with no bits. */
+static void hide_unwanted_sections(Elf *elf)
+{
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names))
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && is_unwanted(name)) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+}
+
+Dwarf *dwarf_file_open(const struct elf_file *file)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = file ? elf_begin(file->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL) : NULL;
+    if (!elf)
+        return NULL;
+    hide_unwanted_sections(elf);
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (!dwarf)
+        elf_end(elf);
+    return dwarf;
+}
+
+void dwarf_file_close(Dwarf *dwarf)
+{
+    Elf *elf = dwarf_getelf(dwarf);
+    dwarf_end(dwarf);
+    elf_end(elf);
+}
+
+/* Frees the path. */
+static bool is_harmless_to_open(char *path)
+{
+    int descriptor = open_regular_file(path);
+    bool harmless = descriptor >= 0 || errno != ENOEXEC;
+    if (descriptor >= 0)
+        close(descriptor);
+    free(path);
+    return harmless;
+}
+
+/* libdw looks beside the file and in the unit's directory, and would block on a FIFO there. */
+static bool split_paths_are_harmless(const struct elf_file *file, Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
+                                            ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+    if (!name)
+        return false;
+    if (name[0] == '/')
+        return is_harmless_to_open(FORMATTED("%s", name));
+    char *beside = realpath(file->path, NULL);
+    if (!beside)
+        return false;
+    *strrchr(beside, '/') = '\0';
+    const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
+    bool harmless = is_harmless_to_open(FORMATTED("%s/%s", beside, name)) &&
+                    is_harmless_to_open(
+                        FORMATTED("%s/%s/%s", *directory == '/' ? "" : beside, directory, name));
+    free(beside);
+    return harmless;
+}
+
+Dwarf_Die dwarf_file_unit_root(const struct elf_file *file, Dwarf_Die *unit)
+{
+    Dwarf_Die split;
+    if (split_paths_are_harmless(file, unit) &&
+        !dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr)
+        return split;
+    return *unit;
+}

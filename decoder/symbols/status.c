@@ -1,0 +1,78 @@
+#include "decoder/symbols/status.h"
+
+#include "decoder/symbols/debuginfod.h"
+#include "decoder/symbols/go_table.h"
+#include "decoder/symbols/text.h"
+
+#include <errno.h>
+
+static enum binary_state state_of(const struct binary_files *files)
+{
+    if (files->symbols || files->dwarf || (files->image && go_table_exists(files->image)))
+        return BINARY_NAMED;
+    if (files->image)
+        return BINARY_STRIPPED;
+    if (!files->path_error)
+        return BINARY_CHANGED;
+    return files->path_error == ENOENT || files->path_error == ENOTDIR ? BINARY_MISSING
+                                                                       : BINARY_UNREADABLE;
+}
+
+static char *problem_of(enum binary_state state, const char *path, int error)
+{
+    if (state == BINARY_STRIPPED)
+        return FORMATTED("%s is stripped, and no debug file for it was found", path);
+    if (!strcmp(path, VDSO_PATH))
+        return FORMATTED("%s was another kernel's than the one running now", path);
+    if (state == BINARY_CHANGED)
+        return FORMATTED("%s has changed since it was recorded, so it is not used", path);
+    if (state == BINARY_MISSING)
+        return FORMATTED("%s is missing", path);
+    return FORMATTED("%s cannot be read: %s", path,
+                     error == ENOEXEC ? "it is not an intact ELF file" : strerror(error));
+}
+
+static bool is_packaged(const char *path)
+{
+    static const char *const places[] = {"/usr/bin/", "/usr/sbin/", "/usr/lib", "/usr/games/",
+                                         "/bin/",     "/sbin/",     "/lib"};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (!strncmp(path, places[i], strlen(places[i])))
+            return true;
+    }
+    return false;
+}
+
+static const char *advice_for(enum binary_state state, const char *path)
+{
+    if (!strcmp(path, VDSO_PATH))
+        return "Pass --symbols DIR with the vdso64.so of the recorded kernel's debug package.";
+    if (state != BINARY_STRIPPED)
+        return "Pass --symbols DIR with the build that ran or its debug file, or record again.";
+    if (!is_packaged(path))
+        return "Build it with -g and do not strip it, or pass --symbols DIR with its debug file.";
+    if (download_is_enabled())
+        return "DEBUGINFOD_URLS did not supply one: install its debug package (-dbgsym, -dbg or "
+               "-debuginfo), or pass --symbols DIR.";
+    return "Install its debug package (-dbgsym, -dbg or -debuginfo), set DEBUGINFOD_URLS to your "
+           "distribution's server, or pass --symbols DIR.";
+}
+
+struct binary_status status_describe(const char *path, const struct binary_files *files)
+{
+    struct binary_status status = {
+        .state = state_of(files),
+        .found_path = files->image ? files->image->path : NULL,
+        .has_lines = files->dwarf,
+    };
+    if (status.state != BINARY_NAMED) {
+        status.problem = problem_of(status.state, path, files->path_error);
+        status.advice = advice_for(status.state, path);
+    }
+    return status;
+}
+
+void status_free(struct binary_status *status)
+{
+    free((char *)status->problem);
+}

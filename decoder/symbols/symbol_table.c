@@ -1,0 +1,136 @@
+#include "decoder/symbols/symbol_table.h"
+
+#include <stdlib.h>
+
+static uint32_t add_entry(struct symbol_table *table, struct table_entry entry)
+{
+    ARRAY_PUSH(&table->entries, entry);
+    return table->entries.count - 1;
+}
+
+void symbol_table_add(struct symbol_table *table, struct symbol function)
+{
+    uint32_t entry = add_entry(table, (struct table_entry){.name = function.name, .global = true});
+    ranges_add(&table->functions, function.start, function.end, entry);
+}
+
+/* libbfd has no public call for this. Its ELF symbols begin so, as elf-bfd.h declares them. */
+static uint64_t size_of(const asymbol *symbol)
+{
+    const struct {
+        asymbol symbol;
+        bfd_vma value;
+        bfd_vma size;
+    } *elf_symbol = (const void *)symbol;
+    return elf_symbol->size;
+}
+
+static bool has_obsolete_version(asymbol *symbol)
+{
+    bool hidden = false;
+    if (symbol->flags & BSF_DYNAMIC)
+        bfd_get_symbol_version_string(symbol->the_bfd, symbol, false, &hidden);
+    const char *version = strchr(symbol->name, '@');
+    return hidden || (version && version[1] != '@');
+}
+
+static void add_symbol(struct symbol_table *table, asymbol *symbol)
+{
+    const asection *section = symbol->section;
+    if (!(section->flags & SEC_CODE) || symbol->flags & (BSF_SECTION_SYM | BSF_FILE | BSF_OBJECT) ||
+        !symbol->name || !*symbol->name)
+        return;
+    uint32_t entry = add_entry(table, (struct table_entry){
+                                          .name = symbol->name,
+                                          .global = symbol->flags & BSF_GLOBAL,
+                                          .obsolete = has_obsolete_version(symbol),
+                                      });
+    uint64_t start = bfd_asymbol_value(symbol);
+    if (size_of(symbol))
+        ranges_add(&table->functions, start, start + size_of(symbol), entry);
+    else
+        ranges_add(&table->labels, start, section->vma + section->size, entry);
+}
+
+void symbol_table_read(struct symbol_table *table, const struct elf_file *file)
+{
+    bool full = elf_file_has_symbol_table(file);
+    long size = full ? bfd_get_symtab_upper_bound(file->bfd)
+                     : bfd_get_dynamic_symtab_upper_bound(file->bfd);
+    if (size <= 0)
+        return;
+    asymbol **symbols = allocated(malloc(size));
+    long count = full ? bfd_canonicalize_symtab(file->bfd, symbols)
+                      : bfd_canonicalize_dynamic_symtab(file->bfd, symbols);
+    for (long i = 0; i < count; i++)
+        add_symbol(table, symbols[i]);
+    free(symbols);
+}
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+void symbol_table_sort(struct symbol_table *table)
+{
+    ranges_sort(&table->functions);
+    ranges_sort(&table->labels);
+    for (size_t i = 0; i < table->labels.list.count; i++) {
+        struct range *label = &table->labels.list.items[i];
+        label->end = smaller(label->end, ranges_next_start(&table->labels, label->start));
+        label->end = smaller(label->end, ranges_next_start(&table->functions, label->start));
+        /* One at or in a function belongs to that, and says nothing of the code after it. */
+        if (ranges_find(&table->functions, label->start))
+            label->end = label->start;
+    }
+}
+
+/* The vDSO's plain aliases would make libc's clock_gettime seem to call itself. */
+static size_t obscurity(const char *name)
+{
+    return strncmp(name, "__vdso_", strlen("__vdso_")) ? 1 + strspn(name, "_") : 0;
+}
+
+/* Puts free before cfree, read before __read, strchr before index, and open before open64. */
+static bool is_better_known(const struct table_entry *a, const struct table_entry *b)
+{
+    if (a->obsolete != b->obsolete)
+        return b->obsolete;
+    if (obscurity(a->name) != obscurity(b->name))
+        return obscurity(a->name) < obscurity(b->name);
+    if (a->global != b->global)
+        return a->global;
+    size_t a_length = strcspn(a->name, "@"), b_length = strcspn(b->name, "@");
+    return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
+}
+
+static struct symbol best_alias(const struct symbol_table *table, const struct range *range)
+{
+    if (!range)
+        return (struct symbol){0};
+    const struct table_entry *best = &table->entries.items[range->value];
+    for (const struct range *alias = range_outer(range); alias && alias->start == range->start;
+         alias = range_outer(alias)) {
+        if (is_better_known(&table->entries.items[alias->value], best))
+            best = &table->entries.items[alias->value];
+    }
+    return (struct symbol){best->name, range->start, range->end};
+}
+
+struct symbol symbol_table_function_at(const struct symbol_table *table, uint64_t address)
+{
+    return best_alias(table, ranges_find(&table->functions, address));
+}
+
+struct symbol symbol_table_label_at(const struct symbol_table *table, uint64_t address)
+{
+    return best_alias(table, ranges_find(&table->labels, address));
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+    free(table->entries.items);
+    ranges_free(&table->functions);
+    ranges_free(&table->labels);
+}
