@@ -1,16 +1,41 @@
-/* The ELF modules that walks have met, each under an id that is never reused. Signal-safe. */
+/*
+ * The ELF modules that walks have met, each under an id that is never reused. Signal-safe.
+ *
+ * An id stands for a file's contents and name, not for an address: a library that is loaded again
+ * has its old id, wherever it lands, and another library in its place has a new one.
+ */
 #ifndef LIBPROF_SIGNAL_MODULES_H
 #define LIBPROF_SIGNAL_MODULES_H
 
-#include "format/record.h"
+#include "libprof/signal/module_file.h"
 
-/* Notes the program's own path and the modules that cannot be unloaded. Not for a handler. */
+/* Further modules are still walked through, but their frames are bare addresses. */
+#define MODULES_MAX 8192
+
+/* Where a module lies at present. */
+struct module_span {
+    uintptr_t start;
+    uint32_t size;
+    uint32_t id; /* 0 past the limit */
+};
+
+/* Notes the modules that cannot be unloaded. Not for a handler. */
 void modules_init(void);
 
-/* Appends the module's record. False if it does not fit or the module has been forgotten. */
+/* Appends the module's record. False if it does not fit or there is no such module. */
 bool module_put_record(uint32_t id, struct writer *writer);
 
 /* A read-only, close-on-exec descriptor of the very file that was loaded, or -1. */
 int module_open(uint32_t id);
+
+/*
+ * The module that holds `address`, which gets an id at first sight. `is_guess` says that no frame
+ * need be using it, so that another thread may have unmapped it without telling the loader yet.
+ */
+bool module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch,
+                 struct module_span *span);
+
+/* The headers of the module that holds `address`. */
+bool module_image(uintptr_t address, struct image *image);
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef LIBPROF_SIGNAL_UNWIND_H
 #define LIBPROF_SIGNAL_UNWIND_H
 
-#include "format/record.h"
-
-#include <ucontext.h>
+#include "libprof/signal/cfi.h"
+#include "libprof/signal/modules.h"
+#include "libprof/signal/readable.h"
 
 struct stack_trace {
     uint32_t depth;
@@ -12,9 +12,27 @@ struct stack_trace {
     uint64_t frames[STACK_DEPTH_MAX];
 };
 
+#define WALK_MODULES_REMEMBERED 4
+
+/* The state of one walk. */
+struct walk {
+    struct readable stack;
+    struct module_span modules[WALK_MODULES_REMEMBERED]; /* the latest first */
+    uint32_t confirmed_depth; /* any later frames rest on planted return addresses */
+    uint32_t stack_switches;
+    bool was_interrupted; /* this frame is at an instruction, not at a return address */
+    bool has_guessed;
+    bool lacks_register;
+    struct registers registers;
+};
+
 /* One thread's scratch space and what it has learnt of its stack. It starts as all zeros. */
 struct unwinder {
-    uintptr_t readable_start;
+    struct readable thread_stack;
+    struct walk walk;
+    struct registers caller;
+    struct cfi cfi;
+    struct module_scratch module_scratch;
 };
 
 /* Forgets the last thread, so that another can use this unwinder. */

@@ -1,0 +1,152 @@
+/*
+ * Single-steps through many kinds of frame, and at every instruction compares the unwinder's stack
+ * with glibc's backtrace. It is linked with the unwinder's objects.
+ */
+#include "libprof/signal/unwind.h"
+
+#include <alloca.h>
+#include <execinfo.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NOINLINE  __attribute__((noinline))
+#define TRAP_FLAG 0x100
+#define DEPTH_MAX 128
+
+static __thread struct unwinder unwinder;
+static struct stack_trace trace;
+static volatile bool is_stepping;
+static volatile long sink;
+static long steps, differing, incomplete, deepest;
+
+static bool is_at(uint64_t frame, uintptr_t address)
+{
+    struct module_span span;
+    /* A caller's frame is a byte before its return address, unless it was interrupted. */
+    return module_find(address, false, &unwinder.module_scratch, &span) &&
+           frame_id(frame) == span.id && address - span.start - frame_offset(frame) <= 1;
+}
+
+static bool agrees_with_backtrace(const void *trampoline)
+{
+    void *expected[DEPTH_MAX];
+    uint32_t count = backtrace(expected, DEPTH_MAX), first = 0;
+    while (first < count && expected[first++] != trampoline)
+        continue;
+    bool agrees = count - first == trace.depth;
+    for (uint32_t index = 0; agrees && index < trace.depth; index++)
+        agrees = is_at(trace.frames[index], (uintptr_t)expected[first + index]);
+    if (!agrees)
+        backtrace_symbols_fd(expected + first, 1, STDERR_FILENO);
+    return agrees;
+}
+
+static void on_step(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    registers[REG_EFL] = (registers[REG_EFL] & ~TRAP_FLAG) | (is_stepping ? TRAP_FLAG : 0);
+    unwind_signal(&unwinder, context, DEPTH_MAX, &trace);
+    steps++;
+    incomplete += trace.end != WALK_COMPLETE;
+    differing += !agrees_with_backtrace(__builtin_return_address(0));
+    deepest = trace.depth > deepest ? trace.depth : deepest;
+}
+
+static void start_stepping(void)
+{
+    is_stepping = true;
+    __asm__ volatile("int3");
+}
+
+NOINLINE static void touch(volatile void *memory)
+{
+    sink += (long)memory;
+}
+
+NOINLINE static long recurse(int depth)
+{
+    long result = depth ? recurse(depth - 1) : 0;
+    touch(&result);
+    return result;
+}
+
+NOINLINE static void with_alloca(size_t size)
+{
+    touch(alloca(size));
+    sink += recurse(2);
+}
+
+/* With both, gcc keeps the CFA in an expression and clang takes a base register. */
+NOINLINE static void realigned_with_alloca(size_t size, ...)
+{
+    _Alignas(256) char aligned[256];
+    touch(aligned);
+    touch(alloca(size));
+    with_alloca(size);
+    touch(aligned);
+}
+
+NOINLINE static void with_large_frame(void)
+{
+    char buffer[100000];
+    touch(buffer);
+    sink += recurse(1);
+}
+
+static int compare(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+/* Through the PLT, the loader's lazy binding, a callback from libc and the vDSO. */
+NOINLINE static void through_libraries(void)
+{
+    int numbers[] = {5, 3, 8, 1};
+    char text[32];
+    struct timespec now;
+    qsort(numbers, 4, sizeof *numbers, compare);
+    sink += snprintf(text, sizeof text, "%d %s", numbers[0], "and so on");
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+}
+
+static void in_handler(int number)
+{
+    start_stepping();
+    realigned_with_alloca(number);
+}
+
+static void *exercise(void *unused)
+{
+    static char alternate[1 << 17];
+    sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
+    start_stepping();
+    sink += recurse(20);
+    realigned_with_alloca(sink % 64 + 1);
+    with_large_frame();
+    through_libraries();
+    raise(SIGUSR1);
+    raise(SIGUSR2);
+    is_stepping = false;
+    return unused;
+}
+
+int main(void)
+{
+    void *first_use_loads_libgcc[1];
+    backtrace(first_use_loads_libgcc, 1);
+    modules_init();
+    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = in_handler, .sa_flags = SA_ONSTACK}, NULL);
+    exercise(NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, exercise, NULL);
+    pthread_join(thread, NULL);
+    printf("{\"steps\": %ld, \"differing\": %ld, \"incomplete\": %ld, \"deepest\": %ld}\n", steps,
+           differing, incomplete, deepest);
+}
