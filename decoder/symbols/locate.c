@@ -22,7 +22,7 @@ struct link {
 };
 
 struct hunt {
-    const struct binary_identity *wanted;
+    struct binary_identity wanted;
     const struct symbol_search *search;
     bool wants_image; /* false for a dwz file, which is only DWARF */
     struct binary_files found;
@@ -54,7 +54,7 @@ static bool has_linked_checksum(const struct elf_file *file, struct link link)
 
 static bool is_same_build(const struct hunt *hunt, const struct elf_file *file)
 {
-    const struct binary_identity *wanted = hunt->wanted;
+    const struct binary_identity *wanted = &hunt->wanted;
     if (wanted->build_id.size && file->build_id.size)
         return wanted->build_id.size == file->build_id.size &&
                !memcmp(wanted->build_id.data, file->build_id.data, file->build_id.size);
@@ -110,7 +110,7 @@ static struct elf_file *open_own_vdso(void)
 
 static void try_recorded_path(struct hunt *hunt)
 {
-    const char *path = hunt->wanted->path;
+    const char *path = hunt->wanted.path;
     struct elf_file *file = strcmp(path, VDSO_PATH) ? elf_file_open(path) : open_own_vdso();
     hunt->found.path_error = file ? 0 : errno;
     consider(hunt, file);
@@ -118,7 +118,7 @@ static void try_recorded_path(struct hunt *hunt)
 
 static void try_build_id(struct hunt *hunt, const char *directory)
 {
-    struct bytes id = hunt->wanted->build_id;
+    struct bytes id = hunt->wanted.build_id;
     if (id.size < 2 || id.size > BUILD_ID_SIZE_MAX)
         return;
     char hex[2 * BUILD_ID_SIZE_MAX + 1];
@@ -138,7 +138,7 @@ static int directory_length(const char *path)
 
 static void try_debug_link(struct hunt *hunt)
 {
-    const char *name = debug_link(hunt).name, *path = hunt->wanted->path;
+    const char *name = debug_link(hunt).name, *path = hunt->wanted.path;
     if (!name)
         return;
     int length = directory_length(path);
@@ -150,7 +150,7 @@ static void try_debug_link(struct hunt *hunt)
 /* Libraries go by several names, so only what comes before the first dot has to agree. */
 static bool is_likely_name(const struct hunt *hunt, const char *name)
 {
-    const char *wanted = basename(hunt->wanted->path), *linked = debug_link(hunt).name;
+    const char *wanted = basename(hunt->wanted.path), *linked = debug_link(hunt).name;
     return !strncmp(name, wanted, strcspn(wanted, ".")) || (linked && !strcmp(name, linked));
 }
 
@@ -181,9 +181,9 @@ static void try_elsewhere(struct hunt *hunt)
         try_tree(hunt, hunt->search->directories[i]);
     }
     if (!hunt->found.dwarf)
-        try_path(hunt, download_debug_file(hunt->wanted->build_id));
+        try_path(hunt, download_debug_file(hunt->wanted.build_id));
     if (!hunt->found.image && hunt->wants_image)
-        try_path(hunt, download_executable(hunt->wanted->build_id));
+        try_path(hunt, download_executable(hunt->wanted.build_id));
 }
 
 static struct elf_file *locate_shared_dwarf(const struct hunt *owner)
@@ -193,7 +193,7 @@ static struct elf_file *locate_shared_dwarf(const struct hunt *owner)
     if (!link.name || !link.proof.size)
         return NULL;
     struct binary_identity wanted = {.path = link.name, .build_id = link.proof};
-    struct hunt hunt = {.wanted = &wanted, .search = owner->search};
+    struct hunt hunt = {.wanted = wanted, .search = owner->search};
 
     char *real_path = realpath(dwarf->path, NULL);
     const char *base = link.name[0] == '/' || !real_path ? "" : real_path;
@@ -206,10 +206,12 @@ static struct elf_file *locate_shared_dwarf(const struct hunt *owner)
 struct binary_files locate_binary(const struct binary_identity *identity,
                                   const struct symbol_search *search)
 {
-    struct hunt hunt = {.wanted = identity, .search = search, .wants_image = true};
+    struct hunt hunt = {.wanted = *identity, .search = search, .wants_image = true};
     try_recorded_path(&hunt);
     if (identity->kept_path && !hunt.found.image)
         consider(&hunt, elf_file_open(identity->kept_path));
+    if (hunt.found.image)
+        hunt.wanted.build_id = hunt.found.image->build_id; /* in case none was recorded */
     try_elsewhere(&hunt);
     hunt.found.shared_dwarf = locate_shared_dwarf(&hunt);
     return hunt.found;
