@@ -31,6 +31,9 @@ struct registers {
 
 void registers_from_context(struct registers *registers, const ucontext_t *context);
 
+/* Whether the thread was interrupted just after a system call, or at one that will be restarted. */
+bool context_is_at_system_call(const ucontext_t *context);
+
 /* The caller's registers as they will be when this returns. */
 void registers_of_caller(struct registers *registers);
 

@@ -8,6 +8,7 @@ enum {
     OPCODE_CALL = 0xe8,
     OPCODE_INDIRECT = 0xff,
     DIRECT_CALL_SIZE = 5,
+    SYSTEM_CALL_SIZE = 2,
 };
 
 void registers_from_context(struct registers *registers, const ucontext_t *context)
@@ -20,6 +21,14 @@ void registers_from_context(struct registers *registers, const ucontext_t *conte
     for (int number = 0; number < REGISTER_COUNT; number++)
         registers->value[number] = context->uc_mcontext.gregs[slots[number]];
     registers->known = REGISTERS_ALL;
+}
+
+/* `syscall` leaves the next instruction's address in rcx. To restart it, the kernel steps back. */
+bool context_is_at_system_call(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    uintptr_t ahead = (uintptr_t)registers[REG_RCX] - (uintptr_t)registers[REG_RIP];
+    return ahead == 0 || ahead == SYSTEM_CALL_SIZE;
 }
 
 _Static_assert(offsetof(struct registers, known) == 17 * 8, "as registers_of_caller has it");
