@@ -1,5 +1,6 @@
 #include "decoder/symbols/dwarf_file.h"
 
+#include "decoder/symbols/regular_file.h"
 #include "decoder/symbols/text.h"
 
 #include <dwarf.h>

@@ -1,27 +1,13 @@
 #include "decoder/symbols/elf_file.h"
 
+#include "decoder/symbols/regular_file.h"
 #include "format/array.h"
 
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
-
-int open_regular_file(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status))
-        return -1;
-    /* The files of /proc, some of which block, claim to be regular and empty. */
-    if (!S_ISREG(status.st_mode) || !status.st_size) {
-        errno = ENOEXEC;
-        return -1;
-    }
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-}
 
 struct elf_file *elf_file_open(const char *path)
 {

@@ -23,12 +23,6 @@ struct elf_section {
     struct bytes contents; /* as they lie in the file; empty if it has none */
 };
 
-/*
- * Opens a regular file that is not empty, and nothing else: a FIFO would block, and opening a
- * device can have effects. On failure it gives -1, with errno ENOEXEC for the wrong kind of file.
- */
-int open_regular_file(const char *path);
-
 /* NULL with errno set on failure: ENOEXEC if the path is there but is no ELF file. */
 struct elf_file *elf_file_open(const char *path);
 

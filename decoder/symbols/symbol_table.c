@@ -92,13 +92,13 @@ static size_t obscurity(const char *name)
     return strncmp(name, "__vdso_", strlen("__vdso_")) ? 1 + strspn(name, "_") : 0;
 }
 
-/* Puts free before cfree, read before __read, strchr before index, and open before open64. */
+/* Puts read before __read, free before cfree, strchr before index, and open before open64. */
 static bool is_better_known(const struct table_entry *a, const struct table_entry *b)
 {
-    if (a->obsolete != b->obsolete)
-        return b->obsolete;
     if (obscurity(a->name) != obscurity(b->name))
         return obscurity(a->name) < obscurity(b->name);
+    if (a->obsolete != b->obsolete)
+        return b->obsolete;
     if (a->global != b->global)
         return a->global;
     size_t a_length = strcspn(a->name, "@"), b_length = strcspn(b->name, "@");
