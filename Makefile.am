@@ -15,6 +15,17 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = setup
 
+# A provider file gives a header of probe macros, and an object that holds their semaphores.
+SUFFIXES = .d .gen.h .gen.lo .gen.o
+run_dtrace = env CC='$(CC)' CFLAGS='$(CFLAGS)' $(DTRACE)
+.d.gen.h:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(run_dtrace) -h -s $< -o $@
+.d.gen.o:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(run_dtrace) -G -s $< -o $@
+.d.gen.lo:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(run_dtrace) -G -s $< -o $@
+
 include format/local.am
 include libprof/local.am
 include profd/local.am

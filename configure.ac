@@ -29,6 +29,7 @@ PROF_REQUIRE([DW], [libdw >= 0.186], [libdw-dev])
 AC_CHECK_HEADER([unistr.h], [], [AC_MSG_ERROR([libunistring is missing: install the package libunistring-dev])])
 PROF_BINUTILS
 PROF_MONO
+PROF_PROBES
 PROF_TESTS
 
 AC_CONFIG_FILES([Makefile libprof/libprof.pc])

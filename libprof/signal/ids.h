@@ -10,4 +10,9 @@
 /* An id for code or for a name, never given before in this process; 0 once they have run out. */
 uint32_t code_id_next(void);
 
+/* The id that this name had lately, or else a new one. */
+uint32_t name_id(struct bytes name);
+
+uint64_t thread_id_next(void);
+
 #endif

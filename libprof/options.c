@@ -1,0 +1,229 @@
+#include "libprof/options.h"
+
+#include "format/query.h"
+#include "libprof/signal/kernel.h"
+#include "libprof/signal/say.h"
+#include "libprof/signal/text.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define FREQUENCY_MAX       10000
+#define FREQUENCY_TO_DAEMON 99
+#define FREQUENCY_TO_FILE   999
+#define SPACES              " \t\r\n"
+#define WORD_SIZE_MAX       32
+
+typedef char *lookup(const char *name);
+
+bool sized_struct_read(void *known, size_t known_size, const void *given, size_t given_size)
+{
+    for (size_t i = known_size; i < given_size; i++) {
+        if (((const char *)given)[i])
+            return false;
+    }
+    memcpy(known, given, SMALLER(known_size, given_size));
+    return given_size >= sizeof given_size;
+}
+
+static bool copy_part(char *to, size_t size, const char *from, size_t length)
+{
+    size_t kept = SMALLER(length, size - 1);
+    while (kept && kept < length && (from[kept] & 0xc0) == 0x80)
+        kept--;
+    memcpy(to, from, kept);
+    to[kept] = '\0';
+    return kept == length;
+}
+
+bool text_copy(char *to, size_t size, const char *from)
+{
+    return copy_part(to, size, from, strnlen(from, size));
+}
+
+/* Without the spaces and line ends that an environment file can leave around it. */
+static bool copy_variable(char *to, size_t size, const char *value)
+{
+    value = value ? value + strspn(value, SPACES) : "";
+    size_t length = strlen(value);
+    while (length && strchr(SPACES, value[length - 1]))
+        length--;
+    return copy_part(to, size, value, length);
+}
+
+/* The parsers give -1 for what they do not understand. */
+
+static long parse_number(const char *word, const char **rest)
+{
+    char *end;
+    unsigned long number = strtoul(word, &end, 10);
+    *rest = end + strspn(end, SPACES);
+    return *word >= '0' && *word <= '9' && number < UINT32_MAX ? (long)number : -1;
+}
+
+static long parse_whole_number(const char *word)
+{
+    const char *rest;
+    long number = parse_number(word, &rest);
+    return *rest ? -1 : number;
+}
+
+static long parse_frequency(const char *word)
+{
+    const char *unit;
+    long frequency = parse_number(word, &unit);
+    if (*unit == 'k' || *unit == 'K') {
+        frequency *= 1000;
+        unit++;
+    }
+    bool valid = frequency >= 1 && frequency <= FREQUENCY_MAX;
+    return valid && (!*unit || !strcasecmp(unit, "hz")) ? frequency : -1;
+}
+
+/* The others mean something to the kernel, to a shell or to libc. */
+static bool signal_can_be_borrowed(long number)
+{
+    return number == SIGPROF || number == SIGURG || number == SIGVTALRM || number == SIGALRM ||
+           number == SIGUSR1 || number == SIGUSR2 || number == SIGWINCH || number == SIGPWR ||
+           number == SIGSTKFLT || number == SIGXCPU || (number >= SIGRTMIN && number <= SIGRTMAX);
+}
+
+/* RTMIN+2 or RTMAX-2, after the name. */
+static long offset_signal(int base, char sign, const char *rest)
+{
+    long offset = !*rest ? 0 : *rest == sign ? parse_whole_number(rest + 1) : -1;
+    return offset < 0 ? -1 : sign == '+' ? base + offset : base - offset;
+}
+
+static long parse_signal(const char *word)
+{
+    long number = parse_whole_number(word);
+    if (!strncasecmp(word, "SIG", 3))
+        word += 3;
+    if (!strncasecmp(word, "RTMIN", 5))
+        number = offset_signal(SIGRTMIN, '+', word + 5);
+    if (!strncasecmp(word, "RTMAX", 5))
+        number = offset_signal(SIGRTMAX, '-', word + 5);
+    for (int named = 1; named < SIGRTMIN; named++) {
+        if (sigabbrev_np(named) && !strcasecmp(word, sigabbrev_np(named)))
+            number = named;
+    }
+    return signal_can_be_borrowed(number) ? number : -1;
+}
+
+static long index_in(const char *word, const char *const *choices)
+{
+    for (long index = 0; choices[index]; index++) {
+        if (!strcasecmp(word, choices[index]))
+            return index;
+    }
+    return -1;
+}
+
+#define INDEX_IN(word, ...) index_in(word, (const char *const[]){__VA_ARGS__, NULL})
+
+static long parse_clock(const char *word)
+{
+    return INDEX_IN(word, "cpu", "wall");
+}
+
+static long parse_perf(const char *word)
+{
+    return INDEX_IN(
+        word, [PERF_UNLESS_FILTERED] = "auto", [PERF_ALWAYS] = "always", [PERF_NEVER] = "never");
+}
+
+static long parse_switch(const char *word)
+{
+    long index = INDEX_IN(word, "0", "1", "no", "yes", "off", "on", "false", "true");
+    return index < 0 ? -1 : index % 2;
+}
+
+static long parse_debug(const char *word)
+{
+    return parse_switch(word) != 0;
+}
+
+static long read_variable(lookup *variable, const char *name, long (*parse)(const char *),
+                          long fallback, const char *expected)
+{
+    char word[WORD_SIZE_MAX];
+    bool fits = copy_variable(word, sizeof word, variable(name));
+    if (!*word && fits)
+        return fallback;
+    long value = fits ? parse(word) : -1;
+    if (value < 0)
+        SAY(name, " is ignored: it must be ", expected);
+    return value < 0 ? fallback : value;
+}
+
+static bool name_default_socket(struct settings *settings, const char *folder)
+{
+    settings->default_socket = true;
+    struct writer path = writer_over(settings->socket, sizeof settings->socket);
+    if (folder && *folder) {
+        text_put(&path, folder);
+        text_put(&path, "/" USER_SOCKET_NAME);
+    } else {
+        text_put(&path, SYSTEM_SOCKET_PATH);
+    }
+    return text_end(&path);
+}
+
+static bool resolve_destination(struct settings *settings, const struct prof_options *options,
+                                lookup *variable)
+{
+    char *output = settings->output, *socket = settings->socket;
+    if (options->output)
+        return text_copy(output, sizeof settings->output, options->output);
+    if (options->socket)
+        return text_copy(socket, sizeof settings->socket, options->socket);
+    if (!copy_variable(output, sizeof settings->output, variable("PROF_OUTPUT")))
+        return false;
+    if (!*output && !copy_variable(socket, sizeof settings->socket, variable("PROF_SOCKET")))
+        return false;
+    return *output || *socket || name_default_socket(settings, variable("XDG_RUNTIME_DIR"));
+}
+
+static bool are_valid(const struct prof_options *options)
+{
+    return !(options->output && options->socket) && !(options->output && !*options->output) &&
+           !(options->socket && !*options->socket) && options->frequency <= FREQUENCY_MAX &&
+           options->clock <= PROF_CLOCK_WALL && options->max_frames <= STACK_DEPTH_MAX &&
+           (!options->signal || signal_can_be_borrowed(options->signal));
+}
+
+int options_resolve(struct settings *settings, const struct prof_options *options, lookup *variable)
+{
+    static const struct prof_options none;
+    options = options ?: &none;
+    if (!are_valid(options))
+        return -EINVAL;
+    settings->default_socket = false;
+    settings->output[0] = settings->socket[0] = '\0';
+    if (!resolve_destination(settings, options, variable))
+        return -ENAMETOOLONG;
+    copy_variable(settings->service, NAME_SIZE, options->service ?: variable("PROF_SERVICE"));
+
+    long usual_frequency = settings->output[0] ? FREQUENCY_TO_FILE : FREQUENCY_TO_DAEMON;
+    settings->frequency = options->frequency
+                              ?: read_variable(variable, "PROF_FREQUENCY", parse_frequency,
+                                               usual_frequency, "a whole number from 1 to 10000");
+    settings->period = SECOND / settings->frequency;
+    settings->max_frames = options->max_frames ?: STACK_DEPTH_MAX;
+    settings->wall = options->clock
+                         ? options->clock == PROF_CLOCK_WALL
+                         : read_variable(variable, "PROF_CLOCK", parse_clock, 0, "cpu or wall");
+    settings->signal = options->signal
+                           ?: read_variable(variable, "PROF_SIGNAL", parse_signal, 0,
+                                            "PROF, URG, VTALRM, ALRM, USR1, USR2, WINCH, PWR, "
+                                            "STKFLT, XCPU or RTMIN+N, or the number of one");
+    settings->perf = read_variable(variable, "PROF_PERF", parse_perf, PERF_UNLESS_FILTERED,
+                                   "auto, always or never");
+    settings->socket_owner =
+        read_variable(variable, "PROF_SOCKET_OWNER", parse_whole_number, 0, "a numeric user id");
+    settings->send_binaries = !settings->output[0] && read_variable(variable, "PROF_BINARIES",
+                                                                    parse_switch, 1, "yes or no");
+    settings->debug = read_variable(variable, "PROF_DEBUG", parse_debug, 0, "1 or 0");
+    return 0;
+}

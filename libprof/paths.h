@@ -1,0 +1,13 @@
+/* Fixes where samples go, for this process and its descendants, wherever they change folder to. */
+#ifndef LIBPROF_PATHS_H
+#define LIBPROF_PATHS_H
+
+#include "libprof/signal/sampler.h"
+
+/*
+ * Makes the destination absolute, and moves an earlier run's file aside. Unless the path came from
+ * `options`, its variable is rewritten for descendants. 0 or a negative errno.
+ */
+int paths_settle(struct settings *settings, bool from_options);
+
+#endif

@@ -1,0 +1,178 @@
+#include "libprof/signal/cpu_clock.h"
+
+#include "libprof/signal/perf_event.h"
+#include "libprof/signal/thread.h"
+
+/* The kernel's three CPU clocks. The first two advance by a whole tick, at each tick. */
+enum cpu_time {
+    TIME_TICKED,
+    TIME_TICKED_IN_USER,
+    TIME_EXACT,
+};
+
+/* How far the charged time can stray from the true time by chance. */
+#define STRAY_TICKS 4
+
+static clockid_t clock_of(const struct thread *thread, enum cpu_time kind)
+{
+    const unsigned per_thread = 4;
+    return (clockid_t)(~(unsigned)thread->tid << 3 | per_thread | kind);
+}
+
+int64_t cpu_time_of(const struct thread *thread)
+{
+    return clock_read(clock_of(thread, TIME_EXACT));
+}
+
+static int64_t timer_period(void)
+{
+    return LARGER(sample_period(), sampler.tick);
+}
+
+void cpu_clock_start(struct thread *thread, bool newborn)
+{
+    struct cpu_clock *clock = &thread->cpu;
+    if (clock->timer.exists)
+        return;
+    *clock = (struct cpu_clock){.perf_is_next = sample_period() < sampler.tick};
+    if (!timer_open(&clock->timer, thread, clock_of(thread, TIME_EXACT), SOURCE_CPU_TIMER))
+        return;
+    if (!newborn) {
+        clock->charged = cpu_time_of(thread);
+        clock->user = clock_read(clock_of(thread, TIME_TICKED_IN_USER));
+    }
+    /*
+     * The signal comes at the first tick after the expiry, which is late by up to a tick. Rounding
+     * a random phase down to a whole tick undoes that, so short threads get their true share.
+     */
+    int64_t phase = random_bits() % timer_period();
+    timer_arm(&clock->timer, phase - phase % sampler.tick + 1, timer_period());
+}
+
+void cpu_clock_settle(struct thread *thread)
+{
+    struct cpu_clock *clock = &thread->cpu;
+    if (!clock->timer.exists)
+        return;
+    int64_t missing = cpu_time_of(thread) - clock->charged;
+    if (missing > timer_period() + STRAY_TICKS * sampler.tick) {
+        run_count(COUNTER_UNCOVERED_NANOSECONDS, missing);
+        clock->charged += missing;
+    }
+}
+
+void cpu_clock_stop(struct thread *thread)
+{
+    timer_close(&thread->cpu.timer);
+    if (thread->cpu.perf_page)
+        perf_event_close(thread->cpu.perf_page);
+    thread->cpu.perf_page = NULL;
+}
+
+/*
+ * A signal comes late after a long system call, which is then rightly charged, and after the
+ * program had it blocked, when nobody knows where the time went. User time tells the two apart.
+ */
+static int64_t count_blocked_time(struct thread *thread)
+{
+    struct cpu_clock *clock = &thread->cpu;
+    int64_t user = clock_read(clock_of(thread, TIME_TICKED_IN_USER));
+    int64_t blocked = user - clock->user - timer_period();
+    clock->user = user;
+    if (blocked <= STRAY_TICKS * sampler.tick)
+        return 0;
+    /* Ticks can favour a thread, so they are believed only as far as the exact clock agrees. */
+    int64_t missing = cpu_time_of(thread) - clock->charged - timer_period();
+    blocked = LARGER(SMALLER(blocked, missing), 0);
+    run_count(COUNTER_UNCOVERED_NANOSECONDS, blocked);
+    clock->charged += blocked;
+    return blocked;
+}
+
+static int64_t ticked_system_time(const struct thread *thread)
+{
+    return clock_read(clock_of(thread, TIME_TICKED)) - thread->cpu.user;
+}
+
+/* `covered` is how far the timer's samples reach. The event starts at a tick: a random phase. */
+static void switch_to_perf(struct thread *thread, int64_t covered)
+{
+    struct cpu_clock *clock = &thread->cpu;
+    clock->perf_is_next = false;
+    clock->perf_page = perf_event_open_for(thread->tid);
+    if (!clock->perf_page) {
+        run_count(COUNTER_THREADS_WITHOUT_PERF, 1);
+        return;
+    }
+    clock->to_skip = covered - cpu_time_of(thread);
+    clock->system = ticked_system_time(thread);
+    timer_arm(&clock->timer, MICROSECOND, MICROSECOND); /* that is, at every tick */
+}
+
+static int64_t timer_weight(const siginfo_t *info)
+{
+    return (1 + (int64_t)info->si_overrun) * timer_period();
+}
+
+static struct charge charge_timer(struct thread *thread, const siginfo_t *info)
+{
+    int64_t weight = timer_weight(info) - count_blocked_time(thread);
+    weight = LARGER(weight, timer_period());
+    if (thread->cpu.perf_is_next)
+        switch_to_perf(thread, thread->cpu.charged + weight);
+    return (struct charge){weight, 0};
+}
+
+/*
+ * A tick that lands in the kernel stands for a tick of system time. That is fair but noisy, so
+ * each such sample also makes up half of the distance to the thread's exact CPU time.
+ */
+static struct charge charge_tick_beside_perf(struct thread *thread)
+{
+    struct cpu_clock *clock = &thread->cpu;
+    count_blocked_time(thread);
+    int64_t ticked = ticked_system_time(thread) - clock->system;
+    clock->system += ticked;
+    int64_t missing = cpu_time_of(thread) - clock->charged;
+    /* perf's clock runs on while a hypervisor has the CPU. */
+    clock->to_skip = LARGER(clock->to_skip, -missing - STRAY_TICKS * sampler.tick);
+    if (ticked <= 0)
+        return (struct charge){0, 0};
+    int64_t weight = (ticked + missing + SMALLER(ticked, sampler.tick)) / 2;
+    /* Whole periods store more compactly. */
+    int64_t periods = (weight + sample_period() / 2) / sample_period();
+    return (struct charge){LARGER(periods, 0) * sample_period(), SAMPLE_IN_KERNEL};
+}
+
+static struct charge charge_perf(struct cpu_clock *clock)
+{
+    if (clock->to_skip < sample_period())
+        return (struct charge){sample_period(), 0};
+    clock->to_skip -= sample_period();
+    return (struct charge){0, 0};
+}
+
+struct charge cpu_clock_charge(struct thread *thread, const siginfo_t *info)
+{
+    struct cpu_clock *clock = &thread->cpu;
+    bool from_perf = signal_source(info) == SOURCE_PERF;
+    if (!clock->timer.exists || (from_perf && !clock->perf_page))
+        return (struct charge){0, 0};
+    struct charge charge = from_perf          ? charge_perf(clock)
+                           : clock->perf_page ? charge_tick_beside_perf(thread)
+                                              : charge_timer(thread, info);
+    if (charge.nanoseconds && clock->postponed)
+        charge.nanoseconds += atomic_exchange(&clock->postponed, 0);
+    if (clock->perf_page)
+        charge.flags |= SAMPLE_PERF_CLOCK;
+    clock->charged += charge.nanoseconds;
+    return charge;
+}
+
+void cpu_clock_postpone(struct thread *thread, const siginfo_t *info)
+{
+    if (signal_source(info) == SOURCE_PERF)
+        thread->cpu.postponed += sample_period();
+    else if (!thread->cpu.perf_page)
+        thread->cpu.postponed += timer_weight(info);
+}

@@ -1,0 +1,49 @@
+/*
+ * A thread's CPU clocks, and what each of their signals weighs. All of it is signal-safe, and all
+ * but cpu_clock_postpone needs the thread's lock.
+ *
+ * A CPU timer is checked only at the kernel's ticks, so it serves rates up to the tick rate. For
+ * higher ones its first signal opens a perf event, which sees user time; the timer then reports
+ * the ticks that land in the kernel. A thread that never meets a tick never pays for an event.
+ */
+#ifndef LIBPROF_SIGNAL_CPU_CLOCK_H
+#define LIBPROF_SIGNAL_CPU_CLOCK_H
+
+#include "libprof/signal/timer.h"
+
+#include <stdatomic.h>
+
+/* Times are nanoseconds of the thread's CPU time. */
+struct cpu_clock {
+    struct timer timer;
+    bool perf_is_next;
+    void *_Atomic perf_page; /* keeps the event alive */
+    int64_t charged;         /* how far samples, and what is known to be uncovered, have reached */
+    int64_t user;            /* by the kernel's count of ticks, at the timer's last signal */
+    int64_t system;
+    int64_t to_skip; /* of perf's time, which is already charged */
+    _Atomic int64_t postponed;
+};
+
+/* What a signal stands for. No sample is taken if `nanoseconds` is 0. */
+struct charge {
+    int64_t nanoseconds;
+    uint32_t flags;
+};
+
+/* Does nothing if it runs. A `newborn` thread has had no CPU time to speak of. */
+void cpu_clock_start(struct thread *thread, bool newborn);
+void cpu_clock_stop(struct thread *thread);
+
+/* Counts the CPU time that no sample stands for, if there is more than chance explains. */
+void cpu_clock_settle(struct thread *thread);
+
+/* On the thread itself, for each signal of the CPU timer or the perf event. */
+struct charge cpu_clock_charge(struct thread *thread, const siginfo_t *info);
+
+/* The same when the lock is taken: the next sample gets this one's weight. */
+void cpu_clock_postpone(struct thread *thread, const siginfo_t *info);
+
+int64_t cpu_time_of(const struct thread *thread);
+
+#endif

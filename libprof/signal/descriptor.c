@@ -1,0 +1,62 @@
+#include "libprof/signal/descriptor.h"
+
+#include "libprof/signal/kernel.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+/* Just under the usual limit: any higher and the kernel's table, which fork copies, would grow. */
+#define NUMBERS_END      1024
+#define NUMBERS_RESERVED 8
+
+void descriptor_observe(struct descriptor *descriptor, int number)
+{
+    struct stat status = {0};
+    bool held = KERNEL(fstat, number, &status) == 0;
+    *descriptor = (struct descriptor){held, number, status.st_dev, status.st_ino};
+}
+
+int descriptor_keep(struct descriptor *descriptor, long opened)
+{
+    descriptor->held = false;
+    if (opened < 0)
+        return opened;
+    struct rlimit limit = {NUMBERS_END, NUMBERS_END};
+    KERNEL(getrlimit, RLIMIT_NOFILE, &limit);
+    long lowest = (long)SMALLER(limit.rlim_cur, NUMBERS_END) - NUMBERS_RESERVED;
+    long moved = KERNEL(fcntl, opened, F_DUPFD_CLOEXEC, LARGER(lowest, STDERR_FILENO + 1));
+    KERNEL(close, opened);
+    if (moved < 0)
+        return moved;
+    descriptor_observe(descriptor, moved);
+    return 0;
+}
+
+bool descriptor_intact(const struct descriptor *descriptor)
+{
+    if (!descriptor->held)
+        return false;
+    struct descriptor now;
+    descriptor_observe(&now, descriptor->number);
+    return now.held && now.device == descriptor->device && now.inode == descriptor->inode;
+}
+
+void descriptor_close(struct descriptor *descriptor)
+{
+    if (descriptor_intact(descriptor))
+        KERNEL(close, descriptor->number);
+    descriptor->held = false;
+}
+
+long descriptor_write(const struct descriptor *descriptor, const struct iovec *parts, int count)
+{
+    signal_mask before = mask_change(SIG_BLOCK, ALL_SIGNALS);
+    signal_mask pending = 0;
+    KERNEL(rt_sigpending, &pending, sizeof pending);
+    long written = KERNEL(writev, descriptor->number, parts, count);
+    if (written == -EPIPE || written == -EFBIG)
+        signal_take(signal_bit(written == -EPIPE ? SIGPIPE : SIGXFSZ) & ~pending, NULL);
+    mask_change(SIG_SETMASK, before);
+    return written;
+}

@@ -1,0 +1,29 @@
+/* libc's own profiler installs its SIGPROF handler past any wrapper, so we move out of its way. */
+#include "libprof/control.h"
+#include "libprof/wrap/next.h"
+
+#include <sys/gmon.h>
+#include <sys/profil.h>
+
+WRAPPER(void, __monstartup, unsigned long low, unsigned long high)
+{
+    control_give_up_sigprof();
+    NEXT(__monstartup)(low, high);
+}
+
+WRAPPER(void, monstartup, unsigned long low, unsigned long high)
+{
+    wrapped___monstartup(low, high);
+}
+
+WRAPPER(int, profil, unsigned short *counts, size_t size, size_t offset, unsigned scale)
+{
+    control_give_up_sigprof();
+    return NEXT(profil)(counts, size, offset, scale);
+}
+
+WRAPPER(int, sprofil, struct prof *regions, int count, struct timeval *period, unsigned flags)
+{
+    control_give_up_sigprof();
+    return NEXT(sprofil)(regions, count, period, flags);
+}

@@ -1,0 +1,52 @@
+#include "libprof/wrap/parking.h"
+
+static void park_in_section(const char *call)
+{
+    lock(&current_thread->locked);
+    if (sampler.running)
+        wall_clock_park_here(current_thread, call);
+    unlock(&current_thread->locked);
+}
+
+static void resume_in_section(void)
+{
+    lock(&current_thread->locked);
+    wall_clock_resume(current_thread);
+    unlock(&current_thread->locked);
+}
+
+bool park_thread(const char *call)
+{
+    if (!in_own_process())
+        return false;
+    BEGIN_SECTION;
+    park_in_section(call);
+    return true;
+}
+
+void resume_thread(void)
+{
+    BEGIN_SECTION;
+    resume_in_section();
+}
+
+signal_mask park_begin(const char *call)
+{
+    if (!wall_clock_runs_here() || !in_own_process())
+        return 0;
+    BEGIN_SECTION;
+    signal_mask blocked = sampler.wall_signal & ~section.mask;
+    if (blocked)
+        park_in_section(call);
+    section.mask |= blocked;
+    return blocked;
+}
+
+void park_end(const signal_mask *blocked)
+{
+    if (!*blocked)
+        return;
+    BEGIN_SECTION;
+    resume_in_section();
+    section.mask &= ~*blocked;
+}
