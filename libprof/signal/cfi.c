@@ -172,6 +172,8 @@ static bool run_until(struct cfi *cfi, struct bytes instructions, uintptr_t pc)
             continue;
         }
         uintptr_t next = read_row_start(cfi, &code, opcode);
+        if (next < cfi->row_start)
+            return false;
         if (next > pc) {
             cfi->row_end = next < cfi->row_end ? next : cfi->row_end;
             break;
@@ -189,7 +191,8 @@ bool cfi_run(struct cfi *cfi, uintptr_t pc)
         return false;
     cfi->remembered_count = 0;
     cfi->row = cfi->initial = (struct cfi_row){.cfa.how = CFI_UNDEFINED};
-    if (!run_until(cfi, cfi->fde.common_instructions, pc))
+    if (!run_until(cfi, cfi->fde.common_instructions, UINTPTR_MAX) ||
+        cfi->row_start != cfi->fde.start)
         return false;
     cfi->initial = cfi->row;
     return run_until(cfi, cfi->fde.instructions, pc) && cfi->row.cfa.how != CFI_UNDEFINED;
