@@ -34,16 +34,16 @@ static bool map_contents(struct elf_file *file)
 }
 
 /* Checked first, so that libbfd's readers of other formats never see the file. */
-static bool is_linked_elf(const Elf64_Ehdr *header)
+static bool is_elf_object(const Elf64_Ehdr *header)
 {
     return !memcmp(header->e_ident, ELFMAG, SELFMAG) && header->e_ident[EI_CLASS] == ELFCLASS64 &&
-           (header->e_type == ET_EXEC || header->e_type == ET_DYN);
+           header->e_type != ET_CORE;
 }
 
 static bool read_headers(struct elf_file *file)
 {
     file->bfd->plugin_format = bfd_plugin_no;
-    return map_contents(file) && is_linked_elf((const Elf64_Ehdr *)file->contents.data) &&
+    return map_contents(file) && is_elf_object((const Elf64_Ehdr *)file->contents.data) &&
            bfd_check_format(file->bfd, bfd_object) &&
            bfd_get_flavour(file->bfd) == bfd_target_elf_flavour;
 }
@@ -56,7 +56,7 @@ struct elf_file *elf_file_adopt(int descriptor, const char *path)
     struct elf_file *file = allocated(calloc(1, sizeof *file));
     file->path = allocated(strdup(path));
     file->descriptor = descriptor;
-    file->bfd = bfd_fdopenr(path, NULL, descriptor);
+    file->bfd = bfd_fopen(path, NULL, "rb", descriptor);
     if (!file->bfd || !read_headers(file)) {
         elf_file_close(file);
         errno = ENOEXEC;

@@ -101,7 +101,8 @@ static struct elf_file *open_own_vdso(void)
     int descriptor = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
     if (descriptor < 0)
         return NULL;
-    if (write(descriptor, header, header->e_shoff + header->e_shnum * header->e_shentsize) < 0) {
+    size_t size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
+    if (pwrite(descriptor, header, size, 0) < 0) {
         close(descriptor);
         return NULL;
     }
@@ -163,7 +164,9 @@ static void try_tree(struct hunt *hunt, const char *directory)
         return;
     for (FTSENT *entry; !is_complete(hunt) && (entry = fts_read(tree));) {
         if (entry->fts_info == FTS_D && !strcmp(entry->fts_name, ".build-id")) {
-            try_build_id(hunt, entry->fts_level ? entry->fts_parent->fts_path : directory);
+            char *parent = FORMATTED("%s/..", entry->fts_path);
+            try_build_id(hunt, parent);
+            free(parent);
             fts_set(tree, entry, FTS_SKIP);
         } else if (entry->fts_level <= 1 || is_likely_name(hunt, entry->fts_name)) {
             consider(hunt, elf_file_open(entry->fts_path));

@@ -10,18 +10,28 @@
 #include "decoder/symbols/symbols.h"
 #include "format/array.h"
 
+#include <ctype.h>
 #include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+/* A damaged binary's names can hold any byte. */
+static void print_field(const char *text)
+{
+    for (putchar('\t'); text && *text; text++)
+        putchar(isprint((unsigned char)*text) ? *text : '?');
+}
+
 static void print_chain(void *addresses, size_t index, const struct symbol_chain *chain)
 {
     for (size_t i = 0; i < chain->depth; i++) {
         const struct symbol_frame *frame = &chain->frames[i];
-        printf("%" PRIx64 "\t%s\t%s\t%u\t%u\n", ((uint64_t *)addresses)[index], frame->name,
-               frame->file ?: "", frame->line, frame->start_line);
+        printf("%" PRIx64, ((uint64_t *)addresses)[index]);
+        print_field(frame->name);
+        print_field(frame->file);
+        printf("\t%u\t%u\n", frame->line, frame->start_line);
     }
 }
 

@@ -1,0 +1,136 @@
+"""Debug files are found wherever they may be, and only those of the recorded build are used."""
+
+import os
+import random
+import shutil
+import struct
+
+import pytest
+from harness import run
+from symbolizers import build_id, code_of, name_addresses, outermost_names
+
+
+class Split:
+    """A stripped program in bin/, its debug file aside, and the naming of the unstripped one."""
+
+    def __init__(self, original, folder):
+        self.binary, self.debug_file = folder / "bin" / "app", folder / "aside" / "app.debug"
+        self.binary.parent.mkdir()
+        self.debug_file.parent.mkdir()
+        run("objcopy", "--only-keep-debug", original, self.debug_file)
+        run("objcopy", "-S", f"--add-gnu-debuglink={self.debug_file}", original, self.binary)
+        self.id = build_id(original)
+        self.addresses = code_of(original, "private_function")
+        self.full = name_addresses(original, self.addresses)
+        assert max(map(len, self.full.chains.values())) == 3
+
+    def name(self, *directories):
+        return name_addresses(self.binary, self.addresses, *directories, recorded_id=self.id)
+
+    def assert_unnamed(self, problem, *directories):
+        naming = self.name(*directories)
+        assert problem in naming.problem
+        assert all(name.startswith("app+0x") for name in outermost_names(naming))
+
+
+def move(file, destination):
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    file.rename(destination)
+
+
+@pytest.fixture
+def split(program, tmp_path):
+    return Split(program("named.c"), tmp_path)
+
+
+@pytest.mark.parametrize("place", ["app.debug", ".debug/app.debug"])
+@pytest.mark.parametrize("identifier", ["sha1", "none"])
+def test_a_debug_link_is_followed(program, tmp_path, place, identifier):
+    split = Split(program("named.c", f"-Wl,--build-id={identifier}"), tmp_path)
+    split.assert_unnamed("is stripped")
+    move(split.debug_file, split.binary.parent / place)
+    assert split.name() == split.full
+
+
+@pytest.mark.parametrize("identifier", ["sha1", "none"])
+def test_a_debug_link_to_another_build_is_not(program, tmp_path, identifier):
+    split = Split(program("named.c", f"-Wl,--build-id={identifier}"), tmp_path)
+    other = program("named.c", f"-Wl,--build-id={identifier}", "-O1")
+    run("objcopy", "--only-keep-debug", other, split.binary.parent / "app.debug")
+    split.assert_unnamed("is stripped")
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "any name",
+        "opt/release/app.debug",
+        ".build-id/{0:.2}/{1}.debug",
+        "usr/lib/debug/.build-id/{0:.2}/{1}.debug",
+        "{0}/debuginfo",
+    ],
+)
+def test_a_symbols_folder_is_searched(split, tmp_path, place):
+    move(split.debug_file, tmp_path / "symbols" / place.format(split.id, split.id[2:]))
+    assert split.name(tmp_path / "symbols") == split.full
+    split.binary.unlink()
+    assert split.name(tmp_path / "symbols") == split.full
+
+
+def test_what_dwz_moved_to_a_shared_file_is_read(program, tmp_path):
+    original = program("named.cpp", "-gdwarf-4")
+    copies = [shutil.copy(original, tmp_path / name) for name in ("one", "two")]
+    run("dwz", "-m", "shared.debug", "one", "two", cwd=tmp_path)
+    addresses = code_of(original, "^main|^_Z")
+    full = name_addresses(original, addresses)
+    assert name_addresses(copies[0], addresses) == full
+    (tmp_path / "shared.debug").unlink()
+    without = name_addresses(copies[0], addresses)
+    assert without != full and outermost_names(without) == outermost_names(full)
+
+
+def test_a_rebuilt_binary_is_never_used(split, program):
+    shutil.copy(program("named.c", "-O1"), split.binary)
+    split.assert_unnamed(f"{split.binary} has changed since it was recorded")
+    assert split.name(split.debug_file.parent) == split.full
+
+
+@pytest.mark.parametrize(
+    "replace, problem",
+    [
+        (lambda path: None, "is missing"),
+        (os.mkfifo, "not an intact ELF file"),
+        (os.mkdir, "not an intact ELF file"),
+        (lambda path: path.touch(), "not an intact ELF file"),
+        (lambda path: path.write_text("#!/bin/sh\n" * 100), "not an intact ELF file"),
+        (lambda path: path.symlink_to(path), "Too many levels of symbolic links"),
+    ],
+    ids=["nothing", "fifo", "folder", "empty", "script", "loop"],
+)
+def test_whatever_took_the_binarys_place_is_said(split, replace, problem):
+    split.binary.unlink()
+    replace(split.binary)
+    split.assert_unnamed(problem, split.binary.parent)
+
+
+def tables_of(image):
+    """Where the headers and each section of an ELF image lie."""
+    [start], [count] = struct.unpack_from("Q", image, 0x28), struct.unpack_from("H", image, 0x3C)
+    sections = [struct.unpack_from("QQ", image, start + 64 * i + 24) for i in range(count)]
+    extents = [(0, 64), (start, 64 * count), *sections]
+    return [range(at, at + size) for at, size in extents if size and at + size <= len(image)]
+
+
+@pytest.mark.parametrize("rounds", [100, pytest.param(5000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("source, compiler", [("named.c", "gcc"), ("named.cpp", "clang++")])
+def test_a_damaged_binary_still_gets_an_answer(program, tmp_path, source, compiler, rounds):
+    original = program(source, "-gdwarf-5", compiler=compiler)
+    image, addresses = original.read_bytes(), code_of(original)[::23]
+    tables, damaged = tables_of(image), tmp_path / "damaged"
+    for seed in range(rounds):
+        chance, contents = random.Random(seed), bytearray(image)
+        table = chance.choice(tables)
+        for at in chance.choices(table, k=chance.choice([1, 4, 40])):
+            contents[at] = chance.choice([0, 0xFF, 0x80, chance.randrange(256)])
+        damaged.write_bytes(contents[: chance.choice(table)] if seed % 10 == 0 else contents)
+        assert sorted(name_addresses(damaged, addresses).chains) == addresses, f"seed {seed}"
