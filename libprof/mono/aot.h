@@ -1,0 +1,18 @@
+/*
+ * Finds what Mono runs of an ahead-of-time image without telling: the image's table of jumps (its
+ * PLT), and small methods that others call directly. Both are reached from the calls in the
+ * methods that it does report, so the cost follows what runs and not the size of the image.
+ */
+#ifndef LIBPROF_MONO_AOT_H
+#define LIBPROF_MONO_AOT_H
+
+#include <mono/metadata/profiler.h>
+#include <stdbool.h>
+
+/* Whether the address is in a loaded ELF file. */
+bool aot_contains(const void *address);
+
+/* Names the PLT, and passes each method that this code calls directly, if not yet sighted. */
+void aot_follow_calls(const uint8_t *code, size_t size, void (*found)(MonoJitInfo *callee));
+
+#endif

@@ -1,0 +1,37 @@
+// Makes and drops dynamic methods, and prints how much malloc's heap grew for each.
+using System;
+using System.Reflection.Emit;
+using System.Runtime.InteropServices;
+
+static class Churn
+{
+    const int Rounds = 20, MethodsPerRound = 500;
+
+    struct MallocInfo
+    {
+        public long Arena, FreeChunks, FastChunks, MappedChunks, Mapped, Unused, Fast, InUse, Free, Top;
+    }
+
+    [DllImport("libc")]
+    static extern MallocInfo mallinfo2();
+
+    static long HeapAfter(int rounds)
+    {
+        for (int round = 0; round < rounds; round++) {
+            for (int i = 0; i < MethodsPerRound; i++) {
+                var method = new DynamicMethod(new string('m', 500), null, null);
+                method.GetILGenerator().Emit(OpCodes.Ret);
+                ((Action)method.CreateDelegate(typeof(Action)))();
+            }
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
+        return mallinfo2().InUse;
+    }
+
+    static void Main()
+    {
+        long before = HeapAfter(2);
+        Common.Print("bytes", (HeapAfter(Rounds) - before) / (double)(Rounds * MethodsPerRound));
+    }
+}
