@@ -155,7 +155,7 @@ static void count_drop(struct thread *thread, enum counter reason)
 {
     run_count(reason, 1);
     sharing_publish_counters();
-    PROBE(DROP, thread->tid, reason);
+    PROBE(DROP, (pid_t)thread->tid, reason);
     /* The batch believes in definitions that were not written. */
     thread->batch.open = false;
 }
