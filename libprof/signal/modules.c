@@ -205,21 +205,23 @@ __attribute__((noinline)) static bool ask_loader(uintptr_t address, bool is_gues
     return !is_guess || memory_is_readable(image->start, 1);
 }
 
-bool module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch,
-                 struct module_span *span)
+/* A frame has 32 bits for its offset, so code further in is left as bare addresses. */
+static struct module_span span_of(const struct image *image, uint32_t id, uintptr_t address)
+{
+    struct module_span span = {image->start, image->size < UINT32_MAX ? image->size : UINT32_MAX,
+                               id};
+    return module_span_holds(span, address) ? span : (struct module_span){0};
+}
+
+struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch)
 {
     enum resident_kind kind = resident_at(address);
-    struct image unloadable;
-    const struct image *image = kind < RESIDENT_COUNT ? &residents.images[kind] : &unloadable;
     if (kind < RESIDENT_COUNT)
-        span->id = resident_id(kind, scratch);
-    else if (ask_loader(address, is_guess, &unloadable))
-        span->id = unloadable_id(&unloadable, scratch);
-    else
-        return false;
-    span->start = image->start;
-    span->size = image->size < UINT32_MAX ? image->size : UINT32_MAX;
-    return address - span->start < span->size;
+        return span_of(&residents.images[kind], resident_id(kind, scratch), address);
+    struct image image;
+    if (!ask_loader(address, is_guess, &image))
+        return (struct module_span){0};
+    return span_of(&image, unloadable_id(&image, scratch), address);
 }
 
 bool module_image(uintptr_t address, struct image *image)

@@ -19,6 +19,11 @@ struct module_span {
     uint32_t id; /* 0 past the limit */
 };
 
+static inline bool module_span_holds(struct module_span span, uintptr_t address)
+{
+    return address - span.start < span.size;
+}
+
 /* Notes the modules that cannot be unloaded. Not for a handler. */
 void modules_init(void);
 
@@ -29,11 +34,11 @@ bool module_put_record(uint32_t id, struct writer *writer);
 int module_open(uint32_t id);
 
 /*
- * The module that holds `address`, which gets an id at first sight. `is_guess` says that no frame
- * need be using it, so that another thread may have unmapped it without telling the loader yet.
+ * The module that holds `address`, which gets an id at first sight; or all zeros. `is_guess` says
+ * that no frame need be using it, so that another thread may have unmapped it without telling the
+ * loader yet.
  */
-bool module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch,
-                 struct module_span *span);
+struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch);
 
 /* The headers of the module that holds `address`. */
 bool module_image(uintptr_t address, struct image *image);

@@ -1,166 +1,10 @@
 #include "libprof/signal/unwind.h"
 
-#include "libprof/signal/cfi_step.h"
 #include "libprof/signal/guess.h"
-#include "libprof/signal/jit_table.h"
+#include "libprof/signal/locate.h"
 #include "libprof/signal/resident.h"
-#include "libprof/signal/rules.h"
+#include "libprof/signal/step.h"
 #include "libprof/signal/thread_stack.h"
-
-#define WALK_GOES_ON       WALK_END_COUNT
-#define STACK_SWITCHES_MAX 16
-
-/* Samples land on any instruction, so a rule that holds for a whole block is cached just once. */
-#define BLOCK_SIZE     64
-#define BLOCK_KEY_FLAG ((uint64_t)1 << 62)
-
-/* A frame as the sample will have it, and how to leave it. */
-struct place {
-    uint64_t frame;
-    union rule rule;
-};
-
-static bool span_holds(struct module_span span, uintptr_t address)
-{
-    return address - span.start < span.size;
-}
-
-/* Brings the module of `address` to the front. Each is checked once a walk, not once a frame. */
-static bool enter_module(struct unwinder *unwinder, uintptr_t address)
-{
-    struct walk *walk = &unwinder->walk;
-    struct module_span span = {0};
-    for (int index = 0; index < WALK_MODULES_REMEMBERED && !span_holds(span, address); index++)
-        span = walk->modules[index];
-    if (!span_holds(span, address) &&
-        !module_find(address, walk->has_guessed, &unwinder->module_scratch, &span))
-        return false;
-    struct module_span moved = span;
-    for (int index = 0; index < WALK_MODULES_REMEMBERED; index++) {
-        struct module_span displaced = walk->modules[index];
-        walk->modules[index] = moved;
-        if (displaced.start == span.start)
-            break;
-        moved = displaced;
-    }
-    return true;
-}
-
-static union rule module_rule(struct unwinder *unwinder, uint64_t frame, uintptr_t address)
-{
-    bool by_block = unwinder->walk.was_interrupted;
-    uint64_t block_key = (frame & -BLOCK_SIZE) | BLOCK_KEY_FLAG;
-    union rule rule;
-    if (frame_id(frame) &&
-        ((by_block && rule_cache_get(block_key, &rule)) || rule_cache_get(frame, &rule)))
-        return rule;
-
-    rule = rule_from_module(&unwinder->cfi, address);
-    uintptr_t block = address & -BLOCK_SIZE;
-    by_block &= unwinder->cfi.row_start <= block && block + BLOCK_SIZE <= unwinder->cfi.row_end;
-    if (frame_id(frame))
-        rule_cache_put(by_block ? block_key : frame, rule);
-    return rule;
-}
-
-static struct place locate(struct unwinder *unwinder, uintptr_t address)
-{
-    struct jit_match match;
-    bool is_jit = jit_find(address, &match);
-    if (is_jit && match.frame)
-        return (struct place){match.frame, rule_from_runtime(&match.rule)};
-
-    struct place place = {address & ~FRAME_HAS_ID, {.kind = RULE_NONE}};
-    bool in_module = enter_module(unwinder, address);
-    struct module_span module = unwinder->walk.modules[0];
-    if (in_module && module.id)
-        place.frame = frame_make(module.id, address - module.start);
-    if (is_jit)
-        place.rule = rule_from_runtime(&match.rule);
-    else if (in_module)
-        place.rule = module_rule(unwinder, place.frame, address);
-    return place;
-}
-
-/* A caller's frame is higher on the stack, unless stacks were switched. Cycles run out of those. */
-static bool can_be_caller(struct walk *walk, uintptr_t caller_sp)
-{
-    return caller_sp > walk->registers.value[REGISTER_SP] ||
-           walk->stack_switches++ < STACK_SWITCHES_MAX;
-}
-
-static enum walk_end step_by_rule(struct walk *walk, union rule rule)
-{
-    uintptr_t *value = walk->registers.value;
-    int base = rule.kind == RULE_SP ? REGISTER_SP : REGISTER_FP;
-    if (!(walk->registers.known & REGISTER_BIT(base)))
-        return WALK_NO_RULE;
-    uintptr_t caller_sp = value[base] + rule.frame_size, pc, fp = value[REGISTER_FP];
-    if (!readable_word(&walk->stack, caller_sp - WORD_SIZE, &pc) ||
-        (rule.saved_fp && !readable_word(&walk->stack, caller_sp + rule.saved_fp, &fp)))
-        return WALK_UNREADABLE;
-    if (caller_sp == value[REGISTER_SP] || !can_be_caller(walk, caller_sp))
-        return WALK_BAD_FRAME;
-    value[REGISTER_PC] = pc;
-    value[REGISTER_SP] = caller_sp;
-    value[REGISTER_FP] = fp;
-    walk->registers.known &= REGISTERS_OF_FRAME | REGISTER_BIT(REGISTER_FP);
-    walk->registers.known |= rule.saved_fp ? REGISTER_BIT(REGISTER_FP) : 0;
-    return WALK_GOES_ON;
-}
-
-static bool read_stack(void *stack, uintptr_t address, uintptr_t *word)
-{
-    return readable_word(stack, address, word);
-}
-
-/* By the row in `unwinder->cfi`. */
-static enum walk_end step_by_cfi(struct unwinder *unwinder)
-{
-    struct walk *walk = &unwinder->walk;
-    struct cfi_frame frame = {&walk->registers, read_stack, &walk->stack};
-    enum cfi_status status = cfi_step(&unwinder->cfi, &frame, &unwinder->caller);
-    walk->lacks_register = status == CFI_UNKNOWN_REGISTER;
-    if (status != CFI_OK)
-        return status == CFI_UNREADABLE ? WALK_UNREADABLE : WALK_NO_RULE;
-    if (!can_be_caller(walk, unwinder->caller.value[REGISTER_SP]))
-        return WALK_BAD_FRAME;
-    walk->registers = unwinder->caller;
-    return WALK_GOES_ON;
-}
-
-static enum walk_end step_by_guess(struct walk *walk)
-{
-    /* The loader's entry point has no CFI. */
-    if (stack_is_at_process_entry(walk->registers.value[REGISTER_SP]))
-        return WALK_COMPLETE;
-    if (!walk->has_guessed) /* a wild pointer could find a guard page within the thread's stack */
-        walk->stack = (struct readable){0, 0};
-    walk->has_guessed = true;
-    union rule rule = guess_rule(&walk->registers, walk->was_interrupted, &walk->stack);
-    return rule.kind == RULE_STOP ? WALK_NO_RULE : step_by_rule(walk, rule);
-}
-
-static enum walk_end step(struct unwinder *unwinder, uintptr_t address, union rule rule,
-                          bool keeps_all_registers)
-{
-    switch (rule.kind) {
-    case RULE_SP:
-    case RULE_FP:
-        if (keeps_all_registers && cfi_for_address(&unwinder->cfi, address))
-            return step_by_cfi(unwinder);
-        return step_by_rule(&unwinder->walk, rule);
-    case RULE_CFI:
-    case RULE_SIGNAL:
-        return cfi_for_address(&unwinder->cfi, address) ? step_by_cfi(unwinder) : WALK_NO_RULE;
-    case RULE_OUTERMOST:
-        return WALK_COMPLETE;
-    case RULE_STOP:
-        return WALK_NO_RULE;
-    default:
-        return step_by_guess(&unwinder->walk);
-    }
-}
 
 enum credit {
     CREDIT_NONE,
@@ -214,9 +58,63 @@ static enum walk_end visit_frame(struct unwinder *unwinder, struct walk_limits l
         walk->confirmed_depth = trace->depth;
     if (ends_context)
         return WALK_COMPLETE;
-    enum walk_end end = step(unwinder, address, place.rule, trace->depth < limits.thorough_frames);
+    enum walk_end end =
+        step_to_caller(unwinder, address, place.rule, trace->depth < limits.thorough_frames);
     walk->was_interrupted = place.rule.kind == RULE_SIGNAL;
     return end;
+}
+
+/*
+ * Does what visit_frame would for a run of ordinary callers in one module, and stops at the first
+ * frame that needs anything more. Nearly all of a walk's time is spent here.
+ */
+__attribute__((noinline)) static uint64_t *
+visit_cached_run(struct walk *walk, struct module_span module, uint64_t *frames, uint64_t *limit)
+{
+    uintptr_t *value = walk->registers.value;
+    uintptr_t pc = value[REGISTER_PC], sp = value[REGISTER_SP], fp = value[REGISTER_FP];
+    uint64_t frame_less_pc = frame_make(module.id, 0) - module.start - 1;
+    uintptr_t lowest = walk->stack.start, room = walk->stack.end - lowest - WORD_SIZE;
+    union rule rule;
+    while (frames < limit && module_span_holds(module, pc - 1) &&
+           rule_cache_get(pc + frame_less_pc, &rule) && rule.is_return_site) {
+        uintptr_t caller_sp = sp + rule.frame_size;
+        if (rule.kind == RULE_FP)
+            caller_sp = fp + rule.frame_size;
+        else if (rule.kind != RULE_SP)
+            break;
+        uintptr_t pc_slot = caller_sp - WORD_SIZE, fp_slot = caller_sp + rule.saved_fp;
+        if (caller_sp <= sp || pc_slot - lowest > room || fp_slot - lowest > room)
+            break;
+        *frames++ = pc + frame_less_pc;
+        uintptr_t saved_fp = word_at(fp_slot);
+        fp = rule.saved_fp ? saved_fp : fp;
+        pc = word_at(pc_slot);
+        sp = caller_sp;
+    }
+    value[REGISTER_PC] = pc, value[REGISTER_SP] = sp, value[REGISTER_FP] = fp;
+    return frames;
+}
+
+static void visit_cached_frames(struct unwinder *unwinder, struct walk_limits limits,
+                                struct stack_trace *trace)
+{
+    struct walk *walk = &unwinder->walk;
+    if (walk->was_interrupted || !walk->stack.end || trace->depth <= limits.thorough_frames ||
+        walk->registers.known != (REGISTERS_OF_FRAME | REGISTER_BIT(REGISTER_FP)))
+        return;
+    for (;;) {
+        uintptr_t address = walk->registers.value[REGISTER_PC] - 1;
+        struct module_span module = locate_module(unwinder, address);
+        if (!module.id || has_runtime_code(module))
+            return;
+        uint64_t *start = trace->frames + trace->depth;
+        uint64_t *end = visit_cached_run(walk, module, start, trace->frames + limits.max_frames);
+        if (end != start)
+            walk->confirmed_depth = trace->depth += end - start;
+        if (module_span_holds(module, walk->registers.value[REGISTER_PC] - 1))
+            return;
+    }
 }
 
 static void walk_once(struct unwinder *unwinder, struct walk_limits limits,
@@ -224,13 +122,12 @@ static void walk_once(struct unwinder *unwinder, struct walk_limits limits,
 {
     struct walk *walk = &unwinder->walk;
     uintptr_t leaf_sp = walk->registers.value[REGISTER_SP];
-    memset(walk, 0, offsetof(struct walk, registers));
+    memset(walk, 0, offsetof(struct walk, modules));
     walk->stack = thread_stack_above(unwinder->thread_stack, leaf_sp);
     walk->was_interrupted = !limits.hides_libprof;
     trace->depth = 0;
-    do
-        trace->end = visit_frame(unwinder, limits, trace);
-    while (trace->end == WALK_GOES_ON);
+    while ((trace->end = visit_frame(unwinder, limits, trace)) == WALK_GOES_ON)
+        visit_cached_frames(unwinder, limits, trace);
 
     if (trace->end == WALK_COMPLETE && !readable_covers(unwinder->thread_stack, leaf_sp, 1))
         thread_stack_learn(&unwinder->thread_stack, leaf_sp, &walk->registers);

@@ -12,17 +12,18 @@ struct stack_trace {
     uint64_t frames[STACK_DEPTH_MAX];
 };
 
-#define WALK_MODULES_REMEMBERED 4
+#define WALK_MODULES_KEPT 4
 
 /* The state of one walk. */
 struct walk {
     struct readable stack;
-    struct module_span modules[WALK_MODULES_REMEMBERED]; /* the latest first */
     uint32_t confirmed_depth; /* any later frames rest on planted return addresses */
     uint32_t stack_switches;
     bool was_interrupted; /* this frame is at an instruction, not at a return address */
     bool has_guessed;
     bool lacks_register;
+    uint32_t modules_met;
+    struct module_span modules[WALK_MODULES_KEPT]; /* from here on, nothing needs clearing */
     struct registers registers;
 };
 

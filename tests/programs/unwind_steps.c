@@ -25,10 +25,9 @@ static long steps, differing, incomplete, deepest;
 
 static bool is_at(uint64_t frame, uintptr_t address)
 {
-    struct module_span span;
+    struct module_span span = module_find(address, false, &unwinder.module_scratch);
     /* A caller's frame is a byte before its return address, unless it was interrupted. */
-    return module_find(address, false, &unwinder.module_scratch, &span) &&
-           frame_id(frame) == span.id && address - span.start - frame_offset(frame) <= 1;
+    return span.id && frame_id(frame) == span.id && address - span.start - frame_offset(frame) <= 1;
 }
 
 static bool agrees_with_backtrace(const void *trampoline)

@@ -1,0 +1,64 @@
+#include "libprof/signal/locate.h"
+
+#include "libprof/signal/jit_index.h"
+#include "libprof/signal/jit_table.h"
+#include "libprof/signal/rules.h"
+
+/* Samples land on any instruction, so a rule that holds for a whole block is cached just once. */
+#define BLOCK_SIZE     64
+#define BLOCK_KEY_FLAG ((uint64_t)1 << 62)
+
+struct module_span locate_module(struct unwinder *unwinder, uintptr_t address)
+{
+    struct walk *walk = &unwinder->walk;
+    for (uint32_t index = 0; index < walk->modules_met && index < WALK_MODULES_KEPT; index++)
+        if (module_span_holds(walk->modules[index], address))
+            return walk->modules[index];
+    struct module_span span = module_find(address, walk->has_guessed, &unwinder->module_scratch);
+    if (span.size)
+        walk->modules[walk->modules_met++ % WALK_MODULES_KEPT] = span;
+    return span;
+}
+
+bool has_runtime_code(struct module_span module)
+{
+    const struct jit_node *root = atomic_load(&jit_index.by_address);
+    const struct jit_code *last =
+        root ? jit_tree_floor(root, module.start + module.size - 1) : NULL;
+    return last && last->start + last->length > module.start;
+}
+
+static union rule module_rule(struct unwinder *unwinder, uint64_t frame, uintptr_t address)
+{
+    bool by_block = unwinder->walk.was_interrupted;
+    uint64_t block_key = (frame & -BLOCK_SIZE) | BLOCK_KEY_FLAG;
+    union rule rule;
+    if (frame_id(frame) &&
+        ((by_block && rule_cache_get(block_key, &rule)) || rule_cache_get(frame, &rule)))
+        return rule;
+
+    rule = rule_from_module(&unwinder->cfi, address);
+    uintptr_t block = address & -BLOCK_SIZE;
+    by_block &= unwinder->cfi.row_start <= block && block + BLOCK_SIZE <= unwinder->cfi.row_end;
+    if (frame_id(frame))
+        rule_cache_put(by_block ? block_key : frame, rule);
+    return rule;
+}
+
+struct place locate(struct unwinder *unwinder, uintptr_t address)
+{
+    struct jit_match match;
+    bool is_jit = jit_find(address, &match);
+    if (is_jit && match.frame)
+        return (struct place){match.frame, rule_from_runtime(&match.rule)};
+
+    struct place place = {address & ~FRAME_HAS_ID, {.kind = RULE_NONE}};
+    struct module_span module = locate_module(unwinder, address);
+    if (module.id)
+        place.frame = frame_make(module.id, address - module.start);
+    if (is_jit)
+        place.rule = rule_from_runtime(&match.rule);
+    else if (module.size)
+        place.rule = module_rule(unwinder, place.frame, address);
+    return place;
+}
