@@ -25,14 +25,15 @@ def prologues():
 
 def expected_rules():
     listing = run("objdump", "-d", "--no-show-raw-insn", "-j", ".text", IMAGE).stdout
-    found = re.findall(r"(\tleave\s*)?\n *(\w+):\t(call|ret)", listing)
-    transfers = [(int(address, 16), kind, left) for left, address, kind in found]
+    found = re.findall(r"(leave|%rsp)?\n *(\w+):\t(call|ret)", listing)
+    # A `ret` that follows no change of rsp is a byte of a floating-point constant.
+    transfers = [(int(at, 16), kind, last) for last, at, kind in found if last or kind == "call"]
     for start, end, rules in prologues():
         body = rules[max(rules)]
         first, last = (bisect.bisect(transfers, (limit,)) for limit in (start, end))
-        for address, kind, left in transfers[first:last]:
+        for address, kind, previous in transfers[first:last]:
             # A finally block is called within its method's frame, and returns with no `leave`.
-            in_frame = kind == "call" or (body.startswith("rbp") and not left)
+            in_frame = kind == "call" or (body.startswith("rbp") and previous != "leave")
             rules[address] = body if in_frame else "rsp+8 u"
         yield from ((f"{start:x} {end:x} {at:x}", rule) for at, rule in rules.items())
 
