@@ -3,14 +3,7 @@
 #define DECODER_INPUT_FOLLOWER_H
 
 #include "decoder/input/query.h"
-
-#include <limits.h>
-
-/* All before this has been read. All zeros is the beginning. */
-struct follower_position {
-    char segment[NAME_MAX + 1]; /* its name in the store; "" if the input is a file */
-    uint64_t offset;
-};
+#include "decoder/input/source.h"
 
 struct follower;
 

@@ -30,6 +30,7 @@ enum query_option {
     QUERY_OFF_CPU,
     QUERY_METRIC,
     QUERY_SYMBOLS,
+    QUERY_NO_INLINES,
 };
 
 /* clang-format off */
@@ -45,7 +46,8 @@ enum query_option {
     {"on-cpu", no_argument, NULL, QUERY_ON_CPU},          \
     {"off-cpu", no_argument, NULL, QUERY_OFF_CPU},        \
     {"metric", required_argument, NULL, QUERY_METRIC},    \
-    {"symbols", required_argument, NULL, QUERY_SYMBOLS}
+    {"symbols", required_argument, NULL, QUERY_SYMBOLS},  \
+    {"no-inlines", no_argument, NULL, QUERY_NO_INLINES}
 /* clang-format on */
 
 /* Those options, for the end of a command's --help. Descriptions start in column 26. */
@@ -54,8 +56,20 @@ extern const char query_help[];
 /* A paragraph for --help on what INPUT can be. */
 extern const char query_input_help[];
 
+struct pattern {
+    const char *text;
+    regex_t *regex;
+};
+
 typedef ARRAY(const char *) text_list;
-typedef ARRAY(regex_t) pattern_list;
+typedef ARRAY(struct pattern) pattern_list;
+
+/* What tells one location from another. Less detail makes fewer stacks, and a quicker load. */
+enum query_detail {
+    DETAIL_ADDRESSES,
+    DETAIL_LINES,     /* locations have no address, and functions no first line */
+    DETAIL_FUNCTIONS, /* nor have frames a file or line */
+};
 
 /* A zeroed query asks for all sampled time. It borrows the text of its options. */
 struct query {
@@ -66,16 +80,20 @@ struct query {
     text_list labels; /* KEY=VALUE */
     uint64_t since;   /* microseconds since 1970 UTC; 0 for no limit */
     uint64_t until;   /* the first time that is left out */
+    const char *since_text;
+    const char *until_text;
     pattern_list focus;
     pattern_list ignore;
     bool only_on_cpu;
     bool only_off_cpu;
     text_list symbol_folders;
+    bool no_inlines;
 
     /* The rest is for the command to set. With neither of the first two, rows have no time. */
     uint64_t bucket_width; /* keep rows apart by time, in multiples of this many microseconds */
     uint32_t bucket_limit; /* or by a width, 1 ms or more, that gives at most about this many */
-    bool shows_remarks;    /* its own output has the notes and missing names: do not print them */
+    enum query_detail detail;
+    bool shows_remarks; /* its own output has the notes and missing names: do not print them */
 };
 
 /* False if `option` is not one of these. A bad value ends the program with a message and status 2.

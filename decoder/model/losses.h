@@ -21,6 +21,8 @@ struct losses {
     uint64_t duplicate_samples;
 };
 
+void losses_add(struct losses *sum, const struct losses *added);
+
 static inline uint64_t losses_dropped_samples(const struct losses *losses)
 {
     return losses->counters[COUNTER_DROPPED_RING_FULL] + losses->counters[COUNTER_DROPPED_NO_RING];

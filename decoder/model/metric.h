@@ -10,6 +10,7 @@ struct metric_info {
     const char *unit;    /* of a value: "nanoseconds" or "bytes" */
     const char *leaf;    /* what the leaf of a stack is: "function", "class"... */
     const char *samples; /* what one calls its samples: "samples", "pauses"... */
+    const char *sample;  /* and one of them */
     const char *how_to_record;
     bool in_bytes;
     bool sampled; /* false if every event is recorded, so that there is no sampling error */

@@ -81,14 +81,15 @@ struct profile_module {
     const char *problem;   /* why names are missing and what to do about it, or "" */
 };
 
-/* One for each distinct name in a module. */
+/* One for each distinct name in a module. Builds of one path share their named functions. */
 struct profile_function {
     const char *name;         /* demangled; MODULE+0xSTART for code with no symbol */
     const char *mangled_name; /* the same as `name` if there is no other */
     const char *file;
     uint32_t line; /* where it starts; 0 if unknown */
     uint32_t module;
-    bool named; /* false if the name was made up for want of a symbol */
+    bool inlined; /* into its caller, wherever it was seen */
+    bool named;   /* false if the name was made up for want of a symbol */
 };
 
 /* A place in a function's source. */
@@ -148,6 +149,7 @@ struct profile {
     uint64_t filtered_samples; /* of this metric, left out by the filters */
     struct losses losses;
     ARRAY(const char *) notes; /* what the recorder wants its reader to know, each once */
+    const char *why_empty;     /* if there are no rows: a sentence on why that may be */
 
     struct string_pool strings;
 };

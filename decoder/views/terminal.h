@@ -17,6 +17,11 @@ enum style {
 /* $COLUMNS, or else the terminal's width, or else TEXT_UNLIMITED: a pipe gets whole names. */
 size_t terminal_columns(void);
 
+/* Whether it is a terminal that understands escapes. */
+bool terminal_is_capable(int descriptor);
+
+bool terminal_has_unicode(void);
+
 /* The escape that starts a style. It is "" unless this is a terminal and NO_COLOR is unset. */
 const char *terminal_style(enum style style);
 

@@ -2,6 +2,7 @@
 #ifndef DECODER_VIEWS_TEXT_H
 #define DECODER_VIEWS_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -1,0 +1,218 @@
+#include "decoder/input/source.h"
+
+#include "decoder/input/foreign.h"
+#include "decoder/input/query.h"
+#include "decoder/input/segments.h"
+#include "decoder/views/progress.h"
+#include "decoder/views/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define READ_SIZE (128u << 10)
+
+struct reading {
+    struct source_file file;
+    int descriptor;
+    bool may_grow;   /* an unfinished last block is then left unread */
+    uint64_t offset; /* of the first byte that no item has covered */
+    uint8_t start[64];
+    size_t start_size;
+};
+
+static void visit_window(struct source *source, struct reading *reading, struct scanner *scanner,
+                         struct cursor *window, bool is_last)
+{
+    struct scan_item item;
+    while (scanner_next(scanner, window, is_last, &item)) {
+        source->blocks += item.kind == SCAN_BLOCK || item.kind == SCAN_NEWER;
+        source->bytes += item.size;
+        reading->offset = item.offset + item.size;
+        source->visit(source->context, &reading->file, &item);
+    }
+}
+
+/* profd locks the file that it appends to. The size is asked last, in case it has just let go. */
+static bool is_being_written(int descriptor)
+{
+    struct flock lock = {.l_type = F_RDLCK};
+    struct stat status;
+    if (!fcntl(descriptor, F_OFD_GETLK, &lock) && lock.l_type == F_WRLCK)
+        return true;
+    return !fstat(descriptor, &status) && S_ISREG(status.st_mode) &&
+           status.st_size > lseek(descriptor, 0, SEEK_CUR);
+}
+
+/* False, with errno set, if a read fails. What came before it has been visited. */
+static bool scan(struct source *source, struct reading *reading)
+{
+    uint8_t *buffer = allocated(malloc(SCANNER_WINDOW_MIN + READ_SIZE));
+    struct scanner scanner = {.offset = reading->offset};
+    struct cursor window = {.at = buffer};
+    ssize_t got;
+    do {
+        if (window.at != buffer)
+            window.at = memmove(buffer, window.at, window.left);
+        got = TEMP_FAILURE_RETRY(read(reading->descriptor, buffer + window.left, READ_SIZE));
+        if (got < 0)
+            break;
+        window.left += got;
+        if (!scanner.offset) {
+            reading->start_size =
+                window.left < sizeof reading->start ? window.left : sizeof reading->start;
+            memcpy(reading->start, buffer, reading->start_size);
+        }
+        bool is_last = !got && !reading->may_grow && !is_being_written(reading->descriptor);
+        visit_window(source, reading, &scanner, &window, is_last);
+        progress_show("Reading %s: %.0f MiB", reading->file.name, source->bytes / 1048576.0);
+    } while (got);
+    free(buffer);
+    progress_clear();
+    return got == 0;
+}
+
+static bool scan_path(struct source *source, struct reading *reading)
+{
+    reading->descriptor = open(reading->file.name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (reading->descriptor < 0)
+        return false;
+    bool ok = !reading->offset || lseek(reading->descriptor, reading->offset, SEEK_SET) >= 0;
+    ok = ok && scan(source, reading);
+    int error = errno;
+    close(reading->descriptor);
+    errno = error;
+    return ok;
+}
+
+static bool in_window(const struct source *source, const struct segment *segment)
+{
+    return segment_overlaps(segment, source->since, source->until ? source->until : UINT64_MAX);
+}
+
+static bool complain(const char *path)
+{
+    if (errno == ENOENT)
+        text_warn("%s does not exist: 'prof record -- PROGRAM' writes a profile", path);
+    else
+        text_warn("cannot read %s: %s", path, strerror(errno));
+    return false;
+}
+
+static bool read_store(struct source *source, const char *store)
+{
+    segment_list list = {0};
+    if (!segments_list(store, &list))
+        return complain(store);
+    if (!list.count && !segments_is_store(store)) {
+        text_warn("%s is a folder, but not a store that profd has written to", store);
+        return false;
+    }
+
+    size_t failures = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        if (!in_window(source, &list.items[i].segment))
+            continue;
+        char *path = path_join(store, list.items[i].name);
+        struct reading reading = {.file = {path, store}};
+        /* A segment that is gone was trimmed after it was listed. */
+        if (!scan_path(source, &reading) && errno != ENOENT)
+            failures += !complain(path);
+        free(path);
+    }
+    source->unreadable_files += failures;
+    free(list.items);
+    return !failures || failures < list.count;
+}
+
+static bool read_file(struct source *source, const char *path)
+{
+    bool piped = !strcmp(path, "-");
+    if (piped && isatty(STDIN_FILENO)) {
+        text_warn("standard input is a terminal: pipe a profile in, or name a file");
+        return false;
+    }
+    char *store = segments_store_of(path);
+    struct reading reading = {{piped ? "standard input" : path, store}, .descriptor = STDIN_FILENO};
+    uint64_t blocks_before = source->blocks;
+    bool ok = piped ? scan(source, &reading) : scan_path(source, &reading);
+    bool has_blocks = source->blocks > blocks_before;
+    if (!ok) {
+        complain(reading.file.name);
+        source->unreadable_files++;
+    } else if (!has_blocks) {
+        text_warn("%s %s", reading.file.name,
+                  foreign_describe(bytes_of(reading.start, reading.start_size)));
+    }
+    free(store);
+    return has_blocks;
+}
+
+static bool is_directory(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+bool source_read(struct source *source, const char *path)
+{
+    return is_directory(path) ? read_store(source, path) : read_file(source, path);
+}
+
+bool source_read_all(struct source *source, int count, char *const *paths)
+{
+    bool ok = count || source_read(source, DEFAULT_INPUT);
+    for (int i = 0; i < count; i++)
+        ok &= source_read(source, paths[i]);
+    return ok;
+}
+
+void source_read_memory(struct source *source, struct bytes bytes)
+{
+    struct reading reading = {.file = {.name = "memory"}};
+    struct scanner scanner = {0};
+    struct cursor window = cursor_over(bytes);
+    visit_window(source, &reading, &scanner, &window, true);
+}
+
+static bool read_on(struct source *source, struct source_file file, bool may_grow, uint64_t *offset)
+{
+    struct reading reading = {file, .may_grow = may_grow, .offset = *offset};
+    bool failed = !scan_path(source, &reading) && errno != ENOENT && !may_grow;
+    bool moved = reading.offset > *offset;
+    source->unreadable_files += failed;
+    *offset = reading.offset;
+    return moved || failed;
+}
+
+bool source_read_more(struct source *source, const char *path, struct follower_position *position)
+{
+    if (!is_directory(path))
+        return read_on(source, (struct source_file){.name = path}, true, &position->offset);
+
+    segment_list list = {0};
+    segments_list(path, &list);
+    struct segment last = {0};
+    bool resumes = segment_parse(position->segment, &last);
+    bool moved = false;
+    for (size_t i = 0; i < list.count && !moved; i++) {
+        const struct listed_segment *next = &list.items[i];
+        bool is_current = !strcmp(next->name, position->segment);
+        /* A store that was made anew counts from the start again, but its times are later. */
+        bool is_done = next->segment.number <= last.number && next->segment.from <= last.until;
+        if ((resumes && is_done && !is_current) || !in_window(source, &next->segment))
+            continue;
+        if (!is_current) {
+            *position = (struct follower_position){0};
+            memcpy(position->segment, next->name, sizeof next->name);
+        }
+        char *name = path_join(path, next->name);
+        struct source_file file = {name, path};
+        moved = read_on(source, file, i + 1 == list.count, &position->offset);
+        free(name);
+    }
+    free(list.items);
+    return moved;
+}

@@ -1,0 +1,160 @@
+#include "decoder/input/sums.h"
+
+#include "decoder/input/contents.h"
+
+#include <stdlib.h>
+
+#define RECENT_FRAME_BITS  14
+#define FIRST_BUCKET_WIDTH 1000
+
+struct recent_frame {
+    uint64_t frame;
+    uint32_t stream_plus_one;
+    uint32_t place;
+};
+
+struct block_stack {
+    bool known;
+    uint32_t leaf;
+    uint32_t callers;
+};
+
+static uint32_t look_up_place(struct sums *sums, uint32_t stream, uint64_t frame)
+{
+    binding target = frame_id(frame) ? streams_binding(sums->streams, stream, frame_id(frame)) : 0;
+    struct place place = {target ? frame_offset(frame) : frame, target, target ? 0 : stream};
+    return intern(&sums->places, &place, sizeof place);
+}
+
+/* This runs for every frame of every stack, so a direct-mapped cache stands before the tables. */
+static uint32_t place_of(struct sums *sums, uint32_t stream, uint64_t frame)
+{
+    uint64_t mixed = (frame + ((uint64_t)stream << 20)) * UINT64_C(0x9e3779b97f4a7c15);
+    struct recent_frame *recent = &sums->recent_frames[mixed >> (64 - RECENT_FRAME_BITS)];
+    if (recent->frame != frame || recent->stream_plus_one != stream + 1)
+        *recent = (struct recent_frame){frame, stream + 1, look_up_place(sums, stream, frame)};
+    return recent->place;
+}
+
+static struct block_stack look_up_stack(struct sums *sums, uint32_t stream,
+                                        const struct sample *sample)
+{
+    uint32_t callers[STACK_DEPTH_MAX];
+    size_t count = 0;
+    for (; count + 1 < sample->depth; count++)
+        callers[count] = place_of(sums, stream, sample->frames[count + 1]);
+    return (struct block_stack){true, place_of(sums, stream, sample->depth ? sample->frames[0] : 0),
+                                intern(&sums->callers, callers, count * sizeof *callers)};
+}
+
+static struct block_stack stack_of(struct sums *sums, uint32_t stream, const struct sample *sample,
+                                   uint32_t number)
+{
+    if (number == STACK_UNNUMBERED)
+        return look_up_stack(sums, stream, sample);
+    if (number >= sums->block_stacks.count)
+        ARRAY_EXTEND(&sums->block_stacks, number + 1 - sums->block_stacks.count);
+    struct block_stack *stack = &sums->block_stacks.items[number];
+    if (!stack->known)
+        *stack = look_up_stack(sums, stream, sample);
+    return *stack;
+}
+
+static uint32_t labels_of(struct sums *sums, uint32_t stream, uint64_t id)
+{
+    if (!id)
+        return 0;
+    uint32_t number = streams_label_set(sums->streams, stream, id);
+    uint32_t defined = sums->streams->label_sets.items[number];
+    return defined ? defined : LABELS_UNDEFINED | number;
+}
+
+static void add_to_key(struct sums *sums, const struct sum_key *key, const struct weight *weight)
+{
+    uint32_t number = intern(&sums->keys, key, sizeof *key);
+    if (number == sums->weights.count)
+        ARRAY_EXTEND(&sums->weights, 1);
+    weight_add(&sums->weights.items[number], weight);
+}
+
+static uint64_t bucket_of(const struct sums *sums, uint64_t time)
+{
+    return sums->bucket_width ? time - time % sums->bucket_width : 0;
+}
+
+static void widen_buckets(struct sums *sums)
+{
+    uint64_t needed = (sums->span.last - sums->span.first) / sums->bucket_limit;
+    if (!sums->bucket_width)
+        sums->bucket_width = FIRST_BUCKET_WIDTH;
+    if (sums->bucket_width > needed || sums->bucket_width > UINT64_MAX / 2)
+        return;
+    while (sums->bucket_width <= needed && sums->bucket_width <= UINT64_MAX / 2)
+        sums->bucket_width *= 2;
+
+    struct sums narrow = {.keys = sums->keys, .weights = sums->weights};
+    sums->keys = (struct intern_table){0};
+    memset(&sums->weights, 0, sizeof sums->weights);
+    for (size_t i = 0; i < narrow.weights.count; i++) {
+        struct sum_key key = *sums_key(&narrow, i);
+        key.time = bucket_of(sums, key.time);
+        add_to_key(sums, &key, &narrow.weights.items[i]);
+    }
+    sums_free(&narrow);
+}
+
+static void stretch(struct time_span *span, uint64_t time)
+{
+    if (!span->last || time < span->first)
+        span->first = time;
+    if (time > span->last)
+        span->last = time;
+}
+
+void sums_begin_block(struct sums *sums)
+{
+    if (!sums->recent_frames)
+        sums->recent_frames =
+            allocated(calloc(1 << RECENT_FRAME_BITS, sizeof(struct recent_frame)));
+    sums->block_stacks.count = 0;
+    sums->last.valid = false;
+}
+
+void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack)
+{
+    if (!sums->last.valid || sums->last.thread_id != sample->thread)
+        sums->last.thread = streams_thread(sums->streams, stream, sample->thread);
+    if (!sums->last.valid || sums->last.labels_id != sample->labels)
+        sums->last.labels = labels_of(sums, stream, sample->labels);
+    sums->last.thread_id = sample->thread;
+    sums->last.labels_id = sample->labels;
+    sums->last.valid = true;
+
+    if (sums->last.thread >= sums->spans.count)
+        ARRAY_EXTEND(&sums->spans, sums->last.thread + 1 - sums->spans.count);
+    stretch(&sums->spans.items[sums->last.thread], sample->time);
+    stretch(&sums->span, sample->time);
+    if (sums->bucket_limit)
+        widen_buckets(sums);
+
+    struct block_stack frames = stack_of(sums, stream, sample, stack);
+    struct sum_key key = {.time = bucket_of(sums, sample->time),
+                          .leaf = frames.leaf,
+                          .callers = frames.callers,
+                          .thread = sums->last.thread,
+                          .labels = sums->last.labels,
+                          .flags = sample->flags};
+    double value = sample->value;
+    add_to_key(sums, &key, &(struct weight){1, sample->value, value * value});
+}
+
+void sums_free(struct sums *sums)
+{
+    intern_free(&sums->places);
+    intern_free(&sums->callers);
+    intern_free(&sums->keys);
+    free(sums->weights.items);
+    free(sums->spans.items);
+    free(sums->recent_frames);
+    free(sums->block_stacks.items);
+}

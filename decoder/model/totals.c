@@ -1,0 +1,57 @@
+#include "decoder/model/totals.h"
+
+#include <stdlib.h>
+
+/* What each stack adds to the groups on it, in `total` and `total_off_cpu`. */
+static struct totals *totals_by_stack(const struct profile *profile)
+{
+    struct totals *stacks = allocated(calloc(profile_stack_count(profile) + 1, sizeof *stacks));
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct profile_row *row = &profile->rows.items[i];
+        weight_add(&stacks[row->stack].total, &row->weight);
+        if (row->flags & SAMPLE_OFF_CPU)
+            stacks[row->stack].total_off_cpu += row->weight.value;
+    }
+    return stacks;
+}
+
+struct totals *totals_by_group(const struct profile *profile, const uint32_t *group_of_frame,
+                               size_t group_count)
+{
+    struct totals *groups = allocated(calloc(group_count + 1, sizeof *groups));
+    uint32_t *counted_up_to = allocated(calloc(group_count + 1, sizeof *counted_up_to));
+    struct totals *stacks = totals_by_stack(profile);
+
+    for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++) {
+        const struct totals *added = &stacks[stack];
+        struct profile_stack path = profile_stack(profile, stack);
+        uint32_t leaf = group_of_frame[profile_stack_leaf(profile, stack) - profile->frames.items];
+        weight_add(&groups[leaf].self, &added->total);
+        groups[leaf].self_off_cpu += added->total_off_cpu;
+
+        for (size_t i = 0; i < path.depth; i++) {
+            const struct profile_location *location = &profile->locations.items[path.locations[i]];
+            for (uint32_t inlined = 0; inlined < location->frame_count; inlined++) {
+                uint32_t group = group_of_frame[location->first_frame + inlined];
+                if (counted_up_to[group] > stack)
+                    continue;
+                counted_up_to[group] = stack + 1;
+                weight_add(&groups[group].total, &added->total);
+                groups[group].total_off_cpu += added->total_off_cpu;
+            }
+        }
+    }
+    free(stacks);
+    free(counted_up_to);
+    return groups;
+}
+
+struct totals *totals_by_function(const struct profile *profile)
+{
+    uint32_t *functions = allocated(calloc(profile->frames.count + 1, sizeof *functions));
+    for (size_t i = 0; i < profile->frames.count; i++)
+        functions[i] = profile->frames.items[i].function;
+    struct totals *totals = totals_by_group(profile, functions, profile->functions.count);
+    free(functions);
+    return totals;
+}

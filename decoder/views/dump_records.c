@@ -1,0 +1,147 @@
+#include "decoder/views/dump_records.h"
+
+#include "decoder/model/metric.h"
+#include "decoder/views/text.h"
+#include "format/array.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void print_text(const char *key, struct bytes bytes)
+{
+    char *text = allocated(strndup(bytes.size ? (const char *)bytes.data : "", bytes.size));
+    printf(" %s=\"", key);
+    text_print(stdout, text, TEXT_UNLIMITED);
+    putchar('"');
+    free(text);
+}
+
+static bool print_process(const struct record *record)
+{
+    struct process_record process;
+    if (!record_get_process(record, &process))
+        return false;
+    printf("process pid=%u parent=%u uid=%u start=%" PRIu64 " frequency=%u clock=%s metrics=%#x",
+           process.pid, process.parent_pid, process.uid, process.start_time, process.frequency,
+           process.wall_clock ? "wall" : "cpu", process.metrics);
+    print_text("name", process.name);
+    print_text("service", process.service);
+    print_text("host", process.host);
+    print_text("runtime", process.runtime);
+    return true;
+}
+
+static bool print_thread(const struct record *record)
+{
+    struct thread_record thread;
+    if (!record_get_thread(record, &thread))
+        return false;
+    printf("thread id=%" PRIu64 " tid=%u", thread.id, thread.tid);
+    print_text("name", thread.name);
+    return true;
+}
+
+static bool print_labels(const struct record *record)
+{
+    struct labels_record labels;
+    if (!record_get_labels(record, &labels))
+        return false;
+    printf("labels id=%" PRIu64, labels.id);
+    for (struct cursor pairs = cursor_over(labels.pairs); pairs.left;) {
+        print_text("key", cursor_string(&pairs));
+        print_text("value", cursor_string(&pairs));
+    }
+    return true;
+}
+
+static bool print_module(const struct record *record)
+{
+    struct module_record module;
+    if (!record_get_module(record, &module))
+        return false;
+    printf("module id=%u address=%#" PRIx64 " size=%#" PRIx64 " link_address=%#" PRIx64
+           " file_size=%" PRIu64 " modified=%" PRIu64 " build_id=",
+           module.id, module.address, module.size, module.link_address, module.file_size,
+           module.file_modified);
+    for (size_t i = 0; i < module.build_id.size; i++)
+        printf("%02x", module.build_id.data[i]);
+    print_text("path", module.path);
+    return true;
+}
+
+static bool print_code(const struct record *record)
+{
+    struct code_record code;
+    if (!record_get_code(record, &code))
+        return false;
+    printf("code id=%u address=%#" PRIx64 " size=%#" PRIx64 " line=%u line_table_bytes=%zu",
+           code.id, code.address, code.size, code.line, code.lines.size);
+    print_text("name", code.name);
+    print_text("module", code.module);
+    print_text("file", code.file);
+    return true;
+}
+
+static bool print_tally(const struct record *record)
+{
+    static const char *const names[] = {"dropped_ring_full", "dropped_no_ring",
+                                        "uncovered_nanoseconds", "threads_without_perf",
+                                        "threads_without_clock"};
+    struct tally_record tally;
+    if (!record_get_tally(record, &tally))
+        return false;
+    printf("tally time=%" PRIu64, tally.time);
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        printf(" %s=%" PRIu64, i < COUNT_OF(names) ? names[i] : "other", tally.counters[i]);
+    return true;
+}
+
+static bool print_note(const struct record *record)
+{
+    struct note_record note;
+    if (!record_get_note(record, &note))
+        return false;
+    printf("note time=%" PRIu64, note.time);
+    print_text("text", note.text);
+    return true;
+}
+
+void dump_record(__attribute__((unused)) void *context, const struct record *record)
+{
+    static bool (*const printers[])(const struct record *) = {
+        [RECORD_PROCESS] = print_process, [RECORD_THREAD] = print_thread,
+        [RECORD_LABELS] = print_labels,   [RECORD_MODULE] = print_module,
+        [RECORD_CODE] = print_code,       [RECORD_TALLY] = print_tally,
+        [RECORD_NOTE] = print_note,
+    };
+    bool known = record->type < COUNT_OF(printers) && printers[record->type];
+    fputs("  ", stdout);
+    if (!known || !printers[record->type](record))
+        printf("%s type=%u bytes=%zu", known ? "malformed" : "unknown", record->type,
+               record->whole.size);
+    putchar('\n');
+}
+
+void dump_sample(__attribute__((unused)) void *context, uint16_t ring, const struct sample *sample,
+                 __attribute__((unused)) uint32_t stack)
+{
+    static const char *const walks[WALK_END_COUNT] = {"complete", "too_deep", "no_rule",
+                                                      "unreadable", "bad_frame"};
+    uint32_t walk = sample->flags & SAMPLE_WALK_MASK;
+    printf("  sample ring=%u ordinal=%" PRIu64 " time=%" PRIu64 " thread=%" PRIu64
+           " labels=%" PRIu64 " metric=%s value=%" PRIu64 " walk=%s%s%s%s frames:",
+           ring, sample->ordinal, sample->time, sample->thread, sample->labels,
+           sample->metric < METRIC_COUNT ? metric_info(sample->metric)->name : "other",
+           sample->value, walk < WALK_END_COUNT ? walks[walk] : "other",
+           sample->flags & SAMPLE_PERF_CLOCK ? " perf_clock" : "",
+           sample->flags & SAMPLE_IN_KERNEL ? " in_kernel" : "",
+           sample->flags & SAMPLE_OFF_CPU ? " off_cpu" : "");
+    for (uint32_t i = 0; i < sample->depth; i++) {
+        uint64_t frame = sample->frames[i];
+        if (frame_id(frame))
+            printf(" %u+%#" PRIx64, frame_id(frame), frame_offset(frame));
+        else
+            printf(" %#" PRIx64, frame);
+    }
+    putchar('\n');
+}

@@ -1,0 +1,58 @@
+#include "decoder/views/figures.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+struct short_text figure_count(uint64_t count)
+{
+    char digits[24];
+    int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    struct short_text result = {""};
+    char *next = result.text;
+    for (int i = 0; i < size; i++) {
+        if (i && (size - i) % 3 == 0)
+            *next++ = ',';
+        *next++ = digits[i];
+    }
+    return result;
+}
+
+struct short_text figure_counted(uint64_t count, const char *noun)
+{
+    const char *ending = count == 1 ? "" : noun[strlen(noun) - 1] == 's' ? "es" : "s";
+    struct short_text result = figure_count(count);
+    size_t size = strlen(result.text);
+    snprintf(result.text + size, sizeof result.text - size, " %s%s", noun, ending);
+    return result;
+}
+
+struct short_text figure_share(double part, double whole)
+{
+    double percent = whole ? 100 * part / whole : 0;
+    if (percent > 0 && percent < 0.05)
+        return (struct short_text){"<0.1%"};
+    if (part < whole && percent > 99.9)
+        percent = 99.9;
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%.1f%%", percent);
+    return result;
+}
+
+/* The variance of a ratio estimate. For samples of equal weight it is the binomial p(1-p)/n. */
+double figure_share_error(const struct weight *part, const struct weight *whole)
+{
+    if (!whole->value)
+        return 0;
+    double share = (double)part->value / (double)whole->value;
+    double outside = fmax(whole->squares - part->squares, 0);
+    double variance = part->squares * (1 - share) * (1 - share) + outside * share * share;
+    return CONFIDENCE_95 * sqrt(variance) / (double)whole->value;
+}
+
+double figure_rate(const struct profile *profile)
+{
+    if (profile->metric != METRIC_TIME || !profile->total.value)
+        return 0;
+    return (double)profile->total.samples * 1e9 / (double)profile->total.value;
+}

@@ -1,0 +1,25 @@
+/* Counts and shares, as the views write them. */
+#ifndef DECODER_VIEWS_FIGURES_H
+#define DECODER_VIEWS_FIGURES_H
+
+#include "decoder/model/profile.h"
+
+/* Standard errors on either side of an estimate that hold the truth 95 times in 100. */
+#define CONFIDENCE_95 1.96
+
+/* "12,345" */
+struct short_text figure_count(uint64_t count);
+
+/* "1 block", "2 blocks", "3 processes" */
+struct short_text figure_counted(uint64_t count, const char *noun);
+
+/* "12.3%". It is never rounded to all or to nothing. */
+struct short_text figure_share(double part, double whole);
+
+/* How far the part's true share may be from its sampled one, as a fraction, at 95% confidence. */
+double figure_share_error(const struct weight *part, const struct weight *whole);
+
+/* The samples that a thread really got for each second that was sampled; 0 if there are none. */
+double figure_rate(const struct profile *profile);
+
+#endif

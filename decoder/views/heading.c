@@ -1,0 +1,123 @@
+#include "decoder/views/heading.h"
+
+#include "decoder/input/times.h"
+#include "decoder/views/figures.h"
+#include "decoder/views/remarks.h"
+#include "decoder/views/terminal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *subject_of(struct profile *profile)
+{
+    const struct profile_process *busiest = NULL;
+    size_t sampled = 0;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct profile_process *process = &profile->processes.items[i];
+        sampled += process->weight.samples > 0;
+        if (!busiest || process->weight.value > busiest->weight.value)
+            busiest = process;
+    }
+    if (!busiest)
+        return "no process";
+
+    /* A thread that changed its name is listed once for each. */
+    struct intern_table threads = {0};
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        uint32_t key[] = {profile->threads.items[i].process, profile->threads.items[i].tid};
+        intern(&threads, key, sizeof key);
+    }
+    struct short_text thread_count = figure_counted(intern_count(&threads), "thread");
+    intern_free(&threads);
+    if (sampled <= 1)
+        return string_pool_format(&profile->strings, "%s (%s)", busiest->name, thread_count.text);
+    return string_pool_format(&profile->strings, "%s and %s (%s)", busiest->name,
+                              figure_counted(sampled - 1, "other process").text, thread_count.text);
+}
+
+const char *heading_amount(struct profile *profile)
+{
+    const char *what = profile->metric != METRIC_TIME ? metric_info(profile->metric)->title
+                       : profile->wall_clock          ? "wall-clock time"
+                                                      : "CPU time";
+    return string_pool_format(&profile->strings, "%s of %s in %s",
+                              metric_format(profile->metric, (double)profile->total.value).text,
+                              what, subject_of(profile));
+}
+
+static const char *rate_of(struct profile *profile)
+{
+    double rate = figure_rate(profile);
+    if (!rate)
+        return "";
+    if (rate < 0.9 * profile->frequency)
+        return string_pool_format(&profile->strings, " at %.0f Hz (%u Hz asked for)", rate,
+                                  profile->frequency);
+    return string_pool_format(&profile->strings, " at %.0f Hz", rate);
+}
+
+static const char *losses_of(struct profile *profile)
+{
+    uint64_t lost = losses_lost_samples(&profile->losses);
+    uint64_t blocks = losses_damaged_blocks(&profile->losses);
+    if (lost && blocks)
+        return string_pool_format(&profile->strings, "%s lost, %s", figure_count(lost).text,
+                                  figure_counted(blocks, "damaged block").text);
+    if (lost)
+        return string_pool_format(&profile->strings, "%s lost", figure_count(lost).text);
+    if (blocks)
+        return string_pool_text(&profile->strings, figure_counted(blocks, "damaged block").text);
+    bool unread = profile->losses.missing_blocks || profile->losses.newer_blocks ||
+                  profile->losses.unreadable_files;
+    return unread ? "some blocks missing" : "none lost";
+}
+
+const char *heading_quality(struct profile *profile)
+{
+    double samples = (double)profile->total.samples;
+    return string_pool_format(
+        &profile->strings, "%s%s, %s of stacks complete, %s",
+        figure_counted(profile->total.samples, metric_info(profile->metric)->sample).text,
+        rate_of(profile), figure_share((double)profile->walks[WALK_COMPLETE], samples).text,
+        losses_of(profile));
+}
+
+void heading_print(struct profile *profile)
+{
+    struct string_pool *strings = &profile->strings;
+    double total = (double)profile->total.value;
+    double off_cpu = (double)profile->off_cpu.value;
+    fputs(terminal_style(STYLE_BOLD), stdout);
+    terminal_paragraph("", heading_amount(profile));
+    fputs(terminal_style(STYLE_PLAIN), stdout);
+    if (profile->wall_clock && profile->metric == METRIC_TIME)
+        terminal_paragraph("", string_pool_format(strings, "%s on the CPU (%s), %s off it (%s)",
+                                                  metric_format(METRIC_TIME, total - off_cpu).text,
+                                                  figure_share(total - off_cpu, total).text,
+                                                  metric_format(METRIC_TIME, off_cpu).text,
+                                                  figure_share(off_cpu, total).text));
+    terminal_paragraph("", heading_quality(profile));
+
+    double span = 1e3 * (double)(profile->last_time - profile->first_time);
+    const char *when = string_pool_format(strings, "Recorded over %s from %s",
+                                          metric_format(METRIC_TIME, span).text,
+                                          time_format(profile->first_time).text);
+    if (profile->filtered_samples)
+        when = string_pool_format(strings, "%s; the filters leave out %s more", when,
+                                  figure_count(profile->filtered_samples).text);
+    terminal_paragraph("", when);
+}
+
+void heading_print_remarks(struct profile *profile)
+{
+    remark_list remarks = remarks_on(profile);
+    for (size_t i = 0; i < remarks.count; i++) {
+        const struct remark *remark = &remarks.items[i];
+        if (remark->kind == REMARK_LOSS)
+            continue;
+        printf("\n%s", terminal_style(remark->kind == REMARK_HINT ? STYLE_DIM : STYLE_WARM));
+        terminal_paragraph("Note: ", remark->text);
+        fputs(terminal_style(STYLE_PLAIN), stdout);
+    }
+    free(remarks.items);
+}

@@ -1,0 +1,51 @@
+#include "decoder/views/progress.h"
+
+#include "decoder/views/terminal.h"
+#include "decoder/views/text.h"
+
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#define FIRST_DELAY_MS 500
+#define INTERVAL_MS    100
+#define ERASE_LINE     "\r\033[K"
+
+static uint64_t due; /* in milliseconds; 0 before the first call */
+static bool showing;
+
+void progress_show(const char *format, ...)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
+    uint64_t now = (uint64_t)clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
+    if (!due)
+        due = terminal_is_capable(STDERR_FILENO) ? now + FIRST_DELAY_MS : UINT64_MAX;
+    if (now < due)
+        return;
+    due = now + INTERVAL_MS;
+
+    char line[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    fputs(ERASE_LINE, stderr);
+    text_print(stderr, line, (size.ws_col ? size.ws_col : 80) - 1);
+    showing = true;
+}
+
+void progress_clear(void)
+{
+    if (showing)
+        fputs(ERASE_LINE, stderr);
+    showing = false;
+}
+
+void progress_disable(void)
+{
+    due = UINT64_MAX;
+}
