@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define EXIT_CANNOT_RUN 126
@@ -95,8 +96,16 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
+static double monotonic_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 void child_wait(struct child *child, const struct witness *witness)
 {
+    double start = monotonic_seconds();
     sigset_t signals = held_signals();
     struct rusage usage = {0};
     int status = 0, stopped_by = 0;
@@ -123,4 +132,5 @@ void child_wait(struct child *child, const struct witness *witness)
     }
     child->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     child->cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    child->elapsed_seconds = monotonic_seconds() - start;
 }

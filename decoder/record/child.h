@@ -10,6 +10,7 @@ struct child {
     pid_t pid;
     int status;         /* as a shell would give it */
     double cpu_seconds; /* with the descendants that it waited for */
+    double elapsed_seconds;
 
     /* What we inherited, and hand on. */
     sigset_t mask;

@@ -19,6 +19,8 @@
 
 #define BACKLOG           128
 #define LISTEN_DESCRIPTOR 3 /* where systemd's convention puts a passed socket */
+#define OUTPUT_DESCRIPTOR 4
+#define OUTPUT_PATH       "/proc/self/fd/4"
 
 /* TMPDIR comes last: it may be closed to a descendant that becomes another user. */
 static bool make_folder(struct collector *collector)
@@ -61,8 +63,7 @@ static int listen_in_secret(struct collector *collector)
     return listener;
 }
 
-static _Noreturn void become_profd(const char *profd, const char *output, int listener,
-                                   pid_t recorder)
+static _Noreturn void become_profd(const char *profd, int output, int listener, pid_t recorder)
 {
     /* SIGTERM stays blocked, so one that comes before profd is ready waits for it. */
     sigset_t blocked;
@@ -78,16 +79,18 @@ static _Noreturn void become_profd(const char *profd, const char *output, int li
     int null = open("/dev/null", O_RDWR);
     dup2(null, STDIN_FILENO);
     dup2(null, STDOUT_FILENO);
+    listener = fcntl(listener, F_DUPFD, OUTPUT_DESCRIPTOR + 1);
+    output = fcntl(output, F_DUPFD, OUTPUT_DESCRIPTOR + 1);
     dup2(listener, LISTEN_DESCRIPTOR);
-    fcntl(LISTEN_DESCRIPTOR, F_SETFD, 0);
+    dup2(output, OUTPUT_DESCRIPTOR);
     fcntl(STDERR_FILENO, F_SETFD, 0);
-    closefrom(LISTEN_DESCRIPTOR + 1);
+    closefrom(OUTPUT_DESCRIPTOR + 1);
 
     char pid[16];
     snprintf(pid, sizeof pid, "%d", getpid());
     setenv("LISTEN_PID", pid, true);
     setenv("LISTEN_FDS", "1", true);
-    execl(profd, "profd", "--output", output, NULL);
+    execl(profd, "profd", "--output", OUTPUT_PATH, NULL);
     warn("cannot run %s", profd);
     _exit(EXIT_FAILURE);
 }
@@ -98,7 +101,7 @@ static void remove_socket(const struct collector *collector)
     rmdir(collector->folder);
 }
 
-bool collector_start(struct collector *collector, const char *profd, const char *output)
+bool collector_start(struct collector *collector, const char *profd, int output)
 {
     *collector = (struct collector){0};
     if (!make_folder(collector))

@@ -11,8 +11,11 @@ struct collector {
     char socket[96];
 };
 
-/* The socket takes connections as soon as this returns. False, with a message, on failure. */
-bool collector_start(struct collector *collector, const char *profd, const char *output);
+/*
+ * `output` is a descriptor, since the command may move the file before profd has opened it. The
+ * socket takes connections as soon as this returns. False, with a message, on failure.
+ */
+bool collector_start(struct collector *collector, const char *profd, int output);
 
 /* Has profd store all that it can reach, and removes the socket. False if profd failed. */
 bool collector_stop(struct collector *collector);

@@ -3,8 +3,10 @@
 #include "decoder/record/child.h"
 #include "decoder/record/collector.h"
 #include "decoder/record/installation.h"
-#include "decoder/record/options.h"
-#include "decoder/record/output.h"
+#include "decoder/record/jit_names.h"
+#include "decoder/record/mono.h"
+#include "decoder/record/perf_trial.h"
+#include "decoder/record/summary.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -31,12 +33,35 @@ static void prepare_environment(const struct record_options *options,
                                 const struct installation *installation, const char *socket)
 {
     installation_preload(installation);
+    mono_prepare_environment(installation->libraries, options->allocations);
     unsetenv("PROF_OUTPUT");
     setenv("PROF_SOCKET", socket, true);
     set_number("PROF_SOCKET_OWNER", geteuid());
     set_number("PROF_FREQUENCY", options->frequency);
     setenv("PROF_CLOCK", options->wall_clock ? "wall" : "cpu", true);
     setenv("PROF_BINARIES", "no", true);
+}
+
+/* libprof keeps off perf events under a seccomp filter, unless it is told that they pass. */
+static bool settle_perf_events(void)
+{
+    enum perf_trial trial = perf_trial_run();
+    if (trial == PERF_PASSES_FILTER)
+        setenv("PROF_PERF", "always", false);
+    return trial != PERF_FAILS_FILTERED;
+}
+
+/* Adds what profd cannot know, and says what the recording holds. */
+static void finish_profile(const struct output *output, const struct record_options *options,
+                           const struct child *child, const char *libraries)
+{
+    struct survey survey = survey_read(output);
+    summary_explain_missing_samples(output, &survey, options, child);
+    summary_explain_missing_agents(output, &survey, libraries);
+    jit_names_add(output, &survey);
+    if (survey.samples && !options->quiet)
+        summary_print(output, &survey, options);
+    survey_free(&survey);
 }
 
 int command_record(int argc, char **argv)
@@ -52,12 +77,12 @@ int command_record(int argc, char **argv)
     child_prepare(&child);
     if (!output_create(&output, options.output))
         return EXIT_FAILURE;
-    if (!collector_start(&collector, installation.profd, output.path)) {
+    if (!collector_start(&collector, installation.profd, output.descriptor)) {
         output_abandon(&output);
         return EXIT_FAILURE;
     }
     prepare_environment(&options, &installation, collector.socket);
-    struct witness witness = witness_start(argv);
+    struct witness witness = witness_start(argv, settle_perf_events());
     if (!child_start(&child, options.command)) {
         collector_stop(&collector);
         witness_stop(&witness);
@@ -67,7 +92,9 @@ int command_record(int argc, char **argv)
     output_commit(&output);
 
     child_wait(&child, &witness);
-    bool stored = collector_stop(&collector);
+    bool stored = collector_stop(&collector) && output_survives(&output);
+    if (stored && output.regular)
+        finish_profile(&output, &options, &child, installation.libraries);
     witness_stop(&witness);
     return child.status || stored ? child.status : EXIT_FAILURE;
 }

@@ -1,13 +1,16 @@
 #include "decoder/record/output.h"
 
+#include "decoder/views/text.h"
 #include "format/block.h"
 
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -79,6 +82,13 @@ void output_abandon(struct output *output)
     }
 }
 
+bool output_survives(const struct output *output)
+{
+    struct stat status;
+    return fstat(output->descriptor, &status) || status.st_nlink > 0 ||
+           refuse(output, "it was deleted while the command ran; choose another place with -o");
+}
+
 void output_append(const struct output *output, uint64_t stream, struct bytes records)
 {
     struct block_header header = {.type = BLOCK_LOOSE, .stream = stream};
@@ -91,4 +101,23 @@ void output_append(const struct output *output, uint64_t stream, struct bytes re
     warn("cannot add to '%s'", output->name);
     if (ftruncate(output->descriptor, end))
         warn("'%s' ends in a torn block", output->name);
+}
+
+void output_note(const struct output *output, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_warn("%s", text);
+
+    struct timeval now;
+    gettimeofday(&now, NULL);
+    struct note_record note = {now.tv_sec * UINT64_C(1000000) + now.tv_usec,
+                               bytes_of_text(text, sizeof text)};
+    uint8_t payload[2 * sizeof text];
+    struct writer records = writer_over(payload, sizeof payload);
+    record_put_note(&records, &note);
+    output_append(output, 0, writer_bytes(&records));
 }

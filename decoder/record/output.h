@@ -23,7 +23,14 @@ void output_commit(struct output *output);
 /* The command did not start: all is put back as it was. */
 void output_abandon(struct output *output);
 
+/* False, with a message, if the command deleted the file. */
+bool output_survives(const struct output *output);
+
 /* Adds a loose block of records, once profd has finished. */
 void output_append(const struct output *output, uint64_t stream, struct bytes records);
+
+/* Says something on standard error, and in the profile so that its reports repeat it. */
+__attribute__((format(printf, 2, 3), nonnull(2))) void output_note(const struct output *output,
+                                                                   const char *format, ...);
 
 #endif

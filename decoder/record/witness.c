@@ -1,13 +1,13 @@
 #include "decoder/record/witness.h"
 
+#include "decoder/record/perf_trial.h"
+
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,29 +24,9 @@ static void take_own_name(char **argv)
     prctl(PR_SET_NAME, NAME);
 }
 
-/*
- * When no task has a perf event, the kernel stalls the next one for a grace period while it turns
- * on its scheduler hooks. Being idle anyway, the witness bears that for the profiled processes.
- */
-static void keep_perf_events_ready(void)
-{
-    struct perf_event_attr dummy = {
-        .size = sizeof dummy,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_DUMMY,
-        .disabled = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-    };
-    syscall(SYS_perf_event_open, &dummy, 0, -1, -1, 0);
-}
-
 /* The kernel signals a group's youngest member first, so ours is pending before we are asked. */
-static _Noreturn void answer_questions(int socket)
+static _Noreturn void answer_questions(void)
 {
-    dup2(socket, 0);
-    closefrom(1);
-    keep_perf_events_ready();
     for (int signal; read(0, &signal, sizeof signal) == sizeof signal;) {
         sigset_t asked;
         sigemptyset(&asked);
@@ -57,7 +37,7 @@ static _Noreturn void answer_questions(int socket)
     _exit(EXIT_SUCCESS);
 }
 
-struct witness witness_start(char **argv)
+struct witness witness_start(char **argv, bool holds_perf_event)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
@@ -65,7 +45,11 @@ struct witness witness_start(char **argv)
     pid_t pid = fork();
     if (pid == 0) {
         take_own_name(argv);
-        answer_questions(ends[1]);
+        dup2(ends[1], 0);
+        closefrom(1);
+        if (holds_perf_event)
+            perf_trial_open_event();
+        answer_questions();
     }
     close(ends[1]);
     return (struct witness){pid, ends[0]};

@@ -13,8 +13,13 @@ struct witness {
     int socket;
 };
 
-/* Call with the signals blocked that it is to see. `argv` is the tail of our own command line. */
-struct witness witness_start(char **argv);
+/*
+ * Call with the signals blocked that it is to see. `argv` is the tail of our own command line.
+ *
+ * When no task has a perf event, the kernel stalls the next one while it turns on its scheduler
+ * hooks. Being idle anyway, the witness can bear that for the profiled processes.
+ */
+struct witness witness_start(char **argv, bool holds_perf_event);
 
 /* Whether it has had this signal too, since it was last asked. */
 bool witness_saw(const struct witness *witness, int signal);

@@ -1,0 +1,11 @@
+/* Tells from a program's file whether libprof can be preloaded into it. */
+#ifndef DECODER_RECORD_EXECUTABLE_H
+#define DECODER_RECORD_EXECUTABLE_H
+
+/*
+ * `name` is looked up as execvp would, and a script stands for its interpreter. Gives a cause and a
+ * remedy that can follow the name; or NULL if there is no obstacle, or no such program.
+ */
+const char *executable_obstacle(const char *name);
+
+#endif

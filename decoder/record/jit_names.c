@@ -1,0 +1,176 @@
+#include "decoder/record/jit_names.h"
+
+#include "decoder/record/perf_map.h"
+#include "format/block.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAP_SIZE_MAX  (1 << 30)
+#define TEXT_SIZE_MAX 4096
+#define NOTES_MAX     3
+/* In microseconds. A file's times come from the kernel's tick, and so lag the clock. */
+#define FILE_TIME_LAG 20000
+
+/* A bare address, and the last line of the map that covers it: code can take the place of other. */
+struct need {
+    uint64_t address;
+    size_t line; /* counted from 1; 0 if there is none */
+    struct perf_map_entry entry;
+};
+
+/* An exec or a reused pid gives one name to several maps. The file is that of its last writer. */
+static bool was_written_by(const struct surveyed_stream *stream, const struct survey *survey,
+                           const struct stat *map)
+{
+    uint64_t written = map->st_mtim.tv_sec * UINT64_C(1000000) + map->st_mtim.tv_nsec / 1000;
+    for (size_t i = 0; i < survey->streams.count; i++) {
+        const struct process_record *other = &survey->streams.items[i].process;
+        if (other->pid == stream->process.pid && other->start_time > stream->process.start_time &&
+            other->start_time <= written)
+            return false;
+    }
+    return stream->process.start_time <= written + FILE_TIME_LAG;
+}
+
+/* Anyone can put a file in /tmp. Gives why this one cannot be trusted, or NULL. */
+static const char *find_fault(int map, const struct surveyed_stream *stream,
+                              const struct survey *survey, struct stat *status)
+{
+    if (map < 0 && errno == ENOENT)
+        return "does not exist (node writes it with --perf-basic-prof, java with "
+               "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)";
+    if (map < 0 || fstat(map, status))
+        return errno == ELOOP ? "is a symbolic link" : "cannot be read";
+    if (!S_ISREG(status->st_mode))
+        return "is not a regular file";
+    if (status->st_uid != stream->process.uid)
+        return "belongs to another user";
+    if (!was_written_by(stream, survey, status))
+        return "was written by another program with that pid";
+    return status->st_size > MAP_SIZE_MAX ? "is over the limit of 1 GiB" : NULL;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    const struct need *a = left, *b = right;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct need *a = left, *b = right;
+    return (a->line > b->line) - (a->line < b->line);
+}
+
+static void match(struct need *needs, size_t count, struct cursor map)
+{
+    qsort(needs, count, sizeof *needs, compare_addresses);
+    struct perf_map_entry entry;
+    for (size_t line = 1; perf_map_next(&map, &entry); line++) {
+        size_t low = 0;
+        for (size_t high = count; low < high;) {
+            size_t middle = low + (high - low) / 2;
+            if (needs[middle].address < entry.address)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        for (; low < count && needs[low].address - entry.address < entry.size; low++)
+            needs[low] = (struct need){needs[low].address, line, entry};
+    }
+    qsort(needs, count, sizeof *needs, compare_lines);
+}
+
+static struct bytes cut(struct bytes text)
+{
+    return bytes_of(text.data, text.size < TEXT_SIZE_MAX ? text.size : TEXT_SIZE_MAX);
+}
+
+/* Scripts have many functions of one name, or of none, so their place stays part of the name. */
+static bool put_code(struct writer *records, const struct perf_map_entry *entry)
+{
+    struct code_record code = {
+        .address = entry->address,
+        .size = entry->size,
+        .line = entry->line,
+        .name = cut(entry->name),
+        .module = bytes_of_text("[jit]", TEXT_SIZE_MAX),
+        .file = cut(entry->file),
+    };
+    char name[TEXT_SIZE_MAX];
+    if (code.line) {
+        const uint8_t *slash = memrchr(code.file.data, '/', code.file.size);
+        const uint8_t *base = slash ? slash + 1 : code.file.data;
+        snprintf(name, sizeof name, "%.*s%s %.*s:%u", (int)code.name.size, code.name.data,
+                 code.name.size ? "" : "(anonymous)", (int)(code.file.data + code.file.size - base),
+                 base, code.line);
+        code.name = bytes_of_text(name, sizeof name);
+    }
+    return record_put_code(records, &code);
+}
+
+/* They go in the map's order, since a reader too lets the later of two ranges win. */
+static bool append_names(const struct output *output, const struct surveyed_stream *stream,
+                         struct bytes map)
+{
+    size_t count = intern_count(&stream->bare_addresses);
+    struct need *needs = allocated(calloc(count, sizeof *needs));
+    for (size_t i = 0; i < count; i++)
+        needs[i].address = *(const uint64_t *)intern_key(&stream->bare_addresses, i).data;
+    match(needs, count, cursor_over(map));
+
+    uint8_t payload[BLOCK_MESSAGE_MAX];
+    struct writer records = writer_over(payload, sizeof payload);
+    for (size_t i = 0, last_line = 0; i < count; last_line = needs[i++].line) {
+        while (needs[i].line != last_line && !put_code(&records, &needs[i].entry)) {
+            output_append(output, stream->id, writer_bytes(&records));
+            records.size = 0;
+        }
+    }
+    if (records.size)
+        output_append(output, stream->id, writer_bytes(&records));
+    free(needs);
+    return records.size > 0;
+}
+
+/* Gives why it added no name, or NULL. The map is read, not mapped: its writer may yet cut it. */
+static const char *add_from_map(const struct output *output, const struct survey *survey,
+                                const struct surveyed_stream *stream, const char *path)
+{
+    struct stat status;
+    int map = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    const char *fault = find_fault(map, stream, survey, &status);
+    if (!fault) {
+        uint8_t *text = allocated(malloc(status.st_size + 1));
+        ssize_t size = read(map, text, status.st_size);
+        if (size < 0 || !append_names(output, stream, bytes_of(text, size)))
+            fault = "lists none of it";
+        free(text);
+    }
+    if (map >= 0)
+        close(map);
+    return fault;
+}
+
+void jit_names_add(const struct output *output, const struct survey *survey)
+{
+    unsigned notes = 0;
+    for (size_t i = 0; i < survey->streams.count; i++) {
+        const struct surveyed_stream *stream = &survey->streams.items[i];
+        const struct process_record *process = &stream->process;
+        if (!process->pid || !intern_count(&stream->bare_addresses))
+            continue;
+        char path[32];
+        snprintf(path, sizeof path, "/tmp/perf-%u.map", process->pid);
+        const char *fault = add_from_map(output, survey, stream, path);
+        bool matters = stream->bare_leaves >= 10 && stream->bare_leaves >= survey->samples / 20;
+        if (fault && matters && !process->runtime.size && notes++ < NOTES_MAX)
+            output_note(output, "%.*s (pid %u) ran generated code that has no names: %s %s",
+                        (int)process->name.size, process->name.data, process->pid, path, fault);
+    }
+}

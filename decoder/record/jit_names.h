@@ -1,0 +1,10 @@
+/* Copies into a finished recording the names that it needs from its processes' perf maps. */
+#ifndef DECODER_RECORD_JIT_NAMES_H
+#define DECODER_RECORD_JIT_NAMES_H
+
+#include "decoder/record/survey.h"
+
+/* Where a process ran much in code that no map names, a note says why. */
+void jit_names_add(const struct output *output, const struct survey *survey);
+
+#endif
