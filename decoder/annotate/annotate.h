@@ -1,0 +1,20 @@
+/* Prints one function's summary, its listing, and whatever stands in the way of that. */
+#ifndef DECODER_ANNOTATE_ANNOTATE_H
+#define DECODER_ANNOTATE_ANNOTATE_H
+
+#include "decoder/annotate/match.h"
+#include "decoder/annotate/sources.h"
+
+struct annotate_options {
+    struct query query;
+    struct source_search sources;
+    const char *module;
+    uint32_t context;
+    bool instructions;
+};
+
+/* Each build of the function is listed by itself. */
+void annotate(const struct profile *profile, const match_list *matches,
+              const struct annotate_options *options);
+
+#endif
