@@ -55,8 +55,7 @@ static bool start_or_join(struct prof_options options)
         options.output = DEFAULT_OUTPUT;
     int error = prof_start(&options);
     if (error && error != -EALREADY) {
-        fprintf(stderr, "prof: running without a profile: %s: %s\n",
-                options.output ? options.output : "cannot start", strerror(-error));
+        fprintf(stderr, "prof: running without a profile: %s\n", strerror(-error));
         return false;
     }
     if (by_default && !error)

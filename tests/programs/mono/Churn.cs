@@ -2,6 +2,7 @@
 using System;
 using System.Reflection.Emit;
 using System.Runtime.InteropServices;
+using System.Threading;
 
 static class Churn
 {
@@ -15,14 +16,22 @@ static class Churn
     [DllImport("libc")]
     static extern MallocInfo mallinfo2();
 
+    static void MakeMethods()
+    {
+        for (int i = 0; i < MethodsPerRound; i++) {
+            var method = new DynamicMethod(new string('m', 500), null, null);
+            method.GetILGenerator().Emit(OpCodes.Ret);
+            ((Action)method.CreateDelegate(typeof(Action)))();
+        }
+    }
+
     static long HeapAfter(int rounds)
     {
         for (int round = 0; round < rounds; round++) {
-            for (int i = 0; i < MethodsPerRound; i++) {
-                var method = new DynamicMethod(new string('m', 500), null, null);
-                method.GetILGenerator().Emit(OpCodes.Ret);
-                ((Action)method.CreateDelegate(typeof(Action)))();
-            }
+            // Mono frees no dynamic method while the thread that made it lives.
+            var maker = new Thread(MakeMethods);
+            maker.Start();
+            maker.Join();
             GC.Collect();
             GC.WaitForPendingFinalizers();
         }

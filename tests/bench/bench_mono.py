@@ -1,0 +1,124 @@
+"""The Mono agent beside Mono's own sampler, `log:sample`, while mcs compiles a large file."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from framework import (
+    BUILD,
+    PROF,
+    SOURCE,
+    Cost,
+    Figure,
+    Series,
+    Unavailable,
+    benchmark,
+    interleave,
+    measure,
+    report,
+)
+
+MCS = "/usr/lib/mono/4.5/mcs.exe"
+RATE = 250  # the most that log:sample achieves where the kernel ticks at 250 Hz
+OURS = f"--profile=stat:sample={RATE},output=ours.prof"
+PEER = f"--profile=log:sample={RATE},output=peer.mlpd"
+
+
+def mono(folder: Path, *arguments: object) -> Cost:
+    """Always off the network, since the log profiler listens on every interface."""
+    if not (BUILD / "lib" / "libmono-profiler-stat.so").exists():
+        raise Unavailable("the agent was not built: it needs the package libmono-2.0-dev")
+    variables = {"LD_LIBRARY_PATH": BUILD / "lib"}
+    return measure("unshare", "-r", "-n", "mono", *arguments, env=variables, cwd=folder)
+
+
+def remove_outputs(folder: Path) -> None:
+    for output in "ours.prof", "peer.mlpd":
+        (folder / output).unlink(missing_ok=True)
+
+
+def total(pattern: str, text: str) -> int:
+    return sum(int(number) for number in re.findall(pattern, text))
+
+
+def compilation(folder: Path) -> tuple[str, ...]:
+    source = measure(sys.executable, SOURCE / "tests/programs/mono/large_source.py", 600).output
+    (folder / "large.cs").write_text(source)
+    return MCS, "-target:library", "large.cs"
+
+
+@benchmark
+def mono_startup(folder: Path) -> Iterator[Figure]:
+    """Time added to the start and exit of `mcs --version`."""
+
+    def milliseconds(*profiler: str) -> float:
+        remove_outputs(folder)
+        return 1000 * mono(folder, *profiler, MCS, "--version").wall
+
+    runs = interleave(
+        11, plain=milliseconds, ours=lambda: milliseconds(OURS), peer=lambda: milliseconds(PEER)
+    )
+    ours, peer = runs["ours"] - runs["plain"], runs["peer"] - runs["plain"]
+    yield Figure("added by the agent", ours, "ms")
+    yield Figure("added by log:sample", peer, "ms")
+    yield Figure("the agent against log:sample", ours / peer, "x", at_most=1 / 20)
+
+
+@benchmark
+def mono_overhead(folder: Path) -> Iterator[Figure]:
+    """CPU time of mcs when it is sampled at the same rate, against an unprofiled run."""
+    mcs = compilation(folder)
+
+    def seconds(*profiler: str) -> float:
+        remove_outputs(folder)
+        return mono(folder, *profiler, *mcs).cpu
+
+    runs = interleave(11, plain=seconds, ours=lambda: seconds(OURS), peer=lambda: seconds(PEER))
+    yield Figure("with the agent", runs["ours"] / runs["plain"], "x")
+    yield Figure("with log:sample", runs["peer"] / runs["plain"], "x")
+    yield Figure("the agent against log:sample", runs["ours"] / runs["peer"], "x", at_most=1)
+
+
+@benchmark
+def mono_size(folder: Path) -> Iterator[Figure]:
+    """Bytes a sample of mcs, with names. log:sample's hits on idle threads count as samples."""
+    mcs = compilation(folder)
+    remove_outputs(folder)
+    mono(folder, PEER, *mcs)
+    hits = measure("mprof-report", "--reports=sample", folder / "peer.mlpd").output
+    peer = (folder / "peer.mlpd").stat().st_size / total(r"anaged hits: +(\d+)", hits)
+
+    def bytes_a_sample(profile: Path) -> float:
+        return profile.stat().st_size / int(report(profile)["samples"])
+
+    mono(folder, OURS, *mcs)
+    measure(PROF, "record", "-F", RATE, "-o", "packed.prof", "--", "mono", *mcs, cwd=folder)
+    packed = bytes_a_sample(folder / "packed.prof")
+    yield Figure("log:sample", peer, "B")
+    yield Figure(
+        "the agent with no daemon, which packs nothing", bytes_a_sample(folder / "ours.prof"), "B"
+    )
+    yield Figure("the agent through profd", packed, "B")
+    yield Figure("through profd against log:sample", packed / peer, "x", at_most=1 / 3)
+
+
+@benchmark
+def mono_naming(folder: Path) -> Iterator[Figure]:
+    """Time that mcs spends in the agent's callbacks, by its own profile at 10 kHz."""
+    command = ("mono", "--stats", *compilation(folder))
+    shares, costs = [], []
+    for _ in range(5):
+        stats = measure(PROF, "record", "-F", 10000, "--", *command, cwd=folder).output
+        summary = report(folder / "prof.data")
+        seconds = sum(
+            row["total_seconds"]
+            for row in summary["functions"]
+            if row["module"].startswith("libmono-profiler-stat") and row["name"].startswith("on_")
+        )
+        if not seconds:
+            raise Unavailable("the agent's callbacks have no symbols: was it stripped?")
+        shares.append(100 * seconds / summary["seconds"])
+        costs.append(1e6 * seconds / total(r"(?:Compiled methods|from AOT) +: (\d+)", stats))
+    yield Figure("for each method that is compiled or loaded", Series(costs), "µs")
+    yield Figure("of the whole run", Series(shares), "%", at_most=3)
