@@ -2,6 +2,13 @@
 
 #include <stdlib.h>
 
+double weight_variance_within(const struct weight *part, const struct weight *whole)
+{
+    double share = whole->value ? (double)part->value / (double)whole->value : 0;
+    double outside = whole->squares > part->squares ? whole->squares - part->squares : 0;
+    return part->squares * (1 - share) * (1 - share) + outside * share * share;
+}
+
 void profile_stack_frames(const struct profile *profile, uint32_t stack, frame_list *frames)
 {
     struct profile_stack path = profile_stack(profile, stack);

@@ -28,6 +28,9 @@ static inline void weight_add(struct weight *sum, const struct weight *added)
     sum->squares += added->squares;
 }
 
+/* Of a part's value, given the whole's. For samples of equal weight it is binomial. */
+double weight_variance_within(const struct weight *part, const struct weight *whole);
+
 /* Every process that passed the filters is listed, with samples or without. */
 struct profile_process {
     uint32_t pid;

@@ -1,5 +1,7 @@
 #include "decoder/views/figures.h"
 
+#include "decoder/views/terminal.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -39,15 +41,15 @@ struct short_text figure_share(double part, double whole)
     return result;
 }
 
-/* The variance of a ratio estimate. For samples of equal weight it is the binomial p(1-p)/n. */
+const char *figure_plus_minus(void)
+{
+    return terminal_has_unicode() ? "\u00b1" : "+-";
+}
+
 double figure_share_error(const struct weight *part, const struct weight *whole)
 {
-    if (!whole->value)
-        return 0;
-    double share = (double)part->value / (double)whole->value;
-    double outside = fmax(whole->squares - part->squares, 0);
-    double variance = part->squares * (1 - share) * (1 - share) + outside * share * share;
-    return CONFIDENCE_95 * sqrt(variance) / (double)whole->value;
+    double error = CONFIDENCE_95 * sqrt(weight_variance_within(part, whole));
+    return whole->value ? error / (double)whole->value : 0;
 }
 
 double figure_rate(const struct profile *profile)

@@ -16,6 +16,9 @@ struct short_text figure_counted(uint64_t count, const char *noun);
 /* "12.3%". It is never rounded to all or to nothing. */
 struct short_text figure_share(double part, double whole);
 
+/* The sign, or its ASCII stand-in. */
+const char *figure_plus_minus(void);
+
 /* How far the part's true share may be from its sampled one, as a fraction, at 95% confidence. */
 double figure_share_error(const struct weight *part, const struct weight *whole);
 

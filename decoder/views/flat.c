@@ -25,11 +25,6 @@ static const struct {
     [BY_LABEL] = {"Label", "", COLUMN_TEXT, COLUMN_TEXT},
 };
 
-static const char *plus_or_minus(void)
-{
-    return terminal_has_unicode() ? "\u00b1" : "+-";
-}
-
 /* Where every event is recorded there is no sampling error, and their number says more. */
 void flat_weight_columns(struct table *table, const char *title, const struct profile *profile)
 {
@@ -49,7 +44,7 @@ void flat_weight_cells(struct table *table, const struct profile *profile,
                                                      : STYLE_PLAIN;
     struct short_text error = figure_count(weight->samples);
     if (metric_info(profile->metric)->sampled)
-        snprintf(error.text, sizeof error.text, "%s%.1f", plus_or_minus(),
+        snprintf(error.text, sizeof error.text, "%s%.1f", figure_plus_minus(),
                  100 * figure_share_error(weight, &profile->total));
     table_cell(table, style, figure_share(value, whole).text);
     table_cell(table, STYLE_DIM, error.text);

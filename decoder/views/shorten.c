@@ -52,31 +52,22 @@ static char *find_outside_brackets(char *name, const char *mark)
     return NULL;
 }
 
-static bool drop_until(char *name, const char *rest)
-{
-    memmove(name, rest, strlen(rest) + 1);
-    return true;
-}
-
-/* Only a function template's name has one. Mono puts a space before the parameters. */
-static bool drop_return_type(char *name)
-{
-    const char *space = find_outside_brackets(name, " ");
-    return space && space[1] != '(' && strstr(space, ">(") && drop_until(name, space + 1);
-}
-
 static bool drop_scope(char *name)
 {
-    char *scope = find_outside_brackets(name, "::");
-    if (scope && *name != '<' && find_outside_brackets(scope + 2, "::"))
-        return drop_until(name, scope + 2);
-    char *space = scope ? NULL : find_outside_brackets(name, ".");
-    return space && space[1] != '.' && find_outside_brackets(space + 1, ":") &&
-           space < strchr(name, ':') && drop_until(name, space + 1);
+    const char *mark = strstr(name, "::") ? "::" : ".";
+    char *rest = find_outside_brackets(name, mark);
+    if (!rest || *name == '<' || strstr(name, "+0x"))
+        return false;
+    rest += strlen(mark);
+    /* The dot of ".ctor" belongs to the method. */
+    if (*rest == '.' || !find_outside_brackets(rest, mark))
+        return false;
+    memmove(name, rest, strlen(rest) + 1);
+    return true;
 }
 
 bool shorten_name(char *name)
 {
     return empty_brackets(name, "<>", 2) || empty_brackets(name, "()", 1) ||
-           empty_brackets(name, "<>", 1) || drop_return_type(name) || drop_scope(name);
+           empty_brackets(name, "<>", 1) || drop_scope(name);
 }

@@ -6,7 +6,7 @@
 
 /*
  * One step, in place: nested template arguments, then parameters, the other template arguments,
- * the return type, and the outermost scope. False once only a class and a method are left.
+ * and the outermost scope. False once only a class and a method are left.
  */
 bool shorten_name(char *name);
 

@@ -1,0 +1,27 @@
+#include "decoder/model/change.h"
+
+#include <math.h>
+
+#define STANDARD_ERRORS 3
+
+/*
+ * A clock samples at even steps, so all of the time is known to a sample, and only its division
+ * among the parts is left to chance. Allocations, and what a filter keeps, are a matter of chance
+ * as a whole as well.
+ */
+static double variance_of(const struct profile *profile, const struct weight *part)
+{
+    const struct weight *whole = &profile->total;
+    if (!metric_info(profile->metric)->sampled || !whole->value)
+        return 0;
+    double one_sample = whole->squares / (double)whole->samples;
+    if (profile->metric != METRIC_TIME || profile->filtered_samples)
+        return one_sample + part->squares;
+    return one_sample + weight_variance_within(part, whole);
+}
+
+double change_noise(const struct profile *old, const struct weight *old_part,
+                    const struct profile *new, const struct weight *new_part)
+{
+    return STANDARD_ERRORS * sqrt(variance_of(old, old_part) + variance_of(new, new_part));
+}

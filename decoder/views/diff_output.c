@@ -1,0 +1,168 @@
+#include "decoder/views/diff_output.h"
+
+#include "decoder/views/figures.h"
+#include "decoder/views/heading.h"
+#include "decoder/views/json.h"
+#include "decoder/views/table.h"
+#include "decoder/views/text.h"
+
+#include <math.h>
+
+static enum metric metric_of(const struct comparison *comparison)
+{
+    return comparison->profiles[NEW]->metric;
+}
+
+static struct short_text amount(const struct comparison *comparison, const char *sign, double value)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%s%.40s", sign,
+             metric_format(metric_of(comparison), value).text);
+    return result;
+}
+
+static struct short_text signed_amount(const struct comparison *comparison, double change)
+{
+    return amount(comparison, change > 0 ? "+" : "", change);
+}
+
+static double share_of_old(const struct comparison *comparison, double change)
+{
+    double old = (double)comparison->whole.values[OLD];
+    return old ? change / old : 0;
+}
+
+static const char *verdict_on(const struct comparison *comparison,
+                              const struct difference *difference)
+{
+    bool in_bytes = metric_info(metric_of(comparison))->in_bytes;
+    if (!difference_is_real(difference))
+        return difference->change ? "noise" : "same";
+    if (difference->change > 0)
+        return in_bytes ? "more" : "slower";
+    return in_bytes ? "less" : "faster";
+}
+
+static void add_row(struct table *table, const struct comparison *comparison,
+                    const struct compared_function *function, const struct difference *difference)
+{
+    enum style style = !difference_is_real(difference) ? STYLE_DIM
+                       : difference->change > 0        ? STYLE_HOT
+                                                       : STYLE_GOOD;
+    table_cell(table, style, signed_amount(comparison, difference->change).text);
+    table_cell(table, STYLE_DIM,
+               difference->noise ? amount(comparison, figure_plus_minus(), difference->noise).text
+                                 : "");
+    table_cell(table, style, verdict_on(comparison, difference));
+    for (int side = OLD; side <= NEW; side++) {
+        double value = (double)difference->values[side];
+        table_cell(table, STYLE_PLAIN, amount(comparison, "", value).text);
+        table_cell(table, STYLE_PLAIN,
+                   figure_share(value, (double)comparison->whole.values[side]).text);
+    }
+    table_cell(table, STYLE_PLAIN, function->name);
+    table_cell(table, STYLE_DIM, function->module);
+}
+
+static void print_heading(const struct comparison *comparison)
+{
+    for (int side = OLD; side <= NEW; side++) {
+        terminal_paragraph(side == OLD ? "Old: " : "New: ",
+                           heading_amount(comparison->profiles[side]));
+        terminal_paragraph("     ", heading_quality(comparison->profiles[side]));
+    }
+    const struct difference *whole = &comparison->whole;
+    printf("%sChange: %s", terminal_style(STYLE_BOLD),
+           signed_amount(comparison, whole->change).text);
+    if (whole->values[OLD])
+        printf(" (%+.1f%%)", 100 * share_of_old(comparison, whole->change));
+    printf("%s%s\n\n", difference_is_real(whole) ? "" : ", within noise",
+           terminal_style(STYLE_PLAIN));
+}
+
+void diff_print_text(const struct comparison *comparison, bool by_total, size_t rows)
+{
+    struct table table = {0};
+    table_column(&table, by_total ? "Total" : "Self", COLUMN_FIGURE, false);
+    table_column(&table, "Noise", COLUMN_FIGURE, true);
+    table_column(&table, "", COLUMN_FIGURE, false);
+    for (int side = OLD; side <= NEW; side++) {
+        table_column(&table, side == OLD ? "Old" : "New", COLUMN_FIGURE, false);
+        table_column(&table, "Share", COLUMN_FIGURE, false);
+    }
+    table_column(&table, "Function", COLUMN_FUNCTION, false);
+    table_column(&table, "Module", COLUMN_TEXT, true);
+
+    size_t listed = 0;
+    size_t real_but_folded = 0;
+    for (size_t i = 0; i < comparison->functions.count; i++) {
+        const struct compared_function *function = &comparison->functions.items[i];
+        const struct difference *difference = by_total ? &function->total : &function->self;
+        if (!difference->values[OLD] && !difference->values[NEW])
+            continue;
+        if (listed++ < rows)
+            add_row(&table, comparison, function, difference);
+        else
+            real_but_folded += difference_is_real(difference);
+    }
+    print_heading(comparison);
+    table_print(&table);
+    if (listed > rows)
+        printf("(%s more, %s beyond noise)\n", figure_count(listed - rows).text,
+               real_but_folded ? figure_count(real_but_folded).text : "none");
+}
+
+static json_t *of_difference(const struct comparison *comparison,
+                             const struct difference *difference)
+{
+    enum metric metric = metric_of(comparison);
+    json_t *object = json_object();
+    for (int side = OLD; side <= NEW; side++) {
+        double value = (double)difference->values[side];
+        double whole = (double)comparison->whole.values[side];
+        json_set_amount(object, side == OLD ? "old_" : "new_", metric, value);
+        json_object_set_new(object, side == OLD ? "old_share" : "new_share",
+                            json_real(whole ? round(1e6 * value / whole) / 1e6 : 0));
+    }
+    json_set_amount(object, "change_", metric, difference->change);
+    json_set_amount(object, "noise_", metric, difference->noise);
+    json_object_set_new(object, "beyond_noise", json_boolean(difference_is_real(difference)));
+    return object;
+}
+
+void diff_print_json(const struct comparison *comparison)
+{
+    json_t *functions = json_array();
+    json_t *failures = json_array();
+    for (size_t i = 0; i < comparison->functions.count; i++) {
+        const struct compared_function *function = &comparison->functions.items[i];
+        json_array_append_new(functions, json_pack("{ss ss so so}", "name", function->name, "module",
+                                                   function->module, "self",
+                                                   of_difference(comparison, &function->self),
+                                                   "total",
+                                                   of_difference(comparison, &function->total)));
+        if (function->fails)
+            json_array_append_new(failures, json_string(function->name));
+    }
+    json_print(json_pack("{so so so so so}", "old", json_of_summary(comparison->profiles[OLD]),
+                         "new", json_of_summary(comparison->profiles[NEW]), "whole",
+                         of_difference(comparison, &comparison->whole), "failures", failures,
+                         "functions", functions));
+}
+
+void diff_print_failures(const struct comparison *comparison, double limit)
+{
+    fflush(stdout);
+    for (size_t i = 0; i < comparison->functions.count; i++) {
+        const struct compared_function *function = &comparison->functions.items[i];
+        if (!function->fails)
+            continue;
+        bool by_itself = difference_is_real(&function->self) &&
+                         share_of_old(comparison, function->self.change) > limit;
+        double change = by_itself ? function->self.change : function->total.change;
+        text_warn("%s%s grew by %s, which is %.1f%% of the old total; the limit is %g%%",
+                  function->name, by_itself ? "" : ", with all that it calls,",
+                  amount(comparison, "", change).text, 100 * share_of_old(comparison, change),
+                  100 * limit);
+    }
+}
