@@ -74,8 +74,9 @@ static bool take_number(const char **text, double *number)
     return true;
 }
 
-static bool parse_age(const char *text, double *seconds)
+bool time_parse_age(const char *text, double *seconds)
 {
+    text = skip_spaces(text);
     bool is_now = take_word(&text, "now");
     text = skip_spaces(text + (*text == '-'));
     *seconds = 0;
@@ -203,7 +204,7 @@ static const char *parse_seconds(const char *text, double now, double after, dou
 {
     size_t digits = strspn(text, DIGITS);
     const char *number = text + (*text == '@');
-    if (parse_age(text, seconds)) {
+    if (time_parse_age(text, seconds)) {
         *seconds = *seconds < now - 1 ? now - *seconds : 1;
         return NULL;
     }

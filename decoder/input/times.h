@@ -15,6 +15,9 @@ uint64_t time_now(void);
  */
 const char *time_parse(const char *text, uint64_t now, uint64_t after, uint64_t *time);
 
+/* Reads "10m" or "1h 30m ago". */
+bool time_parse_age(const char *text, double *seconds);
+
 /* In local time, with the zone: "2024-05-01 14:00:00 CEST". */
 struct short_text time_format(uint64_t time);
 

@@ -84,6 +84,12 @@ struct profile_module {
     const char *problem;   /* why names are missing and what to do about it, or "" */
 };
 
+/* It was gone or had been built over, so that none of its code has a name. */
+static inline bool module_is_lost(const struct profile_module *module)
+{
+    return module->kind == MODULE_BINARY && *module->problem && !*module->binary;
+}
+
 /* One for each distinct name in a module. Builds of one path share their named functions. */
 struct profile_function {
     const char *name;         /* demangled; MODULE+0xSTART for code with no symbol */

@@ -6,29 +6,32 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool has_build(const struct profile *profile, const struct profile_module *module)
-{
-    for (size_t i = 0; *module->build_id && i < profile->modules.count; i++) {
-        if (!strcmp(profile->modules.items[i].build_id, module->build_id))
-            return true;
-    }
-    return false;
-}
-
-/* An address names the same code only in the same build, so other nameless code is one lump. */
+/*
+ * An address names the same code only in the same build, so other nameless code is one lump. So is
+ * all of a binary whose counterpart is lost, or else each of its functions would seem to be new.
+ */
 static const char *comparable_name(struct comparison *comparison, int side,
                                    const struct profile_function *function)
 {
     struct profile *profile = comparison->profiles[side];
+    const struct profile *other = comparison->profiles[!side];
     const struct profile_module *module = &profile->modules.items[function->module];
-    if (function->named || module->kind != MODULE_BINARY ||
-        has_build(comparison->profiles[!side], module))
+    if (module->kind != MODULE_BINARY)
         return function->name;
-    return string_pool_format(&profile->strings, "[unnamed code in %s]", module->name);
+    bool comparable = function->named;
+    for (size_t i = 0; i < other->modules.count; i++) {
+        const struct profile_module *counterpart = &other->modules.items[i];
+        if (*module->build_id && !strcmp(counterpart->build_id, module->build_id))
+            return function->name;
+        comparable &= !module_is_lost(counterpart) || strcmp(counterpart->name, module->name) != 0;
+    }
+    return comparable ? function->name
+                      : string_pool_format(&profile->strings, "[code in %s]", module->name);
 }
 
 /* Gives the compared function of each of a profile's frames. */
-static uint32_t *enter_functions(struct comparison *comparison, int side, struct intern_table *names)
+static uint32_t *enter_functions(struct comparison *comparison, int side,
+                                 struct intern_table *names)
 {
     const struct profile *profile = comparison->profiles[side];
     uint32_t *numbers = allocated(calloc(profile->frames.count + 1, sizeof *numbers));

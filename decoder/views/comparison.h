@@ -1,10 +1,14 @@
-/* Two profiles side by side, by function name, so that a rebuild and new addresses do not matter. */
+/* Two profiles side by side, by function name, so that a rebuild and new addresses do not matter.
+ */
 #ifndef DECODER_VIEWS_COMPARISON_H
 #define DECODER_VIEWS_COMPARISON_H
 
 #include "decoder/model/profile.h"
 
-enum { OLD, NEW };
+enum {
+    OLD,
+    NEW
+};
 
 struct difference {
     uint64_t values[2]; /* OLD and NEW */

@@ -101,12 +101,10 @@ static void warn_about(struct profile *profile, const char *path)
         text_warn("%s: %s", path, profile->why_empty);
 }
 
-/* The names of a binary that has been built over would all seem to be new. */
 static bool has_lost_binary(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->modules.count; i++) {
-        const struct profile_module *module = &profile->modules.items[i];
-        if (module->kind == MODULE_BINARY && *module->problem && !*module->binary)
+        if (module_is_lost(&profile->modules.items[i]))
             return true;
     }
     return false;
@@ -114,11 +112,13 @@ static bool has_lost_binary(const struct profile *profile)
 
 static bool compare(const struct request *request, struct profile *old, struct profile *new)
 {
-    if (old->wall_clock != new->wall_clock && !request->query.only_on_cpu && old->rows.count &&
-        new->rows.count && new->metric == METRIC_TIME)
-        warnx("one profile is of wall-clock time and one of CPU time; --on-cpu compares like parts");
+    if (old->wall_clock != new->wall_clock && !request->query.only_on_cpu &&
+        old->rows.count &&new->rows.count &&new->metric == METRIC_TIME)
+        warnx(
+            "one profile is of wall-clock time and one of CPU time; --on-cpu compares like parts");
     if (has_lost_binary(old))
-        warnx("keep a copy of the old build, and name its folder with --symbols");
+        warnx("a binary with no names is compared as a whole: keep a copy of the old build, and "
+"name its folder with --symbols");
 
     struct comparison comparison = comparison_of(old, new, request->order.by_total);
     bool has_limit = request->limit >= 0;

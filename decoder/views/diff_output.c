@@ -136,11 +136,11 @@ void diff_print_json(const struct comparison *comparison)
     json_t *failures = json_array();
     for (size_t i = 0; i < comparison->functions.count; i++) {
         const struct compared_function *function = &comparison->functions.items[i];
-        json_array_append_new(functions, json_pack("{ss ss so so}", "name", function->name, "module",
-                                                   function->module, "self",
-                                                   of_difference(comparison, &function->self),
-                                                   "total",
-                                                   of_difference(comparison, &function->total)));
+        json_array_append_new(functions,
+                              json_pack("{ss ss so so}", "name", function->name, "module",
+                                        function->module, "self",
+                                        of_difference(comparison, &function->self), "total",
+                                        of_difference(comparison, &function->total)));
         if (function->fails)
             json_array_append_new(failures, json_string(function->name));
     }

@@ -45,4 +45,9 @@ static inline bool group_kind_is_code(enum group_kind kind)
     return kind < BY_THREAD;
 }
 
+static inline bool grouping_needs_lines(const struct grouping *grouping)
+{
+    return grouping->kind == BY_LINE || grouping->kind == BY_FILE;
+}
+
 #endif

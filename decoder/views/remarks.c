@@ -125,7 +125,7 @@ static bool lack_matters(const struct profile *profile, const struct profile_mod
     double notable = NOTABLE_SHARE * (double)profile->total.value;
     if (!*module->problem || !unnamed->total.samples)
         return false;
-    if (module->kind == MODULE_BINARY && !*module->binary)
+    if (module_is_lost(module))
         return true;
     return (double)unnamed->self.value >= notable ||
            ((double)unnamed->total.value >= notable && is_program(profile, module));

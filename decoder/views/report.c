@@ -142,8 +142,7 @@ static struct request parse(int argc, char **argv)
     struct request request = {.folding = {ROWS_DEFAULT, -1, UINT32_MAX}};
     for (int option; (option = getopt_long(argc, argv, "n:h", options, NULL)) != -1;)
         take_option(&request, option);
-    enum group_kind kind = request.grouping.kind;
-    request.query.detail = kind == BY_LINE || kind == BY_FILE ? DETAIL_LINES : DETAIL_FUNCTIONS;
+    request.query.detail = grouping_needs_lines(&request.grouping) ? DETAIL_LINES : DETAIL_FUNCTIONS;
     request.query.shows_remarks = !request.json;
     return request;
 }
