@@ -25,3 +25,19 @@ double change_noise(const struct profile *old, const struct weight *old_part,
 {
     return STANDARD_ERRORS * sqrt(variance_of(old, old_part) + variance_of(new, new_part));
 }
+
+const char *change_name(const struct profile *profile, const struct profile_function *function,
+                        const struct profile *other, struct string_pool *strings)
+{
+    const struct profile_module *module = &profile->modules.items[function->module];
+    if (module->kind != MODULE_BINARY)
+        return function->name;
+    bool comparable = function->named;
+    for (size_t i = 0; i < other->modules.count; i++) {
+        const struct profile_module *counterpart = &other->modules.items[i];
+        if (*module->build_id && !strcmp(counterpart->build_id, module->build_id))
+            return function->name;
+        comparable &= !module_is_lost(counterpart) || strcmp(counterpart->name, module->name) != 0;
+    }
+    return comparable ? function->name : string_pool_format(strings, "[code in %s]", module->name);
+}

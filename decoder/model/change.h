@@ -11,4 +11,12 @@
 double change_noise(const struct profile *old, const struct weight *old_part,
                     const struct profile *new, const struct weight *new_part);
 
+/*
+ * The name that a function is compared by. An address names the same code only in the same build,
+ * so other nameless code is one lump. So is all of a binary whose counterpart is lost, or else
+ * each of its functions would seem to be new. A lump's name is kept in `strings`.
+ */
+const char *change_name(const struct profile *profile, const struct profile_function *function,
+                        const struct profile *other, struct string_pool *strings);
+
 #endif

@@ -6,39 +6,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-/*
- * An address names the same code only in the same build, so other nameless code is one lump. So is
- * all of a binary whose counterpart is lost, or else each of its functions would seem to be new.
- */
-static const char *comparable_name(struct comparison *comparison, int side,
-                                   const struct profile_function *function)
-{
-    struct profile *profile = comparison->profiles[side];
-    const struct profile *other = comparison->profiles[!side];
-    const struct profile_module *module = &profile->modules.items[function->module];
-    if (module->kind != MODULE_BINARY)
-        return function->name;
-    bool comparable = function->named;
-    for (size_t i = 0; i < other->modules.count; i++) {
-        const struct profile_module *counterpart = &other->modules.items[i];
-        if (*module->build_id && !strcmp(counterpart->build_id, module->build_id))
-            return function->name;
-        comparable &= !module_is_lost(counterpart) || strcmp(counterpart->name, module->name) != 0;
-    }
-    return comparable ? function->name
-                      : string_pool_format(&profile->strings, "[code in %s]", module->name);
-}
-
 /* Gives the compared function of each of a profile's frames. */
 static uint32_t *enter_functions(struct comparison *comparison, int side,
                                  struct intern_table *names)
 {
-    const struct profile *profile = comparison->profiles[side];
+    struct profile *profile = comparison->profiles[side];
     uint32_t *numbers = allocated(calloc(profile->frames.count + 1, sizeof *numbers));
     for (size_t i = 0; i < profile->frames.count; i++) {
         const struct profile_function *function =
             &profile->functions.items[profile->frames.items[i].function];
-        const char *name = comparable_name(comparison, side, function);
+        const char *name =
+            change_name(profile, function, comparison->profiles[!side], &profile->strings);
         numbers[i] = intern(names, name, strlen(name));
         if (numbers[i] == comparison->functions.count)
             *ARRAY_EXTEND(&comparison->functions, 1) = (struct compared_function){

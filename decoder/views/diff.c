@@ -118,7 +118,7 @@ static bool compare(const struct request *request, struct profile *old, struct p
             "one profile is of wall-clock time and one of CPU time; --on-cpu compares like parts");
     if (has_lost_binary(old))
         warnx("a binary with no names is compared as a whole: keep a copy of the old build, and "
-"name its folder with --symbols");
+              "name its folder with --symbols");
 
     struct comparison comparison = comparison_of(old, new, request->order.by_total);
     bool has_limit = request->limit >= 0;

@@ -1,4 +1,5 @@
 /* prof report: its options, and the choice among the views. */
+#include "decoder/annotate/match.h"
 #include "decoder/commands.h"
 #include "decoder/input/query.h"
 #include "decoder/views/heading.h"
@@ -142,7 +143,8 @@ static struct request parse(int argc, char **argv)
     struct request request = {.folding = {ROWS_DEFAULT, -1, UINT32_MAX}};
     for (int option; (option = getopt_long(argc, argv, "n:h", options, NULL)) != -1;)
         take_option(&request, option);
-    request.query.detail = grouping_needs_lines(&request.grouping) ? DETAIL_LINES : DETAIL_FUNCTIONS;
+    request.query.detail =
+        grouping_needs_lines(&request.grouping) ? DETAIL_LINES : DETAIL_FUNCTIONS;
     request.query.shows_remarks = !request.json;
     return request;
 }
@@ -155,12 +157,15 @@ static bool find_functions(const struct request *request, const struct profile *
         functions[i] = PROFILE_NONE;
         if (!request->function_names[i] || !profile->rows.count)
             continue;
-        for (size_t f = 0; f < profile->functions.count; f++) {
-            if (!strcmp(profile->functions.items[f].name, request->function_names[i]))
-                functions[i] = f;
-        }
-        if (functions[i] == PROFILE_NONE)
-            errx(EXIT_FAILURE, "no function is named '%s'", request->function_names[i]);
+        struct totals *totals = totals_by_function(profile);
+        match_list matches =
+            match_function(profile, totals, request->function_names[i], request->module);
+        if (matches.count)
+            functions[i] = matches.items[0].function - profile->functions.items;
+        free(matches.items);
+        free(totals);
+        if (!matches.count)
+            return false;
     }
     return true;
 }

@@ -56,7 +56,8 @@ static uint64_t window_of(const char *text)
     if (!time_parse_age(text, &seconds))
         errx(EXIT_USAGE, "--window takes a duration such as 30s or 5m, not '%s'", text);
     if (seconds * SECOND < WINDOW_SHORTEST || seconds * SECOND > WINDOW_LONGEST)
-        errx(EXIT_USAGE, "--window must be from 2s to 1h; 'prof report --since' looks further back");
+        errx(EXIT_USAGE,
+             "--window must be from 2s to 1h; 'prof report --since' looks further back");
     return (uint64_t)(seconds * SECOND);
 }
 

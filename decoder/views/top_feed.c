@@ -38,7 +38,8 @@ static struct profile *load_window(struct top_feed *feed, const char *store)
 bool top_feed_update(struct top_feed *feed)
 {
     json_t *status = query_status(feed->socket_path);
-    const char *store = json_string_value(json_object_get(json_object_get(status, "store"), "path"));
+    const char *store =
+        json_string_value(json_object_get(json_object_get(status, "store"), "path"));
     if (status && !store)
         warnx("profd did not say where its store is");
     struct profile *profile = store ? load_window(feed, store) : NULL;
