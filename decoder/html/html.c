@@ -1,0 +1,45 @@
+#include "decoder/html/html.h"
+
+#include "decoder/html/assets.h"
+#include "decoder/html/comparable.h"
+#include "decoder/html/data.h"
+#include "decoder/html/svg.h"
+
+typedef void writer_function(FILE *out, const struct profile *profile, const struct profile *base);
+
+static void write_page(FILE *out, const struct profile *profile, const struct profile *base)
+{
+    fputs(html_page_opening, out);
+    fputc('[', out);
+    html_write_data(out, profile);
+    if (base) {
+        fputc(',', out);
+        html_write_data(out, base);
+    }
+    fputc(']', out);
+    fputs(html_page_closing, out);
+}
+
+static void write_with(writer_function *write, FILE *out, const struct profile *profile,
+                       const struct profile *base)
+{
+    if (!base) {
+        write(out, profile, NULL);
+        return;
+    }
+    struct profile new = comparable_profile(profile, base);
+    struct profile old = comparable_profile(base, profile);
+    write(out, &new, &old);
+    comparable_free(&old);
+    comparable_free(&new);
+}
+
+void html_write_page(FILE *out, const struct profile *profile, const struct profile *base)
+{
+    write_with(write_page, out, profile, base);
+}
+
+void html_write_svg(FILE *out, const struct profile *profile, const struct profile *base)
+{
+    write_with(svg_write, out, profile, base);
+}

@@ -1,0 +1,45 @@
+// Tells a change from the noise of sampling, by the rule of decoder/model/change.c.
+
+import { NEW, OLD } from "./model.js";
+import { varianceWithin } from "./weights.js";
+
+/** @import { View } from "./view.js" */
+/** @import { Weight } from "./weights.js" */
+
+const STANDARD_ERRORS = 3;
+
+/**
+ * @param {View} view
+ * @param {Weight[]} weights By side.
+ * @returns {"grew" | "shrank" | "steady"}
+ */
+export function verdict(view, weights) {
+    const change = weights[NEW].value - weights[OLD].value;
+    const variance = varianceOf(view, NEW, weights[NEW]) + varianceOf(view, OLD, weights[OLD]);
+    if (Math.abs(change) <= STANDARD_ERRORS * Math.sqrt(variance)) return "steady";
+    return change > 0 ? "grew" : "shrank";
+}
+
+/**
+ * How strongly to colour a change: 0 if it may be noise, up to 3 if it doubled or halved.
+ * @param {View} view
+ * @param {Weight[]} weights By side.
+ */
+export function changeStrength(view, weights) {
+    if (verdict(view, weights) === "steady") return 0;
+    const [after, before] = weights;
+    const ratio = Math.max(after.value, before.value) / Math.min(after.value, before.value);
+    return ratio >= 2 ? 3 : ratio >= 1.25 ? 2 : 1;
+}
+
+/**
+ * @param {View} view
+ * @param {number} side
+ * @param {Weight} part
+ */
+function varianceOf({ model, sums }, side, part) {
+    const whole = sums[side];
+    if (!model.metric.sampled || !whole.value) return 0;
+    const isExact = whole.samples === model.sides[side].clockSamples;
+    return whole.squares / whole.samples + (isExact ? varianceWithin(part, whole) : part.squares);
+}
