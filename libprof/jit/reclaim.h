@@ -1,5 +1,4 @@
-/* Frees what has left the JIT index once no reader can hold it. The caller has the writers' lock.
- */
+/* Frees what has left the JIT index, once no reader can hold it. It needs the writers' lock. */
 #ifndef LIBPROF_JIT_RECLAIM_H
 #define LIBPROF_JIT_RECLAIM_H
 

@@ -110,5 +110,6 @@ bool jit_tree_insert(struct jit_node **root, uintptr_t key, struct jit_code *cod
 
 bool jit_tree_remove(struct jit_node **root, uintptr_t key)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): each new node is its parent's, or the root */
     return apply(&(struct edit){.dropped = 1}, root, key);
 }

@@ -57,9 +57,13 @@ static bool is_plt_entry(struct range text, const uint8_t *entry)
 /* It takes two entries in a row, so that stray bytes cannot pass for the table. */
 static void add_plt(struct range text, const uint8_t *entry)
 {
-    struct range table = {entry, entry};
-    if (!is_plt_entry(text, entry + PLT_ENTRY_SIZE) || !code_memory_first_sight(text.end - 1))
+    static _Atomic(const uint8_t *) last_named; /* spares nearly every call the look-up */
+    if (last_named == text.start || !is_plt_entry(text, entry + PLT_ENTRY_SIZE))
         return;
+    last_named = text.start;
+    if (!code_memory_first_sight(text.end - 1))
+        return;
+    struct range table = {entry, entry};
     while (is_plt_entry(text, table.end))
         table.end += PLT_ENTRY_SIZE;
     while (is_plt_entry(text, table.start - PLT_ENTRY_SIZE))

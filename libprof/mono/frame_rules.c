@@ -166,10 +166,9 @@ static bool derive_without_frame_pointer(struct frame_rules *rules, struct reade
         }
     }
 
-    uint8_t release[7];
+    char release[7];
     bool is_short = allocated <= INT8_MAX;
-    memcpy(release, is_short ? ADD_RSP_IMM8 : ADD_RSP_IMM32, 3);
-    memcpy(release + 3, &allocated, sizeof allocated);
+    memcpy(stpcpy(release, is_short ? ADD_RSP_IMM8 : ADD_RSP_IMM32), &allocated, sizeof allocated);
     while (find(&reader, release, is_short ? 4 : 7))
         add_exit(rules, &reader, body);
     return true;

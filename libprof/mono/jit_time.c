@@ -52,6 +52,14 @@ uint64_t jit_time_end(MonoMethod *method)
     return end(method, true);
 }
 
+void jit_time_cancel(MonoMethod *method)
+{
+    if (depth && activities[depth - 1].method == method && !activities[depth - 1].nested)
+        depth--;
+    else
+        end(method, true);
+}
+
 static void on_jit_begin(MonoProfiler *unused, MonoMethod *method)
 {
     (void)unused;

@@ -67,12 +67,15 @@ static void warn_of_interpreter(void)
 static void on_jit_done(MonoProfiler *unused, MonoMethod *method, MonoJitInfo *compiled)
 {
     (void)unused;
-    uint64_t nanoseconds = jit_time_end(method);
     const void *start = mono_jit_info_get_code_start(compiled);
     if (aot_contains(start)) {
+        jit_time_cancel(method);
         if (code_memory_first_sight(start))
             add_aot_method(compiled);
-    } else if (code_memory_is_compiled(start)) {
+        return;
+    }
+    uint64_t nanoseconds = jit_time_end(method);
+    if (code_memory_is_compiled(start)) {
         struct name name;
         add_method(compiled, &name);
         if (nanoseconds)

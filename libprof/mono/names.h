@@ -16,8 +16,7 @@ struct name {
     char text[1025];
 };
 
-/* `full_name` is from mono_method_full_name; `own_name` is the method's alone, and is kept as is.
- */
+/* `full_name` is from mono_method_full_name. `own_name`, the method's alone, is kept as it is. */
 void name_method(struct name *name, const char *full_name, const char *own_name);
 
 /* `full_name` is from mono_type_full_name. */

@@ -41,10 +41,9 @@ struct jit_node {
 struct jit_index {
     _Atomic(struct jit_node *) by_address;
     _Atomic(struct jit_node *) by_id;
-    /* A reader counts itself in readers[epoch % 2]. Off the roots' cache line, which is
-     * read-mostly. */
-    _Alignas(64) atomic_uint epoch;
-    atomic_uint readers[2];
+    char gap[64]; /* keeps the counts off the roots' cache line, which is read-mostly */
+    atomic_uint epoch;
+    atomic_uint readers[2]; /* a reader counts itself in readers[epoch % 2] */
 };
 
 extern struct jit_index jit_index;

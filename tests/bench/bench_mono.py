@@ -20,6 +20,7 @@ from framework import (
 )
 
 MCS = "/usr/lib/mono/4.5/mcs.exe"
+LARGE = 1000  # classes, of 25 lines each
 RATE = 250  # the most that log:sample achieves where the kernel ticks at 250 Hz
 OURS = f"--profile=stat:sample={RATE},output=ours.prof"
 PEER = f"--profile=log:sample={RATE},output=peer.mlpd"
@@ -42,8 +43,9 @@ def total(pattern: str, text: str) -> int:
     return sum(int(number) for number in re.findall(pattern, text))
 
 
-def compilation(folder: Path) -> tuple[str, ...]:
-    source = measure(sys.executable, SOURCE / "tests/programs/mono/large_source.py", 600).output
+def compilation(folder: Path, classes: int = LARGE) -> tuple[str, ...]:
+    generator = SOURCE / "tests" / "programs" / "mono" / "large_source.py"
+    source = measure(sys.executable, generator, classes).output
     (folder / "large.cs").write_text(source)
     return MCS, "-target:library", "large.cs"
 
@@ -103,13 +105,12 @@ def mono_size(folder: Path) -> Iterator[Figure]:
     yield Figure("through profd against log:sample", packed / peer, "x", at_most=1 / 3)
 
 
-@benchmark
-def mono_naming(folder: Path) -> Iterator[Figure]:
-    """Time that mcs spends in the agent's callbacks, by its own profile at 10 kHz."""
-    command = ("mono", "--stats", *compilation(folder))
-    shares, costs = [], []
+def naming_cost(folder: Path, classes: int) -> tuple[Series, Series]:
+    """Microseconds for each method, and percent of the run."""
+    command = ("mono", "--stats", *compilation(folder, classes))
+    costs, shares = [], []
     for _ in range(5):
-        stats = measure(PROF, "record", "-F", 10000, "--", *command, cwd=folder).output
+        stats = measure(PROF, "record", "-F", 4000, "--", *command, cwd=folder).output
         summary = report(folder / "prof.data")
         seconds = sum(
             row["total_seconds"]
@@ -118,7 +119,15 @@ def mono_naming(folder: Path) -> Iterator[Figure]:
         )
         if not seconds:
             raise Unavailable("the agent's callbacks have no symbols: was it stripped?")
-        shares.append(100 * seconds / summary["seconds"])
         costs.append(1e6 * seconds / total(r"(?:Compiled methods|from AOT) +: (\d+)", stats))
-    yield Figure("for each method that is compiled or loaded", Series(costs), "µs")
-    yield Figure("of the whole run", Series(shares), "%", at_most=3)
+        shares.append(100 * seconds / summary["seconds"])
+    return Series(costs), Series(shares)
+
+
+@benchmark
+def mono_naming(folder: Path) -> Iterator[Figure]:
+    """Time that mcs spends in the agent's callbacks, by its own profile."""
+    cost, share = naming_cost(folder, LARGE)
+    yield Figure("for each method that is compiled or loaded", cost, "µs")
+    yield Figure("of a run on a large file", share, "%", at_most=3)
+    yield Figure("of a run on a tiny file, which is all start-up", naming_cost(folder, 1)[1], "%")

@@ -61,7 +61,8 @@ namespace Shop
             code.Emit(OpCodes.Ldc_R8, 0.03);
             code.Emit(OpCodes.Call, typeof(Common).GetMethod("Burn"));
             code.Emit(OpCodes.Ret);
-            Common.Print(name + "() [dynamic-method]", (double)method.Invoke(null, null));
+            var call = (Func<double>)method.CreateDelegate(typeof(Func<double>));
+            Common.Print(name + "() [dynamic-method]", call());
         }
 
         static void OnThread(string name, ThreadStart work)

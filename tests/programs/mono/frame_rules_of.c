@@ -1,5 +1,5 @@
 /* Reads lines of "START END ADDRESS" and prints the agent's rule there, as readelf would. */
-#include "libprof/mono/frame_rules.c"
+#include "libprof/mono/frame_rules.h"
 
 #include <stdio.h>
 
