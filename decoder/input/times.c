@@ -14,6 +14,7 @@
 struct typed_time {
     struct tm fields;
     double fraction;
+    bool lacks_year; /* it has a month and a day */
     bool has_zone;
     long zone_offset; /* in seconds east of UTC */
 };
@@ -108,11 +109,13 @@ static bool take_format(const char **text, const char *const *formats, struct tm
     return false;
 }
 
-static bool take_date(const char **text, struct tm *fields)
+static bool take_date(const char **text, struct typed_time *typed)
 {
-    static const char *const formats[] = {"%Y-%m-%d",  "%Y/%m/%d", "%d %b %Y", "%b %d %Y",
-                                          "%b %d, %Y", "%d %b",    "%b %d",    NULL};
+    static const char *const formats[] = {"%Y-%m-%d", "%Y/%m/%d",  "%d %b %Y",     "%b %d %Y",
+                                          "%b %d, %Y", "%a, %d %b %Y", "%a %d %b %Y", "%a %Y-%m-%d", NULL};
+    static const char *const yearless[] = {"%d %b", "%b %d", "%a %b %d", NULL};
     static const char *const compact[] = {"%Y%m%d", NULL};
+    struct tm *fields = &typed->fields;
     if (take_word(text, "yesterday")) {
         fields->tm_mday--;
         fields->tm_hour = 12;
@@ -120,8 +123,10 @@ static bool take_date(const char **text, struct tm *fields)
         fields->tm_hour = 0;
         return true;
     }
-    return take_word(text, "today") ||
-           take_format(text, strspn(*text, DIGITS) == 8 ? compact : formats, fields);
+    if (take_word(text, "today") ||
+        take_format(text, strspn(*text, DIGITS) == 8 ? compact : formats, fields))
+        return true;
+    return typed->lacks_year = take_format(text, yearless, fields);
 }
 
 static bool take_clock(const char **text, struct typed_time *typed)
@@ -171,12 +176,16 @@ static const char *parse_moment(const char *text, double now, double after, doub
     localtime_r(&(time_t){now}, &typed.fields);
     typed.fields.tm_hour = typed.fields.tm_min = typed.fields.tm_sec = 0;
 
-    bool has_date = take_date(&text, &typed.fields);
+    bool has_date = take_date(&text, &typed);
     text = skip_spaces(text + (has_date && *text && strchr("Tt,_", *text)));
     bool has_clock = take_clock(&text, &typed);
     text = skip_spaces(text);
     typed.fields.tm_isdst = -1;
     take_zone(&text, &typed);
+    /* date(1) puts the year last. With none, it is the last such day so far. */
+    if (typed.lacks_year && !take_format(&text, (const char *const[]){"%Y", NULL}, &typed.fields) &&
+        !after && seconds_of(&typed, -1) > now)
+        typed.fields.tm_year--;
     if (*skip_spaces(text) || !(has_date || has_clock))
         return "is not a time: write an age such as 10m, a time such as 14:00, or a date such as "
                "2024-05-01 or 2024-05-01T14:00:00+02:00";
@@ -222,7 +231,13 @@ static const char *parse_seconds(const char *text, double now, double after, dou
 const char *time_parse(const char *text, uint64_t now, uint64_t after, uint64_t *time)
 {
     double seconds;
-    const char *problem = parse_seconds(skip_spaces(text), now / 1e6, after / 1e6, &seconds);
+    char *plain = allocated(strdup(skip_spaces(text)));
+    /* strptime knows "pm", but not "p.m.". */
+    char *dotted = strcasestr(plain, ".m.");
+    if (dotted)
+        memcpy(dotted, (const char[]){'m', ' ', ' '}, 3);
+    const char *problem = parse_seconds(plain, now / 1e6, after / 1e6, &seconds);
+    free(plain);
     if (problem)
         return problem;
     if (seconds < 0 || seconds > SECONDS_MAX)

@@ -58,3 +58,8 @@ double figure_rate(const struct profile *profile)
         return 0;
     return (double)profile->total.samples * 1e9 / (double)profile->total.value;
 }
+
+bool figure_rate_falls_short(const struct profile *profile)
+{
+    return figure_rate(profile) < 0.9 * profile->frequency;
+}

@@ -25,4 +25,7 @@ double figure_share_error(const struct weight *part, const struct weight *whole)
 /* The samples that a thread really got for each second that was sampled; 0 if there are none. */
 double figure_rate(const struct profile *profile);
 
+/* Whether that is clearly less than was asked for. */
+bool figure_rate_falls_short(const struct profile *profile);
+
 #endif

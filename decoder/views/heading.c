@@ -50,7 +50,7 @@ static const char *rate_of(struct profile *profile)
     double rate = figure_rate(profile);
     if (!rate)
         return "";
-    if (rate < 0.9 * profile->frequency)
+    if (figure_rate_falls_short(profile))
         return string_pool_format(&profile->strings, " at %.0f Hz (%u Hz asked for)", rate,
                                   profile->frequency);
     return string_pool_format(&profile->strings, " at %.0f Hz", rate);

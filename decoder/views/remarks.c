@@ -90,6 +90,22 @@ static void remark_on_clocks(remark_list *remarks, struct profile *profile)
                aliasing);
 }
 
+static void remark_on_rate(remark_list *remarks, struct profile *profile)
+{
+    struct string_pool *strings = &profile->strings;
+    double in_kernel = 0;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        if (profile->rows.items[i].flags & SAMPLE_IN_KERNEL)
+            in_kernel += (double)profile->rows.items[i].weight.value;
+    }
+    double total = (double)profile->total.value;
+    if (figure_rate_falls_short(profile) && in_kernel > NOTABLE_SHARE * total)
+        REMARK(REMARK_HINT,
+               "%s of the time was in the kernel, and is charged to the code that entered it. It "
+               "is sampled only on the kernel's tick: those samples are fewer and weigh more.",
+               figure_share(in_kernel, total).text);
+}
+
 static void remark_on_stacks(remark_list *remarks, struct profile *profile)
 {
     struct string_pool *strings = &profile->strings;
@@ -182,8 +198,10 @@ remark_list remarks_on(struct profile *profile)
         REMARK(REMARK_WARNING, "%s", profile->notes.items[i]);
     remark_on_names(remarks, profile);
     remark_on_stacks(remarks, profile);
-    if (profile->metric == METRIC_TIME)
+    if (profile->metric == METRIC_TIME) {
         remark_on_clocks(remarks, profile);
+        remark_on_rate(remarks, profile);
+    }
 
     uint64_t samples = profile->total.samples;
     if (samples && samples < FEW_SAMPLES && metric_info(profile->metric)->sampled)

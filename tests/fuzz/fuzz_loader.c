@@ -1,0 +1,112 @@
+/*
+ * Any blocks load as a profile whose figures add up, and every view can show it.
+ *
+ * The input is a byte that picks the query, and then pieces: a byte for the stream and the block's
+ * type, a 16-bit size and the contents. Each is sealed here, and for a packed block also
+ * compressed, so that mutations reach the readers of records and of columns.
+ */
+#include "decoder/input/contents.h"
+#include "decoder/input/loader.h"
+#include "decoder/views/comparison.h"
+#include "decoder/views/dump_records.h"
+#include "decoder/views/heading.h"
+#include "decoder/views/json.h"
+#include "decoder/views/tree.h"
+#include "tests/fuzz/target.h"
+
+#include <stdlib.h>
+#include <zstd.h>
+
+static void append_block(struct writer *file, uint8_t choice, struct bytes contents)
+{
+    static uint8_t packed[1 << 17];
+    struct block_header header = {
+        .type = 1 + choice % 3, .stream = choice >> 2 & 3, .sequence = choice >> 4};
+    struct packed_summary summary;
+    if (header.type == BLOCK_PACKED && contents.size >= sizeof summary) {
+        memcpy(&summary, contents.data, sizeof summary);
+        summary.unpacked_size = contents.size - sizeof summary;
+        memcpy(packed, &summary, sizeof summary);
+        size_t size = ZSTD_compress(packed + sizeof summary, sizeof packed - sizeof summary,
+                                    contents.data + sizeof summary, summary.unpacked_size, 1);
+        contents = bytes_of(packed, sizeof summary + size);
+    }
+    block_seal(&header, contents);
+    if (sizeof header + contents.size <= file->capacity - file->size) {
+        writer_put(file, &header, sizeof header);
+        writer_put(file, contents.data, contents.size);
+    }
+}
+
+static void dump_item(void *reader, __attribute__((unused)) const struct source_file *file,
+                      const struct scan_item *item)
+{
+    contents_read(reader, item, &(struct packed_visitor){NULL, dump_record, dump_sample});
+}
+
+static void check_groups(struct profile *profile, enum group_kind kind)
+{
+    struct grouping grouping = {.kind = kind};
+    group_list groups = groups_of(profile, &grouping);
+    uint64_t samples = 0;
+    for (size_t i = 0; i < groups.count; i++) {
+        assert(groups.items[i].totals.total.samples <= profile->total.samples);
+        samples += groups.items[i].totals.self.samples;
+    }
+    assert(samples == profile->total.samples);
+    free(groups.items);
+
+    struct table table = {0};
+    flat_fill(&table, profile, &grouping, &(struct folding){.rows = 4});
+    table_print(&table);
+}
+
+static void show(struct profile *profile, uint8_t choice)
+{
+    heading_print(profile);
+    heading_print_remarks(profile);
+    check_groups(profile, choice % GROUP_KIND_COUNT);
+    json_print(json_of_profile(profile));
+
+    enum call_direction direction = choice % 2 ? CALLS_TOP_DOWN : CALLS_BOTTOM_UP;
+    struct call_tree tree = call_tree_build(profile, direction);
+    assert(tree.nodes.items[0].total.value == profile->total.value);
+    tree_print(profile, &tree, direction, "", &(struct folding){.min_share = 0.1, .depth = 40});
+    call_tree_free(&tree);
+
+    struct comparison comparison = comparison_of(profile, profile, false);
+    assert(!comparison_judge(&comparison, 0));
+    free(comparison.functions.items);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static uint8_t blocks[1 << 18];
+    struct writer file = writer_over(blocks, sizeof blocks);
+    struct cursor input = cursor_over(bytes_of(data, size));
+    uint8_t choice = cursor_fixed(&input, 1);
+    while (input.left) {
+        uint8_t kind = cursor_fixed(&input, 1);
+        size_t wanted = cursor_fixed(&input, 2);
+        append_block(&file, kind, cursor_take(&input, wanted < input.left ? wanted : input.left));
+    }
+
+    struct query query = {.metric = choice & 0x80 ? METRIC_ALLOC : METRIC_TIME,
+                          .bucket_limit = choice & 0x40 ? 4 : 0,
+                          .since = choice & 0x20 ? 2000 : 0,
+                          .detail = choice % 3};
+    if (choice & 0x10)
+        query_option(&query, choice & 0x08 ? QUERY_LABEL : QUERY_THREAD, "k=v*");
+    setenv("COLUMNS", choice & 0x04 ? "20" : "80", 1);
+    struct loader *loader = loader_new(&query, NULL);
+    source_read_memory(loader_source(loader), writer_bytes(&file));
+    struct profile *profile = loader_finish(loader, NULL);
+    show(profile, choice);
+    profile_free(profile);
+    query_free(&query);
+
+    struct source dump = {.context = packed_reader_new(), .visit = dump_item};
+    source_read_memory(&dump, writer_bytes(&file));
+    packed_reader_free(dump.context);
+    return 0;
+}
