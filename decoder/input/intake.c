@@ -23,8 +23,6 @@ static void take_sample(void *context, uint16_t ring, const struct sample *sampl
     struct intake *intake = context;
     uint32_t stream = intake->block.stream;
     note_times(intake, sample->time, sample->time);
-    if (!overlaps_window(intake, sample->time, sample->time))
-        return;
     if (!intake->block.ring || intake->block.ring->ring != ring)
         intake->block.ring =
             ledger_ring(intake->ledger, intake->streams.streams.items[stream].id, ring);
@@ -32,6 +30,9 @@ static void take_sample(void *context, uint16_t ring, const struct sample *sampl
         intake->accounts.items[stream].losses.duplicate_samples++;
         return;
     }
+    /* Only now, since a ring's times need not ascend, and the window's edge would leave gaps. */
+    if (!overlaps_window(intake, sample->time, sample->time))
+        return;
     intake->samples++;
     if (intake->receive)
         intake->receive(intake->context, stream, sample, stack);
@@ -87,21 +88,6 @@ static void add_gap(struct intake *intake, struct gap gap)
         ARRAY_PUSH(&intake->gaps, gap);
 }
 
-/* A lower number is no gap: it is a writer that started again, or a second copy of the input. */
-static void follow_sequence(struct intake *intake, uint64_t sequence, bool in_window)
-{
-    struct stream_account *account = &intake->accounts.items[intake->block.stream];
-    if (!account->has_packed) {
-        account->has_packed = true;
-        account->first_sequence = sequence;
-        account->first_packed = intake->block.origin;
-    } else if (sequence > account->next_sequence && in_window) {
-        add_gap(intake, (struct gap){true, intake->block.stream, 0,
-                                     sequence - account->next_sequence, intake->block.origin});
-    }
-    account->next_sequence = sequence + 1;
-}
-
 static void begin_block(struct intake *intake, const struct source_file *file,
                         const struct scan_item *item)
 {
@@ -124,7 +110,8 @@ static bool take_block(struct intake *intake, const struct scan_item *item)
     struct packed_summary summary;
     if (item->header.type == BLOCK_PACKED && packed_summarize(item->payload, &summary)) {
         bool in_window = overlaps_window(intake, summary.first_time, summary.last_time);
-        follow_sequence(intake, item->header.sequence, in_window);
+        ledger_add(&intake->accounts.items[intake->block.stream].sequences, item->header.sequence,
+                   in_window ? intake->block.origin : (struct origin){0});
         /* Names that are appended at the end, with no samples, can be for any time. */
         if (!in_window && summary.samples) {
             note_times(intake, summary.first_time, summary.last_time);
@@ -159,8 +146,24 @@ static bool should_hold_start(const struct intake *intake, uint32_t stream)
     uint64_t start = intake->streams.streams.items[stream].process.start_time;
     if (intake->resumes || start < intake->since)
         return false;
-    return !account->in_store || (start >= intake->store_begins &&
-                                  (!account->first_sequence || intake->damage.corrupt_blocks));
+    bool has_first = !account->sequences.runs.count || !account->sequences.runs.items[0].first;
+    return !account->in_store ||
+           (start >= intake->store_begins && (has_first || intake->damage.corrupt_blocks));
+}
+
+/* A gap before a block that has no origin lies outside the window. */
+static void add_gaps(struct intake *intake, struct gap gap, const struct ring_ledger *seen)
+{
+    const struct ordinal_run *runs = seen->runs.items;
+    for (size_t i = 0; i < seen->runs.count; i++) {
+        if (i)
+            gap.count = runs[i].first - runs[i - 1].last - 1;
+        else
+            gap.count = seen->written_off + (should_hold_start(intake, gap.stream) ? runs->first : 0);
+        gap.origin = runs[i].origin;
+        if (gap.origin.file)
+            add_gap(intake, gap);
+    }
 }
 
 static void finish_ring(struct intake *intake, struct ring_ledger *ring)
@@ -168,31 +171,22 @@ static void finish_ring(struct intake *intake, struct ring_ledger *ring)
     uint32_t stream = intern_find(&intake->streams.stream_index, &ring->stream, sizeof(uint64_t));
     if (stream == INTERN_ABSENT || !ring->runs.count)
         return;
-    const struct ordinal_run *runs = ring->runs.items;
-    struct gap gap = {false, stream, ring->ring, ring->written_off, runs[0].origin};
-    if (intake->resumes) {
-        uint64_t missing = ledger_missing(ring);
-        gap.count = missing > ring->reported ? missing - ring->reported : 0;
-        ring->reported += gap.count;
-        add_gap(intake, gap);
+    struct gap gap = {.stream = stream, .ring = ring->ring};
+    if (!intake->resumes) {
+        add_gaps(intake, gap, ring);
         return;
     }
-    gap.count += should_hold_start(intake, stream) ? runs[0].first : 0;
+    uint64_t missing = ledger_missing(ring);
+    gap.count = missing > ring->reported ? missing - ring->reported : 0;
+    ring->reported += gap.count;
     add_gap(intake, gap);
-    for (size_t i = 1; i < ring->runs.count; i++) {
-        gap.count = runs[i].first - runs[i - 1].last - 1;
-        gap.origin = runs[i].origin;
-        add_gap(intake, gap);
-    }
 }
 
 static void finish_stream(struct intake *intake, uint32_t stream)
 {
     struct stream_account *account = &intake->accounts.items[stream];
     bool from_start = should_hold_start(intake, stream);
-    if (from_start)
-        add_gap(intake,
-                (struct gap){true, stream, 0, account->first_sequence, account->first_packed});
+    add_gaps(intake, (struct gap){.of_blocks = true, .stream = stream}, &account->sequences);
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
         bool lasts = i == COUNTER_THREADS_WITHOUT_PERF || i == COUNTER_THREADS_WITHOUT_CLOCK;
         account->losses.counters[i] =
@@ -211,6 +205,8 @@ void intake_finish(struct intake *intake)
 void intake_free(struct intake *intake)
 {
     streams_free(&intake->streams);
+    for (size_t i = 0; i < intake->accounts.count; i++)
+        free(intake->accounts.items[i].sequences.runs.items);
     free(intake->accounts.items);
     free(intake->gaps.items);
     free(intake->notes.items);

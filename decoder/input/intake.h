@@ -21,10 +21,7 @@ struct gap {
 
 struct stream_account {
     bool in_store;
-    bool has_packed;
-    uint64_t first_sequence;
-    uint64_t next_sequence;
-    struct origin first_packed;
+    struct ring_ledger sequences; /* of its packed blocks */
     bool has_baseline;
     uint64_t baseline[COUNTER_COUNT]; /* the counters when the window began */
     uint64_t counters[COUNTER_COUNT];

@@ -111,8 +111,9 @@ static bool take_format(const char **text, const char *const *formats, struct tm
 
 static bool take_date(const char **text, struct typed_time *typed)
 {
-    static const char *const formats[] = {"%Y-%m-%d", "%Y/%m/%d",  "%d %b %Y",     "%b %d %Y",
-                                          "%b %d, %Y", "%a, %d %b %Y", "%a %d %b %Y", "%a %Y-%m-%d", NULL};
+    static const char *const formats[] = {"%Y-%m-%d",    "%Y/%m/%d",    "%d %b %Y",
+                                          "%b %d %Y",    "%b %d, %Y",   "%a, %d %b %Y",
+                                          "%a %d %b %Y", "%a %Y-%m-%d", NULL};
     static const char *const yearless[] = {"%d %b", "%b %d", "%a %b %d", NULL};
     static const char *const compact[] = {"%Y%m%d", NULL};
     struct tm *fields = &typed->fields;
