@@ -62,8 +62,11 @@ static void move_aside(const char *path)
     text_put(&older, ".old");
     if (text_end(&older) && KERNEL(flock, fd, LOCK_EX | LOCK_NB) != -EWOULDBLOCK &&
         !KERNEL(fstat, fd, &opened) && !KERNEL(newfstatat, AT_FDCWD, path, &named, 0) &&
-        opened.st_ino == named.st_ino)
+        opened.st_ino == named.st_ino) {
+        /* ext4 writes a file out to the disk before it lets it replace another. */
+        KERNEL(unlinkat, AT_FDCWD, scratch, 0);
         KERNEL(renameat, AT_FDCWD, path, AT_FDCWD, scratch);
+    }
     KERNEL(close, fd);
 }
 

@@ -1,0 +1,49 @@
+"""Programs with very many threads, or that load libprof late."""
+
+import shutil
+
+import pytest
+from harness import LIBPROF, SOURCE, run, seconds_in
+from hazard import Outcome, beside_control
+
+
+@pytest.fixture
+def threads(program):
+    return program("hazards/threads.c")
+
+
+def dlopened(program, profile, *arguments):
+    built = program("hazards/dlopened.c", f"-I{SOURCE}/libprof")
+    control, profiled = run(built, *arguments), run(built, *arguments, LIBPROF)
+    assert profiled.stdout == control.stdout
+    return Outcome(profile, profiled.stderr)
+
+
+def test_brief_threads_leave_nothing_behind_and_keep_their_time(folder, threads):
+    outcome = beside_control(folder, threads, "many_brief_threads", daemon=True)
+    assert outcome.measured["timers"] == 1
+    assert outcome.measured["new_mappings"] < 20
+    outcome.assert_sampled("slow_destructor")
+
+
+def test_a_thread_that_libc_started_is_found_and_reclaimed(folder, threads):
+    outcome = beside_control(folder, threads, "unannounced_thread")
+    assert seconds_in(outcome.summary, "c11_thread") > 0.5 * outcome.measured["c11_thread"]
+    assert outcome.measured["timers"] == 1
+
+
+def test_a_dlopened_library_never_enters_the_allocator_from_its_handler(folder, program):
+    for index in range(64):
+        shutil.copy(program("hazards/tls_library.c", "-shared", "-fPIC"), folder / f"tls{index}.so")
+    profile = folder / "profile"
+    dlopened(program, profile, "load_libraries_with_tls", folder, profile).assert_seen(
+        "churn_memory"
+    )
+
+
+def test_ten_thousand_starts_and_stops_and_a_dlclose_leak_nothing(folder, program):
+    profile = folder / "profile"
+    outcome = dlopened(program, profile, "start_and_stop", profile)
+    measured = outcome.measured
+    assert (measured["new_pages"], measured["new_descriptors"], measured["timers"]) == (0, 0, 0)
+    outcome.assert_seen("start_and_stop")

@@ -1,0 +1,44 @@
+"""Waits are neither cut short nor missed."""
+
+import pytest
+from hazard import beside_control
+
+
+@pytest.fixture
+def waits(program):
+    return program("hazards/waits.c")
+
+
+def test_the_cpu_clock_interrupts_no_wait(folder, waits):
+    beside_control(folder, waits, "wait_in_every_call").assert_sampled("wait_in_every_call")
+
+
+@pytest.mark.parametrize("frequency", [99, 4000])
+@pytest.mark.parametrize("flags", [(), ("-D_FORTIFY_SOURCE=2",)])
+def test_every_wait_returns_as_it_would_and_shows_its_length(folder, program, flags, frequency):
+    command = (program("hazards/waits.c", *flags), "wait_in_every_call")
+    outcome = beside_control(folder, *command, clock="wall", env={"PROF_FREQUENCY": frequency})
+    waiters = [name for name in outcome.measured if name.startswith("in_")]
+    assert len(waiters) == 15
+    outcome.assert_sampled(*waiters)
+
+
+def test_a_lone_poll_is_recorded_as_a_second(folder, waits):
+    beside_control(folder, waits, "poll_alone", clock="wall", daemon=True).assert_sampled("in_poll")
+
+
+def test_the_programs_own_signals_and_cancellation_still_end_a_wait(folder, waits):
+    assert beside_control(folder, waits, "be_interrupted", clock="wall").summary["samples"]
+
+
+def test_a_thread_that_moves_between_waits_is_followed(folder, waits):
+    outcome = beside_control(folder, waits, "change_waits", clock="wall")
+    outcome.assert_sampled("resting", "resting_again", within=0.15)
+    outcome.assert_sampled("working", within=0.25)
+
+
+def test_idle_threads_are_sampled_without_being_woken(folder, waits):
+    env = {"PROF_FREQUENCY": 99}
+    outcome = beside_control(folder, waits, "thousand_idle_threads", 2, clock="wall", env=env)
+    outcome.assert_sampled("idle")
+    assert outcome.measured["wakings"] < 1000

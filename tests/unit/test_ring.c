@@ -1,0 +1,208 @@
+/* The ring, read as profd reads it while its writer is stopped or runs on. */
+#include "libprof/signal/ring.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define PAGE      4096
+#define SLOT_SIZE PAGE
+#define RING_SIZE (SLOT_SIZE - sizeof(struct ring_control))
+#define WORDS_MAX 100
+
+static struct ring ring;
+static uint32_t next_number;
+static unsigned seed;
+
+static void *mapped(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    assert_ptr_not_equal(memory, MAP_FAILED);
+    return memory;
+}
+
+static int new_ring(void **state)
+{
+    (void)state;
+    ring_init(&ring, mapped(SLOT_SIZE), SLOT_SIZE);
+    next_number = 0;
+    seed = 1;
+    return 0;
+}
+
+/* Every word after the header holds the record's number. Each record opens a batch. */
+static struct bytes fill_record(uint32_t *words, size_t count)
+{
+    words[0] = RECORD_PROCESS | count * sizeof *words << 16;
+    for (size_t i = 1; i < count; i++)
+        words[i] = next_number;
+    return bytes_of(words, count * sizeof *words);
+}
+
+static bool append(struct bytes record)
+{
+    if ((record.size > ring_room_to_end(&ring) && !ring_wrap(&ring)) || !ring_append(&ring, record))
+        return false;
+    next_number++;
+    return true;
+}
+
+static bool append_random(void)
+{
+    uint32_t words[WORDS_MAX];
+    return append(fill_record(words, 2 + rand_r(&seed) % (WORDS_MAX - 1)));
+}
+
+static void send_all(void)
+{
+    while (ring.sent != ring.head)
+        ring_mark_sent(&ring, ring_unsent_batch(&ring).size);
+}
+
+struct reading {
+    bool overtaken;
+    uint32_t first, count;
+};
+
+/* Checks that the records from `start` on are whole and consecutive. */
+static struct reading read_from(uint64_t start)
+{
+    uint8_t copy[RING_SIZE];
+    uint64_t head = ring.control->head;
+    memcpy(copy, ring.control + 1, sizeof copy);
+    atomic_thread_fence(memory_order_acquire);
+    struct reading reading = {.overtaken = ring.control->tail > start};
+    for (uint64_t at = start; !reading.overtaken && at < head;) {
+        uint32_t words[WORDS_MAX];
+        memcpy(words, copy + at % RING_SIZE, sizeof *words);
+        size_t size = words[0] >> 16;
+        assert_in_range(size, sizeof *words, RING_SIZE - at % RING_SIZE);
+        if ((uint16_t)words[0] != RECORD_PADDING) {
+            assert_in_range(size, 2 * sizeof *words, sizeof words);
+            memcpy(words, copy + at % RING_SIZE, size);
+            reading.first = reading.count ? reading.first : words[1];
+            for (size_t i = 1; i < size / sizeof *words; i++)
+                assert_int_equal(words[i], reading.first + reading.count);
+            reading.count++;
+        }
+        at += size;
+    }
+    return reading;
+}
+
+static void test_a_full_ring_refuses_and_keeps_what_is_unsent(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 1000; i++)
+        append_random();
+    assert_in_range(next_number, 10, 200);
+    assert_int_equal(read_from(0).count, next_number);
+    send_all();
+    assert_true(append_random());
+}
+
+static void test_a_rewind_goes_back_to_what_is_stored_or_still_there(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 2000; round++) {
+        uint64_t stored = ring.control->stored = ring.head;
+        for (int count = rand_r(&seed) % 40; count > 0; count--) {
+            assert_true(append_random());
+            send_all();
+        }
+        ring_rewind(&ring);
+        /* A batch takes in the padding after it, which may have come later than the offset. */
+        uint64_t expected = stored > ring.tail ? stored : ring.tail;
+        assert_in_range(expected - ring.sent, 0, WORDS_MAX * sizeof(uint32_t));
+        struct reading again = read_from(ring.sent);
+        assert_true(!again.count || again.first + again.count == next_number);
+        send_all();
+    }
+}
+
+static void test_a_scribbled_offset_cannot_mislead_the_writer(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 2000; round++) {
+        assert_true(append_random());
+        ring.control->stored = (uint64_t)rand_r(&seed) << rand_r(&seed) % 40;
+        ring_rewind(&ring);
+        assert_false(read_from(ring.sent).overtaken);
+        send_all();
+    }
+}
+
+static uint8_t *forbidden_page;
+static unsigned stops;
+
+static void look_while_stopped(int number)
+{
+    (void)number;
+    struct reading reading = read_from(ring.control->tail);
+    assert_int_equal(reading.first + reading.count, next_number);
+    stops++;
+    mprotect(forbidden_page, PAGE, PROT_READ | PROT_WRITE);
+}
+
+/* The record runs into a page that faults, which stops the writer while it copies. */
+static void test_a_writer_stopped_in_mid_record_shows_only_whole_ones(void **state)
+{
+    (void)state;
+    forbidden_page = (uint8_t *)mapped(2 * PAGE) + PAGE;
+    signal(SIGSEGV, look_while_stopped);
+    for (unsigned round = 1; round <= 2000; round++) {
+        size_t count = 2 + rand_r(&seed) % (WORDS_MAX - 1);
+        uint32_t *words = (uint32_t *)forbidden_page - 1 - rand_r(&seed) % (count - 1);
+        struct bytes record = fill_record(words, count);
+        mprotect(forbidden_page, PAGE, PROT_NONE);
+        assert_true(append(record));
+        assert_int_equal(stops, round);
+        send_all();
+    }
+    signal(SIGSEGV, SIG_DFL);
+}
+
+static void test_a_writer_that_races_is_stopped_or_is_killed_tears_nothing(void **state)
+{
+    (void)state;
+    pid_t writer = fork();
+    if (!writer)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (!writer) {
+        if (!append_random())
+            send_all();
+    }
+    for (int round = 0; round < 300; round++) {
+        for (int i = 0; i < 100; i++)
+            read_from(ring.control->sent);
+        kill(writer, SIGSTOP);
+        waitpid(writer, NULL, WUNTRACED);
+        assert_false(read_from(ring.control->tail).overtaken);
+        kill(writer, SIGCONT);
+        for (uint64_t head = ring.control->head; head == ring.control->head;)
+            usleep(1 + rand_r(&seed) % 100);
+    }
+    kill(writer, SIGKILL);
+    waitpid(writer, NULL, 0);
+    assert_true(read_from(ring.control->tail).count > 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(test_a_full_ring_refuses_and_keeps_what_is_unsent, new_ring),
+        cmocka_unit_test_setup(test_a_rewind_goes_back_to_what_is_stored_or_still_there, new_ring),
+        cmocka_unit_test_setup(test_a_scribbled_offset_cannot_mislead_the_writer, new_ring),
+        cmocka_unit_test_setup(test_a_writer_stopped_in_mid_record_shows_only_whole_ones, new_ring),
+        cmocka_unit_test_setup(test_a_writer_that_races_is_stopped_or_is_killed_tears_nothing,
+                               new_ring),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
