@@ -23,6 +23,19 @@ int prof_runtime_declare(const char *name, uint32_t metrics)
     return 0;
 }
 
+/* What lies between the subject and the user's code only tells how the runtime came to call us. */
+static void cut_out_runtime(struct stack_trace *trace)
+{
+    for (uint32_t at = 1; at < trace->depth; at++) {
+        if (jit_is_users_code(frame_id(trace->frames[at]))) {
+            memmove(trace->frames + 1, trace->frames + at,
+                    (trace->depth - at) * sizeof *trace->frames);
+            trace->depth -= at - 1;
+            return;
+        }
+    }
+}
+
 int prof_event(enum prof_metric metric, uint64_t value, const char *subject)
 {
     if (metric < PROF_METRIC_ALLOC || metric > PROF_METRIC_GC || !subject)
@@ -45,6 +58,7 @@ int prof_event(enum prof_metric metric, uint64_t value, const char *subject)
         wall_clock_resume(self);
         unsigned ticket = jit_read_begin();
         sample_walk_here(self, subject);
+        cut_out_runtime(&self->trace);
         sample_commit(self, (enum metric)metric, 0, value);
         jit_read_end(ticket);
     }

@@ -121,6 +121,10 @@ struct prof_line {
     uint32_t line;
 };
 
+enum prof_code_flags {
+    PROF_CODE_GLUE = 1, /* a stub or wrapper of the runtime's, not the user's code */
+};
+
 struct prof_code {
     size_t size;
     const void *start;
@@ -134,6 +138,7 @@ struct prof_code {
     size_t rule_count;
     const struct prof_line *lines;
     size_t line_count;
+    uint64_t flags; /* of enum prof_code_flags */
 };
 
 /*
@@ -156,6 +161,7 @@ int prof_runtime_declare(const char *name, uint32_t metrics);
 
 /*
  * Records `value` against this thread's stack, with `subject` (cut at 1024 bytes) as its leaf.
+ * The subject's caller is the innermost named code that is not glue, if the stack holds any.
  * Takes no lock and allocates nothing in a registered thread. -ESRCH: sampling is off.
  */
 int prof_event(enum prof_metric metric, uint64_t value, const char *subject);

@@ -116,6 +116,7 @@ int jit_code_create(const struct prof_code *given, struct jit_code **created)
         .length = code.length,
         .id = id,
         .record_size = record.size,
+        .is_glue = code.flags & PROF_CODE_GLUE,
         .rule_count = code.rule_count,
     };
     struct writer tail = writer_over(copy->rules, rules_size + record.size);

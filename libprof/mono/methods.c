@@ -12,11 +12,13 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-static const char *module_of(MonoMethod *method, const char *full_name)
+static bool starts_with(const char *text, const char *prefix)
 {
-    static const char dynamic[] = "(wrapper dynamic-method)";
-    if (strncmp(full_name, dynamic, sizeof dynamic - 1) == 0)
-        return "[dynamic]";
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const char *assembly_of(MonoMethod *method)
+{
     return mono_image_get_name(mono_class_get_image(mono_method_get_class(method)));
 }
 
@@ -32,14 +34,16 @@ static void add_method(MonoJitInfo *compiled, struct name *name)
     MonoMethod *method = mono_jit_info_get_method(compiled);
     char *full_name = mono_method_full_name(method, true);
     name_method(name, full_name, mono_method_get_name(method));
+    bool is_dynamic = starts_with(full_name, "(wrapper dynamic-method)");
     struct prof_code code = {
         .size = sizeof code,
         .start = start,
         .length = length,
         .name = name->text,
-        .module = module_of(method, full_name),
+        .module = is_dynamic ? "[dynamic]" : assembly_of(method),
         .rules = rules.items,
         .rule_count = rules.count,
+        .flags = starts_with(full_name, "(wrapper ") && !is_dynamic ? PROF_CODE_GLUE : 0,
     };
     source_lines_find(&code, method);
     prof_code_add(&code);

@@ -19,6 +19,7 @@ void stub_add(const uint8_t *code, size_t size, const char *purpose)
         .module = "[trampolines]",
         .rules = rules.items,
         .rule_count = rules.count,
+        .flags = PROF_CODE_GLUE,
     });
 }
 

@@ -21,7 +21,8 @@ struct jit_code {
     uintptr_t start;
     uint32_t length;
     uint32_t id; /* 0 if it has no name */
-    uint32_t record_size;
+    uint16_t record_size;
+    bool is_glue;
     uint32_t rule_count;
     struct prof_frame_rule rules[]; /* and after them its record, ready to be copied */
 };

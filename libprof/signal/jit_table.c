@@ -44,10 +44,22 @@ bool jit_find(uintptr_t address, struct jit_match *match)
     return true;
 }
 
-bool jit_put_record(uint32_t id, struct writer *writer)
+static const struct jit_code *code_with_id(uint32_t id)
 {
     const struct jit_code *code = jit_tree_floor(atomic_load(&jit_index.by_id), id);
-    if (!code || code->id != id || code->record_size > writer->capacity - writer->size)
+    return code && code->id == id ? code : NULL;
+}
+
+bool jit_is_users_code(uint32_t id)
+{
+    const struct jit_code *code = code_with_id(id);
+    return code && !code->is_glue;
+}
+
+bool jit_put_record(uint32_t id, struct writer *writer)
+{
+    const struct jit_code *code = code_with_id(id);
+    if (!code || code->record_size > writer->capacity - writer->size)
         return false;
     writer_put(writer, code->rules + code->rule_count, code->record_size);
     return true;

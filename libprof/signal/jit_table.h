@@ -17,6 +17,9 @@ struct jit_match {
 /* Asked before any module is. It costs one load while no code has been added. */
 bool jit_find(uintptr_t address, struct jit_match *match);
 
+/* Whether this is the id of named code that is not glue. */
+bool jit_is_users_code(uint32_t id);
+
 /* Appends the record of a frame's code. False if it does not fit or the code is gone. */
 bool jit_put_record(uint32_t id, struct writer *writer);
 
