@@ -13,6 +13,11 @@ enum cpu_time {
 /* How far the charged time can stray from the true time by chance. */
 #define STRAY_TICKS 4
 
+/* Reading a CPU clock is a system call, so a signal that holds no surprise does it only so often.
+ */
+#define SIGNALS_PER_READING 4
+#define TICKS_PER_READING   16
+
 static clockid_t clock_of(const struct thread *thread, enum cpu_time kind)
 {
     const unsigned per_thread = 4;
@@ -22,6 +27,11 @@ static clockid_t clock_of(const struct thread *thread, enum cpu_time kind)
 int64_t cpu_time_of(const struct thread *thread)
 {
     return clock_read(clock_of(thread, TIME_EXACT));
+}
+
+static int64_t ticked_user_time(const struct thread *thread)
+{
+    return clock_read(clock_of(thread, TIME_TICKED_IN_USER));
 }
 
 static int64_t timer_period(void)
@@ -39,7 +49,7 @@ void cpu_clock_start(struct thread *thread, bool newborn)
         return;
     if (!newborn) {
         clock->charged = cpu_time_of(thread);
-        clock->user = clock_read(clock_of(thread, TIME_TICKED_IN_USER));
+        clock->user = ticked_user_time(thread);
     }
     /*
      * The signal comes at the first tick after the expiry, which is late by up to a tick. Rounding
@@ -73,10 +83,9 @@ void cpu_clock_stop(struct thread *thread)
  * A signal comes late after a long system call, which is then rightly charged, and after the
  * program had it blocked, when nobody knows where the time went. User time tells the two apart.
  */
-static int64_t count_blocked_time(struct thread *thread)
+static int64_t count_blocked_time(struct thread *thread, int64_t user)
 {
     struct cpu_clock *clock = &thread->cpu;
-    int64_t user = clock_read(clock_of(thread, TIME_TICKED_IN_USER));
     int64_t blocked = user - clock->user - timer_period();
     clock->user = user;
     if (blocked <= STRAY_TICKS * sampler.tick)
@@ -116,10 +125,15 @@ static int64_t timer_weight(const siginfo_t *info)
 
 static struct charge charge_timer(struct thread *thread, const siginfo_t *info)
 {
-    int64_t weight = timer_weight(info) - count_blocked_time(thread);
+    struct cpu_clock *clock = &thread->cpu;
+    if (!info->si_overrun && !clock->perf_is_next && ++clock->unread % SIGNALS_PER_READING) {
+        clock->user += timer_period(); /* at most */
+        return (struct charge){timer_period(), 0};
+    }
+    int64_t weight = timer_weight(info) - count_blocked_time(thread, ticked_user_time(thread));
     weight = LARGER(weight, timer_period());
-    if (thread->cpu.perf_is_next)
-        switch_to_perf(thread, thread->cpu.charged + weight);
+    if (clock->perf_is_next)
+        switch_to_perf(thread, clock->charged + weight);
     return (struct charge){weight, 0};
 }
 
@@ -130,8 +144,12 @@ static struct charge charge_timer(struct thread *thread, const siginfo_t *info)
 static struct charge charge_tick_beside_perf(struct thread *thread)
 {
     struct cpu_clock *clock = &thread->cpu;
-    count_blocked_time(thread);
-    int64_t ticked = ticked_system_time(thread) - clock->system;
+    int64_t user = ticked_user_time(thread);
+    bool in_user = user - clock->user == sampler.tick;
+    count_blocked_time(thread, user);
+    if (in_user && ++clock->unread % TICKS_PER_READING)
+        return (struct charge){0, 0};
+    int64_t ticked = in_user ? 0 : ticked_system_time(thread) - clock->system;
     clock->system += ticked;
     int64_t missing = cpu_time_of(thread) - clock->charged;
     /* perf's clock runs on while a hypervisor has the CPU. */

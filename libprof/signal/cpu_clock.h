@@ -17,6 +17,7 @@
 struct cpu_clock {
     struct timer timer;
     bool perf_is_next;
+    uint32_t unread;         /* counts the signals for which no clock had to be read */
     void *_Atomic perf_page; /* keeps the event alive */
     int64_t charged;         /* how far samples, and what is known to be uncovered, have reached */
     int64_t user;            /* by the kernel's count of ticks, at the timer's last signal */

@@ -12,7 +12,9 @@
 
 #define BATCH_SIZE       (16u << 10)
 #define KERNEL_NAME_SIZE 16
-#define NAME_LIFETIME    (10 * MILLISECOND)
+/* A name can change behind our wrappers, so it is read again: ever less often, while it stays. */
+#define NAME_LIFETIME_FIRST (5 * MILLISECOND)
+#define NAME_LIFETIME_MAX   (250 * MILLISECOND)
 /* A sample record, less its frames. */
 #define SAMPLE_FIELDS_MAX (RECORD_HEADER_SIZE * 2 + VARINT_SIZE_MAX * 8)
 
@@ -24,15 +26,20 @@ void identity_reset(struct identity *identity)
 static void refresh_name(struct identity *identity)
 {
     int64_t now = clock_read(CLOCK_MONOTONIC_COARSE);
-    if (identity->named || now - identity->name_read_at < NAME_LIFETIME)
+    uint32_t renamings = sampler.renamings;
+    if (identity->named || (now < identity->name_due_at && renamings == identity->renamings_seen))
         return;
-    identity->name_read_at = now;
+    identity->renamings_seen = renamings;
     char name[KERNEL_NAME_SIZE] = {0};
     KERNEL(prctl, PR_GET_NAME, name, 0L, 0L, 0L);
     if (memcmp(name, identity->name, sizeof name) != 0) {
         memcpy(identity->name, name, sizeof name);
         identity->id = 0;
+        identity->name_lifetime = 0;
     }
+    identity->name_lifetime =
+        SMALLER(identity->name_lifetime * 2 + NAME_LIFETIME_FIRST, NAME_LIFETIME_MAX);
+    identity->name_due_at = now + identity->name_lifetime;
 }
 
 void sample_walk_signal(struct thread *thread, const void *context)

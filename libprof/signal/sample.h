@@ -15,7 +15,9 @@
 struct identity {
     uint64_t id; /* of the thread record; 0 until one is needed, and after a change of name */
     bool named;  /* by the program, so the kernel's name is not used */
-    int64_t name_read_at;
+    uint32_t renamings_seen;
+    int64_t name_due_at;
+    int64_t name_lifetime;
     char name[NAME_SIZE];
     uint32_t leaf_id; /* if the trace's first frame is only a name */
     const char *leaf;

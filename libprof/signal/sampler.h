@@ -67,6 +67,7 @@ struct sampler {
     size_t page_size;
     size_t signal_frame_size; /* what the kernel may put on a stack to call a handler */
     struct run run;
+    _Atomic uint32_t renamings; /* of threads, as far as our wrappers have seen */
     _Atomic uint32_t metrics;
     _Atomic size_t runtime_size; /* stored after `runtime` */
     char runtime[NAME_SIZE];

@@ -2,6 +2,8 @@
 #include "hazards/scenario.h"
 #include "prof.h"
 
+#include <sys/prctl.h>
+
 static struct prof_stats stats_now(void)
 {
     struct prof_stats stats = {.size = sizeof stats};
@@ -93,6 +95,18 @@ PLAY(label_requests)
     join_thread(other);
 }
 
+PLAY(rename_thread)
+{
+    start_writing(arguments[0]);
+    BURN(0.5);
+    for (int i = 0; i < 10; i++) {
+        pthread_setname_np(pthread_self(), "first");
+        measured("first", BURN(0.03));
+        prctl(PR_SET_NAME, "second");
+        measured("second", BURN(0.01));
+    }
+}
+
 static pthread_barrier_t started;
 
 static NAMED void *older_thread(void *unused)
@@ -132,4 +146,5 @@ PLAY(show_settings)
 }
 
 SCENARIOS(SCENARIO(start_twice), SCENARIO(bad_calls), SCENARIO(label_requests),
-          SCENARIO(start_beside_blocked_thread), SCENARIO(no_daemon), SCENARIO(show_settings))
+          SCENARIO(rename_thread), SCENARIO(start_beside_blocked_thread), SCENARIO(no_daemon),
+          SCENARIO(show_settings))

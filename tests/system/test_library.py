@@ -40,6 +40,12 @@ def test_labels_and_names_follow_their_thread(folder, linked):
     assert named["seconds"] == pytest.approx(outcome.measured["other_thread"], rel=0.1)
 
 
+def test_a_thread_that_renames_itself_is_followed_at_once(folder, linked):
+    outcome = play(folder, linked, "rename_thread")
+    for name, seconds in outcome.measured.items():
+        assert report("--thread", name, outcome.profile)["seconds"] == pytest.approx(seconds, 0.2)
+
+
 def test_a_thread_that_blocked_signals_before_the_start_is_sampled(folder, linked):
     play(folder, linked, "start_beside_blocked_thread").assert_sampled("older_thread")
 

@@ -67,7 +67,9 @@ PLAY(use_all_memory)
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstack(&attributes, stack, sizeof stack);
-    free(calloc(1, 1));
+    /* Leaves room in the heap for what libc allocates for a thread. */
+    void *volatile room = malloc(1 << 14);
+    free(room);
     BURN(0.02);
     struct rlimit before;
     getrlimit(RLIMIT_AS, &before);
