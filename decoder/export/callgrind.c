@@ -53,6 +53,7 @@ static void add_stacks(struct graph *graph)
         struct profile_frame caller = {ROOT, 0, ""};
         for (size_t i = 0; i < frames.count; i++) {
             uint32_t callee = frames.items[i].function;
+            cost_of(graph, caller, SELF); /* callgrind_annotate wants one in each file, if zero */
             struct cost *call = cost_of(graph, caller, callee);
             call->calls += weights[stack].samples;
             if (seen_in[callee] != stack + 1)

@@ -14,9 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#pragma weak html_write_page
-#pragma weak html_write_svg
-
 #define FORMAT_NAMES "folded, pprof, speedscope, callgrind, svg or html"
 
 static const struct format {

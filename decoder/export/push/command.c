@@ -4,6 +4,7 @@
 #include "decoder/export/push/credentials.h"
 #include "decoder/export/push/options.h"
 #include "decoder/export/push/sender.h"
+#include "decoder/views/progress.h"
 
 #include <err.h>
 #include <inttypes.h>
@@ -112,6 +113,7 @@ static bool push_following(const struct push_options *options, struct sender *se
     sigaddset(&stop_signals, SIGTERM);
     sigaddset(&stop_signals, SIGINT);
     sigprocmask(SIG_BLOCK, &stop_signals, NULL);
+    progress_disable();
 
     struct bookmark bookmark;
     open_bookmark(&bookmark, options);
