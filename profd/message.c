@@ -1,0 +1,72 @@
+#include "profd/message.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+bool message_parse(struct bytes bytes, struct message *message)
+{
+    struct block_header *header = &message->header;
+    if (bytes.size < sizeof *header)
+        return false;
+    memcpy(header, bytes.data, sizeof *header);
+    message->payload = bytes_of(bytes.data + sizeof *header, bytes.size - sizeof *header);
+    return block_header_intact(header) && header->version == BLOCK_VERSION &&
+           header->length == message->payload.size && header->length <= BLOCK_MESSAGE_MAX &&
+           block_payload_intact(header, message->payload.data);
+}
+
+enum reception message_receive(int socket, struct message *message)
+{
+    static uint8_t buffer[sizeof message->header + BLOCK_MESSAGE_MAX];
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof message->descriptors)];
+    _Static_assert(sizeof control == CMSG_LEN(sizeof message->descriptors), "no room for more");
+    struct msghdr parts = {
+        .msg_iov = &(struct iovec){buffer, sizeof buffer},
+        .msg_iovlen = 1,
+        .msg_control = control,
+        .msg_controllen = sizeof control,
+    };
+    message->descriptor_count = 0;
+    ssize_t size = recvmsg(socket, &parts, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (size < 0)
+        return errno == EAGAIN || errno == EINTR ? RECEIVED_NOTHING : RECEIVED_END;
+
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(&parts); part; part = CMSG_NXTHDR(&parts, part)) {
+        if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS) {
+            message->descriptor_count = (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+            memcpy(message->descriptors, CMSG_DATA(part), message->descriptor_count * sizeof(int));
+        }
+    }
+    if (!size)
+        return RECEIVED_END;
+    bool whole = !(parts.msg_flags & MSG_TRUNC) && message_parse(bytes_of(buffer, size), message);
+    return whole ? RECEIVED_MESSAGE : RECEIVED_GARBAGE;
+}
+
+void message_release(struct message *message)
+{
+    for (size_t i = 0; i < message->descriptor_count; i++) {
+        if (message->descriptors[i] >= 0)
+            close(message->descriptors[i]);
+    }
+}
+
+void message_send(int socket, enum block_type type, int descriptor)
+{
+    struct block_header header = {.type = type};
+    block_seal(&header, bytes_of("", 0));
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
+    struct msghdr parts = {
+        .msg_iov = &(struct iovec){&header, sizeof header},
+        .msg_iovlen = 1,
+        .msg_control = control,
+        .msg_controllen = sizeof control,
+    };
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&parts);
+    rights->cmsg_len = CMSG_LEN(sizeof descriptor);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+    sendmsg(socket, &parts, MSG_DONTWAIT | MSG_NOSIGNAL);
+}

@@ -1,0 +1,30 @@
+/* A block on the socket, with the descriptors that came with it. */
+#ifndef PROFD_MESSAGE_H
+#define PROFD_MESSAGE_H
+
+#include "format/block.h"
+#include "format/shared_memory.h"
+
+struct message {
+    struct block_header header;
+    struct bytes payload;
+    /* Whoever keeps one puts -1 in its place. */
+    int descriptors[BINARIES_MESSAGE_MAX];
+    size_t descriptor_count;
+};
+
+enum reception { RECEIVED_MESSAGE, RECEIVED_NOTHING, RECEIVED_END, RECEIVED_GARBAGE };
+
+/* Never waits. The payload is valid until the next call. Release the message in every case. */
+enum reception message_receive(int socket, struct message *message);
+
+/* Sets the header and the payload, if the bytes are exactly one intact block. */
+bool message_parse(struct bytes bytes, struct message *message);
+
+/* Closes the descriptors that nobody kept. */
+void message_release(struct message *message);
+
+/* Sends a block with no payload and one descriptor, or fails to. Never waits. */
+void message_send(int socket, enum block_type type, int descriptor);
+
+#endif

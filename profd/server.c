@@ -1,0 +1,205 @@
+#include "profd/server.h"
+
+#include "profd/client.h"
+#include "profd/clock.h"
+#include "profd/log.h"
+#include "profd/share.h"
+
+#include <err.h>
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define CLIENTS_MAX          16384
+#define DESCRIPTORS_A_CLIENT 3 /* its socket, its memfd and its pidfd */
+#define DESCRIPTORS_RESERVED 192
+#define ACCEPTS_A_TURN       32
+#define EVENTS_A_TURN        256
+#define DRAIN_PATIENCE       (60 * SECOND)
+
+/* Any other event holds the address of a client. */
+enum { EVENT_LISTENER = 2, EVENT_SIGNAL, EVENT_STORE };
+
+static sigset_t stopping_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    return signals;
+}
+
+void server_block_signals(void)
+{
+    sigset_t signals = stopping_signals();
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    /* A write that fails is counted, and is no reason to die. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* There is nothing to reload, and samples should outlast a terminal. */
+    signal(SIGHUP, SIG_IGN);
+}
+
+static size_t raise_client_limit(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    if (setrlimit(RLIMIT_NOFILE, &limit))
+        getrlimit(RLIMIT_NOFILE, &limit);
+    rlim_t spare = limit.rlim_cur - MIN(DESCRIPTORS_RESERVED, limit.rlim_cur / 2);
+    return MIN(CLIENTS_MAX, spare / DESCRIPTORS_A_CLIENT);
+}
+
+static void watch(const struct server *server, int descriptor, uint64_t mark)
+{
+    struct epoll_event event = {EPOLLIN, {.u64 = mark}};
+    if (epoll_ctl(server->epoll, EPOLL_CTL_ADD, descriptor, &event))
+        err(EXIT_FAILURE, "cannot wait for events");
+}
+
+/* A connection that has said nothing gives way to a newer one. */
+static bool make_room(struct server *server, uint32_t uid)
+{
+    if (share_allows(server->clients.count + 1, 0, server->client_limit))
+        return true;
+    size_t own = 0, others = 0;
+    struct client *oldest_silent = NULL;
+    for (size_t i = 0; i < server->clients.count; i++) {
+        struct client *client = server->clients.items[i];
+        if (client->state != CLIENT_GONE)
+            ++*(client->peer.uid == uid ? &own : &others);
+        if (!oldest_silent && client->state == CLIENT_SILENT && client->peer.uid == uid)
+            oldest_silent = client;
+    }
+    if (share_allows(own + 1, others, server->client_limit))
+        return true;
+    if (!oldest_silent)
+        return false;
+    client_tend(oldest_silent, steady_time());
+    return oldest_silent->state == CLIENT_GONE;
+}
+
+static bool accept_client(struct server *server)
+{
+    int socket = accept4(server->listener.socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (socket < 0) {
+        if (errno != EAGAIN)
+            log_sparingly("cannot accept a client: %s", strerror(errno));
+        return false;
+    }
+    struct ucred peer;
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer})) {
+        close(socket);
+    } else if (make_room(server, peer.uid)) {
+        struct client *client = client_new(server, socket, (struct peer){peer.pid, peer.uid});
+        ARRAY_PUSH(&server->clients, client);
+        client_read(client);
+    } else {
+        log_sparingly("sent away pid %d of uid %u: that user has its share of the %zu connections",
+                      peer.pid, peer.uid, server->client_limit);
+        server->refused_connections++;
+        close(socket);
+    }
+    return true;
+}
+
+static void accept_clients(struct server *server, size_t limit)
+{
+    while (limit-- && !server->stop_by && accept_client(server))
+        continue;
+}
+
+static void begin_to_stop(struct server *server)
+{
+    epoll_ctl(server->epoll, EPOLL_CTL_DEL, server->signals, NULL);
+    listener_unlink(&server->listener);
+    accept_clients(server, SOMAXCONN);
+    epoll_ctl(server->epoll, EPOLL_CTL_DEL, server->listener.socket, NULL);
+    close(server->listener.socket);
+    server->stop_by = steady_time() + DRAIN_PATIENCE;
+    for (size_t i = 0; i < server->clients.count; i++)
+        client_dismiss(server->clients.items[i]);
+}
+
+static void handle(struct server *server, uint64_t event)
+{
+    struct client *client = (struct client *)(uintptr_t)(event & ~(uint64_t)EVENT_PROCESS_ENDED);
+    if (event == EVENT_LISTENER)
+        accept_clients(server, ACCEPTS_A_TURN);
+    else if (event == EVENT_SIGNAL)
+        begin_to_stop(server);
+    else if (event & EVENT_PROCESS_ENDED)
+        client_dismiss(client);
+    else
+        client_read(client);
+}
+
+/* Clients are freed only here, when no event refers to them. */
+static void tend_clients(struct server *server)
+{
+    uint64_t now = steady_time();
+    if (now < server->due_at)
+        return;
+    for (size_t i = 0; i < server->clients.count; i++) {
+        struct client *client = server->clients.items[i];
+        if (client->state != CLIENT_GONE && client->due_at <= now)
+            client_tend(client, now);
+    }
+    size_t kept = 0;
+    server->due_at = NEVER;
+    for (size_t i = 0; i < server->clients.count; i++) {
+        struct client *client = server->clients.items[i];
+        if (client->state == CLIENT_GONE) {
+            free(client);
+        } else {
+            server->clients.items[kept++] = client;
+            server->due_at = MIN(server->due_at, client->due_at);
+        }
+    }
+    server->clients.count = kept;
+}
+
+static void take_turn(struct server *server)
+{
+    uint64_t now = steady_time(), due_at = MIN(server->due_at, server->stop_by ?: NEVER);
+    uint64_t wait = due_at > now ? (due_at - now) / MILLISECOND + 1 : 0;
+    struct epoll_event events[EVENTS_A_TURN];
+    int count = epoll_wait(server->epoll, events, EVENTS_A_TURN, wait > INT_MAX ? -1 : (int)wait);
+    for (int i = 0; i < count; i++)
+        handle(server, events[i].data.u64);
+    if (server->stop_by)
+        server->due_at = 0;
+    tend_clients(server);
+}
+
+bool server_run(struct server *server)
+{
+    sigset_t signals = stopping_signals();
+    server->client_limit = raise_client_limit();
+    server->due_at = NEVER;
+    server->started_at = steady_time();
+    server->epoll = epoll_create1(EPOLL_CLOEXEC);
+    server->signals = signalfd(-1, &signals, SFD_CLOEXEC);
+    watch(server, server->listener.socket, EVENT_LISTENER);
+    watch(server, server->signals, EVENT_SIGNAL);
+
+    while (!server->stop_by || (server->clients.count && steady_time() < server->stop_by))
+        take_turn(server);
+
+    for (size_t i = 0; i < server->clients.count; i++) {
+        client_close(server->clients.items[i]);
+        free(server->clients.items[i]);
+    }
+    if (server->clients.count)
+        warnx("gave up on %zu clients that could not be drained in time", server->clients.count);
+    free(server->clients.items);
+    return !server->clients.count;
+}

@@ -1,0 +1,62 @@
+#include "profd/session.h"
+
+#include "profd/log.h"
+
+const char *session_open(struct session *session, struct collector *collector, struct peer peer,
+                         struct message *hello)
+{
+    if (hello->header.type != BLOCK_HELLO)
+        return "it did not begin with a hello";
+    struct cursor payload = cursor_over(hello->payload);
+    struct hello geometry;
+    geometry.slot_size = cursor_fixed(&payload, sizeof geometry.slot_size);
+    geometry.slot_count = cursor_fixed(&payload, sizeof geometry.slot_count);
+    struct record process;
+    if (!record_next(&payload, &process) || !hello->header.stream || hello->descriptor_count > 1)
+        return "its hello is malformed";
+
+    int memfd = hello->descriptor_count ? hello->descriptors[0] : -1;
+    const char *refusal = rings_open(&session->rings, geometry, memfd);
+    if (refusal)
+        return refusal;
+    session->claimed_id = hello->header.stream;
+    if (!stream_open(&session->stream, collector, peer, session->claimed_id, &process))
+        return "its hello is malformed";
+    hello->descriptor_count = 0;
+    return NULL;
+}
+
+const char *session_take(struct session *session, const struct message *message)
+{
+    struct stream *stream = &session->stream;
+    if (message->header.stream != session->claimed_id)
+        return "it sent a block of another stream";
+    if (message->header.type == BLOCK_HELLO)
+        return "it said hello twice";
+
+    /* A program that overwrote its ring by mistake still has good samples to come. */
+    bool whole = true;
+    if (message->header.type == BLOCK_RAW)
+        whole = rings_take(&session->rings, stream, &message->header, message->payload);
+    else if (message->header.type == BLOCK_LOOSE)
+        whole = stream_take_loose(stream, message->payload);
+    if (!whole) {
+        stream->collector->totals.malformed_blocks++;
+        log_sparingly("pid %u of uid %u sent a malformed block", stream->peer.pid,
+                      stream->peer.uid);
+    }
+    return NULL;
+}
+
+void session_commit(struct session *session)
+{
+    stream_flush(&session->stream);
+    rings_acknowledge(&session->rings);
+}
+
+void session_close(struct session *session)
+{
+    session_commit(session);
+    rings_close(&session->rings, session->stream.collector);
+    stream_close(&session->stream);
+}

@@ -1,0 +1,263 @@
+#include "profd/stream.h"
+
+#include "profd/clock.h"
+
+#include <sha2.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define BLOCK_SPAN SECOND
+/* Each cut writes definitions again, so a message must not be able to ask for many. */
+#define CUTS_A_MESSAGE_MAX 32
+/* Of all packs together. Past it, blocks are written as they come, and so compress less. */
+#define PENDING_WEIGHT_MAX (24u << 20)
+
+/* A client chooses its id, but cannot find one that is stored as another process's. */
+static uint64_t stored_id(struct peer peer, uint64_t claimed_id)
+{
+    uint64_t input[] = {peer.uid, peer.pid, claimed_id}, id;
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    SHA2_CTX hash;
+    SHA256Init(&hash);
+    SHA256Update(&hash, (const uint8_t *)input, sizeof input);
+    SHA256Final(digest, &hash);
+    memcpy(&id, digest, sizeof id);
+    return id | 1;
+}
+
+void stream_flush(struct stream *stream)
+{
+    if (!stream->pack.weight)
+        return;
+    collector_write(stream->collector, &stream->pack, stream->id, stream->numbering->next++);
+    stream->collector->pending_weight -= stream->pack.weight;
+    pack_free(&stream->pack);
+}
+
+static void add_record(struct stream *stream, struct bytes record)
+{
+    size_t before = stream->pack.weight;
+    if (!before)
+        pack_add_record(&stream->pack, bytes_of(stream->process.items, stream->process.count));
+    pack_add_record(&stream->pack, record);
+    stream->collector->pending_weight += stream->pack.weight - before;
+}
+
+static void add_sample(struct stream *stream, uint16_t ring, const struct sample *sample)
+{
+    if (!stream->pack.weight)
+        add_record(stream, bytes_of(stream->process.items, stream->process.count));
+    size_t before = stream->pack.weight;
+    pack_add_sample(&stream->pack, ring, sample);
+    stream->collector->pending_weight += stream->pack.weight - before;
+    stream->samples++;
+}
+
+static bool take_process(struct stream *stream, const struct record *record)
+{
+    struct process_record process;
+    if (!record_get_process(record, &process))
+        return false;
+    if (process.pid != stream->peer.pid)
+        process.parent_pid = 0; /* a number from another namespace */
+    process.pid = stream->peer.pid;
+    process.uid = stream->peer.uid;
+    struct bytes *texts[] = {&process.name, &process.service, &process.host, &process.runtime};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        texts[i]->size = MIN(texts[i]->size, PROCESS_TEXT_MAX);
+
+    uint8_t buffer[5 * PROCESS_TEXT_MAX];
+    struct writer writer = writer_over(buffer, sizeof buffer);
+    record_put_process(&writer, &process);
+    stream->process.count = 0;
+    memcpy(ARRAY_EXTEND(&stream->process, writer.size), buffer, writer.size);
+    add_record(stream, writer_bytes(&writer));
+    return true;
+}
+
+static void add_tally(struct stream *stream)
+{
+    uint8_t buffer[(COUNTER_COUNT + 3) * VARINT_SIZE_MAX];
+    struct writer writer = writer_over(buffer, sizeof buffer);
+    record_put_tally(&writer, &stream->tally);
+    add_record(stream, writer_bytes(&writer));
+}
+
+void stream_take_tally(struct stream *stream, const struct tally_record *tally)
+{
+    struct tally_record merged = {.time = tally->time};
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        merged.counters[i] = MAX(tally->counters[i], stream->tally.counters[i]);
+    if (!memcmp(merged.counters, stream->tally.counters, sizeof merged.counters))
+        return;
+    if (pack_full(&stream->pack))
+        stream_flush(stream);
+    /* With the tally before it, a reader of this block alone can tell what is new. */
+    add_tally(stream);
+    uint64_t dropped = stream_dropped_samples(stream);
+    stream->tally = merged;
+    stream->collector->totals.dropped_samples += stream_dropped_samples(stream) - dropped;
+    add_tally(stream);
+}
+
+/* A type that this release does not know is kept, for a reader that does. */
+static bool well_formed(const struct record *record)
+{
+    switch (record->type) {
+    case RECORD_THREAD:
+        return record_get_thread(record, &(struct thread_record){0});
+    case RECORD_LABELS:
+        return record_get_labels(record, &(struct labels_record){0});
+    case RECORD_MODULE:
+        return record_get_module(record, &(struct module_record){0});
+    case RECORD_CODE:
+        return record_get_code(record, &(struct code_record){0});
+    case RECORD_NOTE:
+        return record_get_note(record, &(struct note_record){0});
+    case RECORD_TALLY:
+        return record_get_tally(record, &(struct tally_record){0});
+    default:
+        return record->type && record->type != RECORD_SAMPLE;
+    }
+}
+
+/* Any record but a sample. The pack is not full. */
+static bool take_record(struct stream *stream, const struct record *record)
+{
+    if (record->type == RECORD_PROCESS)
+        return take_process(stream, record);
+    if (!well_formed(record))
+        return false;
+    if (record->type != RECORD_PADDING)
+        add_record(stream, record->whole);
+    return true;
+}
+
+static void limit_memory(struct stream *stream)
+{
+    if (stream->collector->pending_weight > PENDING_WEIGHT_MAX)
+        stream_flush(stream);
+}
+
+bool stream_take_loose(struct stream *stream, struct bytes records)
+{
+    struct cursor cursor = cursor_over(records);
+    for (struct record record; record_next(&cursor, &record);) {
+        struct tally_record tally;
+        if (pack_full(&stream->pack))
+            stream_flush(stream);
+        if (record.type == RECORD_TALLY && record_get_tally(&record, &tally))
+            stream_take_tally(stream, &tally);
+        else if (!take_record(stream, &record))
+            cursor_fail(&cursor);
+    }
+    limit_memory(stream);
+    return !cursor.failed;
+}
+
+/* Starts a new block in the middle of a batch, whose definitions so far it needs too. */
+static void cut_block(struct stream *stream, struct bytes batch_so_far)
+{
+    stream_flush(stream);
+    struct cursor cursor = cursor_over(batch_so_far);
+    for (struct record record; record_next(&cursor, &record);) {
+        if (record.type != RECORD_SAMPLE)
+            take_record(stream, &record);
+    }
+}
+
+static bool outside_span(const struct pack *pack, uint64_t time)
+{
+    return pack->samples.count &&
+           MAX(time, pack->last_time) - MIN(time, pack->first_time) > BLOCK_SPAN;
+}
+
+struct batches_taken stream_take_batches(struct stream *stream, uint16_t ring, struct bytes batches,
+                                         size_t known)
+{
+    struct batches_taken taken = {0, 0};
+    struct cursor cursor = cursor_over(batches);
+    uint64_t frames[STACK_DEPTH_MAX], now = wall_time();
+    unsigned cuts = 0;
+
+    for (struct record record; record_next(&cursor, &record); taken.size += record.whole.size) {
+        if (record.type == RECORD_PROCESS)
+            taken.last_batch = taken.size;
+        struct bytes so_far =
+            bytes_of(batches.data + taken.last_batch, taken.size - taken.last_batch);
+        if (so_far.size > BLOCK_MESSAGE_MAX)
+            break;
+        if (pack_full(&stream->pack))
+            cut_block(stream, so_far);
+
+        if (record.type != RECORD_SAMPLE) {
+            if (!take_record(stream, &record))
+                break;
+        } else if (taken.size >= known) {
+            struct sample sample;
+            if (!record_get_sample(&record, &sample, frames))
+                break;
+            if (sample.time > now + CLOCK_SKEW_MAX)
+                sample.time = now;
+            if (outside_span(&stream->pack, sample.time) &&
+                cuts < CUTS_A_MESSAGE_MAX * (1 + taken.size / BLOCK_MESSAGE_MAX)) {
+                cut_block(stream, so_far);
+                cuts++;
+            }
+            add_sample(stream, ring, &sample);
+        }
+    }
+    limit_memory(stream);
+    return taken;
+}
+
+bool stream_open(struct stream *stream, struct collector *collector, struct peer peer,
+                 uint64_t claimed_id, const struct record *record)
+{
+    *stream = (struct stream){
+        .collector = collector,
+        .peer = peer,
+        .id = collector->destination.shared ? stored_id(peer, claimed_id) : claimed_id,
+    };
+    if (record->type != RECORD_PROCESS || !take_process(stream, record))
+        return false;
+    stream->tally.time = stream_process(stream).start_time;
+    stream->numbering = allocated(calloc(1, sizeof *stream->numbering));
+    stream->numbering->users = 1;
+    return true;
+}
+
+static void leave_numbering(struct stream *stream)
+{
+    if (!--stream->numbering->users)
+        free(stream->numbering);
+}
+
+void stream_continue(struct stream *stream, const struct stream *earlier)
+{
+    earlier->numbering->users++;
+    leave_numbering(stream);
+    stream->numbering = earlier->numbering;
+    stream->tally = earlier->tally;
+}
+
+void stream_close(struct stream *stream)
+{
+    stream_flush(stream);
+    leave_numbering(stream);
+    free(stream->process.items);
+}
+
+struct process_record stream_process(const struct stream *stream)
+{
+    struct record record = {RECORD_PROCESS, bytes_of(stream->process.items, stream->process.count)};
+    struct process_record process;
+    record_get_process(&record, &process);
+    return process;
+}
+
+uint64_t stream_dropped_samples(const struct stream *stream)
+{
+    return stream->tally.counters[COUNTER_DROPPED_RING_FULL] +
+           stream->tally.counters[COUNTER_DROPPED_NO_RING];
+}
