@@ -13,8 +13,8 @@ struct unit {
 
 struct debug_info {
     const struct elf_file *file;
-    Dwarf *dwarf;
-    Dwarf *shared;
+    struct dwarf_file own;
+    struct dwarf_file shared;
     ARRAY(struct unit) units;
     struct ranges unit_ranges;
     struct text_cache names;
@@ -26,7 +26,7 @@ static void index_units(struct debug_info *info)
 {
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL;
-         !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
+         !dwarf_get_units(info->own.dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
         if (die.addr && add_ranges_of_entry(&info->unit_ranges, &die, info->units.count))
             ARRAY_PUSH(&info->units, ((struct unit){.die = die}));
     }
@@ -37,12 +37,12 @@ struct debug_info *debug_info_open(const struct elf_file *file, const struct elf
 {
     struct debug_info *info = allocated(calloc(1, sizeof *info));
     info->file = file;
-    info->dwarf = dwarf_file_open(file);
-    if (!info->dwarf)
+    info->own = dwarf_file_open(file);
+    if (!info->own.dwarf)
         return info;
     info->shared = dwarf_file_open(shared);
-    if (info->shared)
-        dwarf_setalt(info->dwarf, info->shared);
+    if (info->shared.dwarf)
+        dwarf_setalt(info->own.dwarf, info->shared.dwarf);
     index_units(info);
     return info;
 }
@@ -151,7 +151,7 @@ void debug_info_close(struct debug_info *info)
     ranges_free(&info->unit_ranges);
     text_cache_free(&info->names);
     text_cache_free(&info->paths);
-    dwarf_file_close(info->dwarf);
-    dwarf_file_close(info->shared);
+    dwarf_file_close(&info->own);
+    dwarf_file_close(&info->shared);
     free(info);
 }

@@ -1,5 +1,6 @@
 #include "decoder/symbols/dwarf_file.h"
 
+#include "decoder/symbols/inflate.h"
 #include "decoder/symbols/regular_file.h"
 #include "decoder/symbols/text.h"
 
@@ -21,40 +22,43 @@ static bool is_unwanted(const char *section)
 }
 
 /* libdw inflates every section that it knows as it opens a file, but skips those with no bits. */
-static void hide_unwanted_sections(Elf *elf)
+static void prepare_sections(struct dwarf_file *file)
 {
     size_t names;
-    if (elf_getshdrstrndx(elf, &names))
+    if (elf_getshdrstrndx(file->elf, &names))
         return;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
         const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+            gelf_getshdr(section, &header) ? elf_strptr(file->elf, names, header.sh_name) : NULL;
         if (name && is_unwanted(name)) {
             header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section, &header);
+        } else if (name && header.sh_flags & SHF_COMPRESSED && elf_ndxscn(section) != names) {
+            ARRAY_PUSH(&file->inflated, inflate_section(section));
         }
     }
 }
 
-Dwarf *dwarf_file_open(const struct elf_file *file)
+struct dwarf_file dwarf_file_open(const struct elf_file *file)
 {
     elf_version(EV_CURRENT);
-    Elf *elf = file ? elf_begin(file->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL) : NULL;
-    if (!elf)
-        return NULL;
-    hide_unwanted_sections(elf);
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    if (!dwarf)
-        elf_end(elf);
-    return dwarf;
+    struct dwarf_file opened = {
+        .elf = file ? elf_begin(file->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL) : NULL};
+    if (opened.elf) {
+        prepare_sections(&opened);
+        opened.dwarf = dwarf_begin_elf(opened.elf, DWARF_C_READ, NULL);
+    }
+    return opened;
 }
 
-void dwarf_file_close(Dwarf *dwarf)
+void dwarf_file_close(struct dwarf_file *file)
 {
-    Elf *elf = dwarf_getelf(dwarf);
-    dwarf_end(dwarf);
-    elf_end(elf);
+    dwarf_end(file->dwarf);
+    elf_end(file->elf);
+    for (size_t i = 0; i < file->inflated.count; i++)
+        free(file->inflated.items[i]);
+    free(file->inflated.items);
 }
 
 /* Frees the path. */

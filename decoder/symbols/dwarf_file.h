@@ -3,13 +3,20 @@
 #define DECODER_SYMBOLS_DWARF_FILE_H
 
 #include "decoder/symbols/elf_file.h"
+#include "format/array.h"
 
 #include <elfutils/libdw.h>
 
-/* NULL if the file is NULL or its DWARF is unusable. It must be closed before the file is. */
-Dwarf *dwarf_file_open(const struct elf_file *file);
+struct dwarf_file {
+    Dwarf *dwarf; /* NULL if there is no file, or its DWARF is unusable */
+    Elf *elf;
+    ARRAY(void *) inflated;
+};
 
-void dwarf_file_close(Dwarf *dwarf);
+/* `file` may be NULL, and must otherwise stay open until this is closed. */
+struct dwarf_file dwarf_file_open(const struct elf_file *file);
+
+void dwarf_file_close(struct dwarf_file *file);
 
 /* The root of a unit's entries. With -gsplit-dwarf they are in a .dwo file, if that is there. */
 Dwarf_Die dwarf_file_unit_root(const struct elf_file *file, Dwarf_Die *unit);

@@ -3,7 +3,8 @@
 #include <cstdlib>
 #include <vector>
 
-namespace shapes {
+namespace shapes
+{
 template <typename Side> struct Box {
     std::vector<Side> sides;
     __attribute__((noinline)) Side longest(int skipped) const
@@ -13,7 +14,8 @@ template <typename Side> struct Box {
 };
 } // namespace shapes
 
-namespace {
+namespace
+{
 __attribute__((noinline)) void arrange(std::vector<long> &sides)
 {
     std::sort(sides.begin(), sides.end(), [](long a, long b) { return a % 7 < b % 7; });

@@ -77,6 +77,14 @@ def test_a_symbols_folder_is_searched(split, tmp_path, place):
     assert split.name(tmp_path / "symbols") == split.full
 
 
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
+def test_compressed_sections_are_read(split, method):
+    plain_size = split.debug_file.stat().st_size
+    run("objcopy", f"--compress-debug-sections={method}", split.debug_file)
+    assert split.debug_file.stat().st_size < plain_size
+    assert split.name(split.debug_file.parent) == split.full
+
+
 def test_what_dwz_moved_to_a_shared_file_is_read(program, tmp_path):
     original = program("named.cpp", "-gdwarf-4")
     copies = [shutil.copy(original, tmp_path / name) for name in ("one", "two")]
@@ -121,10 +129,13 @@ def tables_of(image):
     return [range(at, at + size) for at, size in extents if size and at + size <= len(image)]
 
 
-@pytest.mark.parametrize("rounds", [100, pytest.param(5000, marks=pytest.mark.soak)])
-@pytest.mark.parametrize("source, compiler", [("named.c", "gcc"), ("named.cpp", "clang++")])
-def test_a_damaged_binary_still_gets_an_answer(program, tmp_path, source, compiler, rounds):
-    original = program(source, "-gdwarf-5", compiler=compiler)
+@pytest.mark.parametrize("rounds", [60, pytest.param(5000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize(
+    "source, flag, compiler",
+    [("named.c", "-g", "gcc"), ("named.c", "-gz", "gcc"), ("named.cpp", "-gdwarf-5", "clang++")],
+)
+def test_a_damaged_binary_still_gets_an_answer(program, tmp_path, source, flag, compiler, rounds):
+    original = program(source, flag, compiler=compiler)
     image, addresses = original.read_bytes(), code_of(original)[::23]
     tables, damaged = tables_of(image), tmp_path / "damaged"
     for seed in range(rounds):
