@@ -5,7 +5,7 @@
 
 #define COST_COLUMNS     "%9s %9s %6s "
 #define COST_WIDTH       27
-#define TEXT_COLUMNS_MIN 20
+#define TEXT_COLUMNS_MIN 16
 #define HOT_SHARE        0.20
 #define WARM_SHARE       0.03
 
