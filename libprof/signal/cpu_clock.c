@@ -65,7 +65,8 @@ void cpu_clock_settle(struct thread *thread)
     if (!clock->timer.exists)
         return;
     int64_t missing = cpu_time_of(thread) - clock->charged;
-    if (missing > timer_period() + STRAY_TICKS * sampler.tick) {
+    /* The timer alone is never later than this, unless the thread has been off the CPU at ticks. */
+    if (missing > timer_period() + (clock->perf_page ? STRAY_TICKS : 1) * sampler.tick) {
         run_count(COUNTER_UNCOVERED_NANOSECONDS, missing);
         clock->charged += missing;
     }

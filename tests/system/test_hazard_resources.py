@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+from pathlib import Path
 
 import pytest
 from harness import LIBPROF, PROF, run
@@ -80,7 +81,11 @@ def test_an_ordinary_user_with_no_locked_memory_keeps_every_thread(folder, progr
     folder.chmod(0o777)
     user = {"user": NOBODY} if os.geteuid() == 0 else {}
     options = limited(resource.RLIMIT_MEMLOCK, 0) | user
-    outcome = beside_control(folder, built, "many_at_once", env=env, **options)
+    # Each event locks a page, and a user may lock this many for perf whatever the limit is.
+    allowed = int(Path("/proc/sys/kernel/perf_event_mlock_kb").read_text()) // 4 * os.cpu_count()
+    count = min(allowed + 60, 1000)
+    outcome = beside_control(folder, built, "many_at_once", count, env=env, **options)
+    assert outcome.summary["losses"]["threads_without_perf"] or count < allowed + 60
     outcome.assert_sampled("one_of_many")
 
 

@@ -1,6 +1,7 @@
 /* Makes threads in great numbers, and in ways that pass by pthread_create. */
 #include "scenario.h"
 
+#include <semaphore.h>
 #include <threads.h>
 
 static pthread_key_t key;
@@ -63,24 +64,23 @@ PLAY(unannounced_thread)
     measured("timers", count_lines("/proc/self/timers", "ID:"));
 }
 
-static pthread_barrier_t all_started;
+static sem_t has_worked;
 
 static NAMED void *one_of_many(void *unused)
 {
-    double spent = BURN(0.02);
-    pthread_barrier_wait(&all_started);
-    measured(__func__, spent);
+    BURN_MEASURED(0.006);
+    sem_post(&has_worked);
+    pause();
     return unused;
 }
 
 PLAY(many_at_once)
 {
-    pthread_t threads[60];
-    pthread_barrier_init(&all_started, NULL, COUNT(threads));
-    for (size_t i = 0; i < COUNT(threads); i++)
-        threads[i] = start_thread(one_of_many, NULL);
-    for (size_t i = 0; i < COUNT(threads); i++)
-        join_thread(threads[i]);
+    sem_init(&has_worked, 0, 0);
+    for (long count = strtol(arguments[0], NULL, 10); count > 0; count--) {
+        start_thread(one_of_many, NULL);
+        sem_wait(&has_worked);
+    }
 }
 
 SCENARIOS(SCENARIO(many_brief_threads), SCENARIO(unannounced_thread), SCENARIO(many_at_once))
