@@ -13,7 +13,9 @@ dist_doc_DATA = README.md NEWS
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = setup
+EXTRA_DIST = setup debian/changelog debian/control debian/copyright debian/rules \
+	debian/source/format debian/libprof-dev.install debian/libprof0.install \
+	debian/libprof0.lintian-overrides debian/prof-mono.install debian/prof.install
 
 # A provider file gives a header of probe macros, and an object that holds their semaphores.
 SUFFIXES = .d .gen.h .gen.lo .gen.o
@@ -30,4 +32,5 @@ include format/local.am
 include libprof/local.am
 include profd/local.am
 include decoder/local.am
+include doc/local.am
 include tests/local.am
