@@ -1,6 +1,7 @@
 #include "decoder/html/about.h"
 
 #include "decoder/html/caption.h"
+#include "decoder/html/label.h"
 #include "decoder/html/palette.h"
 #include "decoder/views/text.h"
 
@@ -53,14 +54,22 @@ static json_t *modules_json(const struct profile *profile, const struct palette 
     return json;
 }
 
+static const char *unless_same(const char *text, const char *other)
+{
+    return strcmp(text, other) ? text : "";
+}
+
 /* Pages get passed around, so they name a source file but not the folders that it was in. */
 static json_t *function_json(const struct profile_function *function, uint32_t module_rank)
 {
-    char *label = text_fit_function(function->name, LABEL_COLUMNS);
-    json_t *json = json_pack("[o s i o i]", text_json(function->name),
-                             strcmp(label, function->name) ? label : "", (int)module_rank,
-                             text_json(basename(function->file)), (int)function->line);
-    free(label);
+    char *fitted = text_fit_function(function->name, LABEL_COLUMNS);
+    struct label label = label_of(function);
+    json_t *json = json_pack("[o i o i s s s]", text_json(function->name), (int)module_rank,
+                             text_json(basename(function->file)), (int)function->line,
+                             unless_same(fitted, function->name), unless_same(label.brief, fitted),
+                             unless_same(label.least, label.brief));
+    free(label.brief);
+    free(fitted);
     return allocated(json);
 }
 

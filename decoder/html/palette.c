@@ -6,6 +6,8 @@
 
 /* More hues than this in a family could not be told apart. */
 #define OWN_COLOURS 4
+/* A module in a smaller share of the samples would only crowd the legend. */
+#define LEAST_SHARE 0.005
 
 struct shade {
     const char *light;
@@ -56,19 +58,20 @@ struct palette palette_choose(const struct profile *profile)
     if (palette.colours.count)
         qsort_r(palette.colours.items, palette.colours.count, sizeof *palette.colours.items,
                 heaviest_first, totals);
-    free(totals);
 
     size_t taken[2] = {0};
     for (size_t i = 0; i < palette.colours.count; i++) {
         struct module_colour *colour = &palette.colours.items[i];
         colour->managed = profile->modules.items[colour->module].kind == MODULE_RUNTIME;
-        colour->own = taken[colour->managed] < OWN_COLOURS;
+        colour->own = taken[colour->managed] < OWN_COLOURS &&
+                      totals[colour->module].total.value >= LEAST_SHARE * profile->total.value;
         size_t slot = colour->own ? taken[colour->managed]++ : OWN_COLOURS;
         struct shade shade = (colour->managed ? managed_shades : native_shades)[slot];
         colour->light = shade.light;
         colour->dark = shade.dark;
         palette.rank[colour->module] = i;
     }
+    free(totals);
     return palette;
 }
 

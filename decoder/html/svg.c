@@ -2,6 +2,7 @@
 
 #include "decoder/html/assets.h"
 #include "decoder/html/caption.h"
+#include "decoder/html/label.h"
 #include "decoder/html/palette.h"
 #include "decoder/html/svg_layout.h"
 #include "decoder/model/change.h"
@@ -12,13 +13,14 @@
 #include <stdlib.h>
 
 /* In pixels. Names are set in a monospace font, so that they can be fitted with no script. */
-#define PICTURE_WIDTH 1200
-#define MARGIN        16
-#define GRAPH_WIDTH   (PICTURE_WIDTH - 2 * MARGIN)
-#define ROW_HEIGHT    18
-#define LETTER_WIDTH  6.7
-#define LABEL_PADDING 4
-#define LINE_COLUMNS  ((size_t)(GRAPH_WIDTH / LETTER_WIDTH))
+#define PICTURE_WIDTH     1200
+#define MARGIN            16
+#define GRAPH_WIDTH       (PICTURE_WIDTH - 2 * MARGIN)
+#define ROW_HEIGHT        18
+#define LETTER_WIDTH      6.7
+#define LABEL_PADDING     4
+#define LABEL_COLUMNS_MIN 9
+#define LINE_COLUMNS      ((size_t)(GRAPH_WIDTH / LETTER_WIDTH))
 
 /* Colours are attributes, since many programs that show pictures ignore style sheets. */
 #define INK     "#1f1e1c"
@@ -128,12 +130,30 @@ static void write_frame_title(const struct picture *picture, const struct svg_fr
     fputs("</title>", out);
 }
 
+/* Ends the opening tag of a text. The script fits `data-least` to a frame whose width it changes.
+ */
+static void write_label(FILE *out, const struct profile_function *function, size_t columns)
+{
+    struct label label = label_of(function);
+    fputs(" data-least=\"", out);
+    write_fitted(out, text_fit(label.least, TEXT_UNLIMITED));
+    fputs("\">", out);
+    if (text_width(function->name) <= columns)
+        write_fitted(out, text_fit(function->name, columns));
+    else if (text_width(label.brief) <= columns)
+        write_fitted(out, text_fit(label.brief, columns));
+    else if (text_width(label.least) <= columns || columns >= LABEL_COLUMNS_MIN)
+        write_fitted(out, text_fit(label.least, columns));
+    free(label.brief);
+}
+
 static void write_frame(const struct picture *picture, const struct svg_frame *frame)
 {
     FILE *out = picture->out;
     const struct profile *profile = picture->profile;
-    bool is_root = frame->function == PROFILE_NONE;
-    const char *name = is_root ? "all" : profile->functions.items[frame->function].name;
+    static const struct profile_function root = {.name = "all"};
+    const struct profile_function *function =
+        frame->function == PROFILE_NONE ? &root : &profile->functions.items[frame->function];
     double scale = (double)GRAPH_WIDTH / profile->total.value;
     double x = MARGIN + frame->start * scale;
     double width = frame->weight.value * scale;
@@ -142,7 +162,7 @@ static void write_frame(const struct picture *picture, const struct svg_frame *f
 
     fprintf(out, "<g data-start=\"%" PRIu64 "\" data-value=\"%" PRIu64 "\">", frame->start,
             frame->weight.value);
-    write_frame_title(picture, frame, name);
+    write_frame_title(picture, frame, function->name);
     fprintf(out, "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>", x, y,
             drawn, ROW_HEIGHT - 1, frame_colour(picture, frame));
     if (!picture->base && frame->compared.value) {
@@ -152,10 +172,8 @@ static void write_frame(const struct picture *picture, const struct svg_frame *f
                 "fill=\"#fff\" fill-opacity=\"0.58\"/>",
                 off_cpu, x + drawn * (1 - off_cpu), y, drawn * off_cpu, ROW_HEIGHT - 1);
     }
-    fprintf(out, "<text x=\"%.2f\" y=\"%d\">", x + LABEL_PADDING, y + 12);
-    double columns = (width - 2 * LABEL_PADDING) / LETTER_WIDTH;
-    if (columns >= 6 || text_width(name) <= columns)
-        write_fitted(out, text_fit_function(name, columns));
+    fprintf(out, "<text x=\"%.2f\" y=\"%d\"", x + LABEL_PADDING, y + 12);
+    write_label(out, function, fmax(0, (width - 2 * LABEL_PADDING) / LETTER_WIDTH));
     fputs("</text></g>\n", out);
 }
 

@@ -269,10 +269,12 @@ def test_the_page_keeps_out_folders_and_what_filters_left_out(tmp_path):
     assert "app.c" in text and "/private" not in text and "classified" not in text
 
 
-def test_a_very_deep_stack_can_be_followed_to_its_leaf(show):
+def test_a_very_deep_stack_opens_at_its_end_and_leads_back_to_its_root(show):
     page = show(Process().sample(["main", *["recurse"] * 2000, "leaf"]))
-    page.press("g", Keys.END)
+    page.press("g")
     assert page.text("#tooltip").startswith("leaf ")
+    page.press(Keys.HOME, Keys.DOWN)
+    assert page.text("#tooltip").startswith("main ")
     assert page.script("return document.querySelector('canvas').height") < 1000
 
 

@@ -38,6 +38,24 @@ def test_frames_are_as_wide_as_their_share_and_hang_below_their_caller(tmp_path)
     assert "600 ms (60.00%)" in frames["large"].title
 
 
+@pytest.mark.parametrize(
+    "name, share, label",
+    [
+        ("app::json::Parser<char, 16>::read(std::string const&) const", 10, "Parser::read"),
+        ("app::json::Parser<char, 16>::read(std::string const&) const", 5, "read"),
+        ("app::Less::operator()(Item const&, Item const&)", 8, "operator()"),
+        ("Mono.CSharp.Block.Resolve(BlockContext, int)", 10, "Block.Resolve"),
+        ("Mono.CSharp.Block.Resolve(BlockContext, int)", 6, "Resolve"),
+        ("Mono.CSharp.Block..ctor(Block, int)", 8, "Block..ctor"),
+        ("Mono.CSharp.LocatedToken", 8, "LocatedToken"),
+        ("parse_all.cold", 5, ""),
+    ],
+)
+def test_a_narrow_frame_keeps_the_telling_part_of_its_name(tmp_path, name, share, label):
+    profile = write_stacks(tmp_path / "p", {name: share, "rest": 100 - share})
+    assert frames_of(picture(profile))[name].label == label
+
+
 def test_two_profiles_are_coloured_by_change(tmp_path):
     old = leaves(tmp_path / "old", grew=200, steady=290, shrank=500)
     new = leaves(tmp_path / "new", grew=500, steady=300, shrank=200, fresh=100)

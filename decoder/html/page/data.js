@@ -33,7 +33,10 @@
 
 /** @typedef {{inBytes: boolean, sampled: boolean, samples: string}} Metric */
 /** @typedef {{name: string, managed: boolean, ownColour: boolean, light: string, dark: string}} Module */
-/** @typedef {[name: string, label: string, module: number, file: string, line: number]} RawFunction */
+/**
+ * @typedef {[name: string, module: number, file: string, line: number, ...labels: string[]]}
+ *     RawFunction Its labels are ever shorter names, each "" if it is the same as the one before.
+ */
 /** @typedef {{name: string, tid: number, process: string, pid: number}} Thread */
 
 /** Where each field lies in a row. */

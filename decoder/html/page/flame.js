@@ -13,6 +13,9 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 const ZOOM_MILLISECONDS = 160;
 /** Laid out below the last visible row, to learn whether the graph ends there. */
 const ROWS_AHEAD = 40;
+/** Left in sight above a frame that is scrolled to. */
+const ROWS_ABOVE = 3;
+const TRUNK_SHARE = 0.9;
 
 export class FlameGraph {
     viewport = byId("flame");
@@ -86,7 +89,20 @@ export class FlameGraph {
         this.tree = tree;
         this.zoomed = this.cursor = tree.find(path);
         this.motion = this.hovered = null;
-        this.scrollToZoomed();
+        if (this.zoomed === tree.root) this.scrollPastTrunk();
+        else this.scrollToZoomed();
+    }
+
+    /** Many programs start with a long chain of calls that nearly all the samples share. */
+    scrollPastTrunk() {
+        const { tree } = this;
+        let fork = tree.root;
+        for (let next; (next = tree.childrenOf(fork)[0])?.width > TRUNK_SHARE * tree.root.width;) {
+            fork = next;
+        }
+        const isLong = fork.depth * ROW_HEIGHT > this.viewport.clientHeight / 2;
+        if (isLong) this.cursor = fork;
+        this.scrollTo(isLong ? (fork.depth - ROWS_ABOVE) * ROW_HEIGHT : 0);
     }
 
     /** @param {Frame} frame */
@@ -110,7 +126,7 @@ export class FlameGraph {
         const top = this.zoomed.depth * ROW_HEIGHT;
         const offset = top - viewport.scrollTop;
         const isWellPlaced = offset >= 0 && offset < viewport.clientHeight * 0.7;
-        this.scrollTo(isWellPlaced ? viewport.scrollTop : top - 3 * ROW_HEIGHT);
+        this.scrollTo(isWellPlaced ? viewport.scrollTop : top - ROWS_ABOVE * ROW_HEIGHT);
     }
 
     /** @param {number} top */

@@ -135,7 +135,8 @@ export class FlamePainter {
     label(frame, x, baseline, room) {
         if (room < NARROWEST_LABEL) return;
         const { pen, view } = this;
-        const name = this.fit(view.model.functions[frame.func]?.label ?? "all", room);
+        const func = view.model.functions[frame.func];
+        const name = this.fit(func ? [func.label, ...func.shorter] : ["all"], room);
         pen.fillText(name, x, baseline);
 
         const figure = view.model.isDiff
@@ -149,22 +150,19 @@ export class FlamePainter {
     }
 
     /**
-     * A name gives up its parameters, then its scopes, and only then its last letters.
-     * @param {string} name
+     * The first of the names that fits, or else the start of the last.
+     * @param {string[]} names
      * @param {number} room
      */
-    fit(name, room) {
+    fit(names, room) {
         const widthOf = (/** @type {string} */ text) => this.pen.measureText(text).width;
-        if (widthOf(name) <= room) return name;
-        const bare = name.replace(/(?<=[\w>]) ?\(.*$/, "");
-        if (widthOf(bare) <= room) return bare;
-        const unscoped = bare.replace(/^[^<]*:(?=.)/, "");
-        const fullWidth = widthOf(unscoped);
-        if (fullWidth <= room) return unscoped;
+        const fitting = names.find((name) => widthOf(name) <= room);
+        if (fitting) return fitting;
 
-        const letters = [...unscoped];
+        const shortest = names[names.length - 1];
+        const letters = [...shortest];
         const cut = () => `${letters.join("")}…`;
-        letters.length = Math.floor((letters.length * room) / fullWidth);
+        letters.length = Math.floor((letters.length * room) / widthOf(shortest));
         while (letters.length && widthOf(cut()) > room) letters.pop();
         return letters.length > 1 ? cut() : "";
     }

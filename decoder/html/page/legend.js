@@ -13,17 +13,15 @@ export function showLegend(model) {
     byId("off-cpu-legend").hidden = !model.wallClock;
 
     const { modules } = model.sides[NEW];
-    const isMixed = modules.some((module) => module.managed);
     const items = [true, false].flatMap((managed) => {
         const family = modules.filter((module) => module.managed === managed);
         const named = family.filter((module) => module.ownColour);
         const other = family.find((module) => !module.ownColour);
         return [
-            ...(isMixed && family.length
-                ? [element("li", "family", managed ? "Managed" : "Native")]
-                : []),
             ...named.map((module) => element("li", "", moduleSwatch(module), module.name)),
-            ...(other ? [element("li", "", moduleSwatch(other), "other")] : []),
+            ...(other
+                ? [element("li", "", moduleSwatch(other), managed ? "other JIT code" : "other")]
+                : []),
         ];
     });
     byId("module-legend").prepend(...items);

@@ -6,6 +6,7 @@
  * @typedef {object} Func
  * @property {string} name
  * @property {string} label The name, shortened if it is long.
+ * @property {string[]} shorter For ever narrower frames.
  * @property {Module} module
  * @property {string} source
  */
@@ -47,10 +48,11 @@ export class Model {
     /** @param {RawProfile} profile */
     addSide({ about, stacks, rows }) {
         const firstStack = this.stackCount;
-        const functions = about.functions.map(([name, label, module, file, line]) =>
+        const functions = about.functions.map(([name, module, file, line, label, ...shorter]) =>
             this.addFunction({
                 name,
                 label: label || name,
+                shorter: shorter.filter(Boolean),
                 module: about.modules[module],
                 source: file && line ? `${file}:${line}` : file,
             }),

@@ -36,7 +36,8 @@ export function showSummary(view) {
     byId("losses").append(...losses);
     byId("losses").hidden = !losses.length;
     byId("notes-list").append(...notes);
-    byId("notes-count").textContent = `${formatCount(notes.length, "notes")} on this recording`;
+    byId("notes-count").textContent =
+        `${formatCount(notes.length, "notes")} on ${isDiff ? "these recordings" : "this recording"}`;
     byId("notes").hidden = !notes.length;
 }
 

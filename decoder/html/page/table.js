@@ -2,7 +2,6 @@
 
 import { tableColumns } from "./columns.js";
 import { byId, clamp, element, find, listKeys, onKeys } from "./dom.js";
-import { formatCount } from "./format.js";
 import { NO_FUNCTION } from "./model.js";
 
 /** @import { Column } from "./columns.js" */
@@ -60,7 +59,7 @@ export class FunctionTable {
         });
 
         byId("function-count").textContent =
-            formatCount(this.order.length, "functions") + (view.matches ? " found" : "");
+            this.order.length.toLocaleString("en") + (view.matches ? " found" : "");
         this.body.replaceChildren();
         this.addRows(FIRST_ROWS);
         if (view.selectedFunction === NO_FUNCTION && this.order.length) {

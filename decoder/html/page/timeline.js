@@ -39,16 +39,7 @@ export class Timeline {
         this.lanes = this.threads.map((thread) => this.buildLane(thread));
         if (!this.lanes.length) return;
 
-        this.part("h2").textContent = view.model.isDiff
-            ? side === NEW
-                ? "New"
-                : "Old"
-            : "Timeline";
-        this.part(".overview .name").textContent = formatCount(this.lanes.length, "threads");
-        this.part(".overview .amount").textContent = formatValue(
-            this.profile.metric,
-            this.whole.value,
-        );
+        this.describe();
         this.whole.draw(find(".overview svg", SVGSVGElement, this.element), this.whole.peak);
         for (const lane of this.lanes) this.list.append(lane);
         this.list.hidden = this.lanes.length === 1;
@@ -63,6 +54,18 @@ export class Timeline {
     /** @param {string} selector */
     part(selector) {
         return find(selector, HTMLElement, this.element);
+    }
+
+    describe() {
+        const { metric, threads, wallClock } = this.profile;
+        if (this.view.model.isDiff) this.part("h2").textContent = this.side === NEW ? "New" : "Old";
+        this.part(".hint").textContent =
+            `Drag across a range${this.lanes.length > 1 ? ", or pick threads," : ""} to filter.` +
+            (wallClock ? " Grey is off the CPU." : "");
+        // A thread that changed its name has a lane for each name.
+        const ids = new Set(this.threads.map((at) => `${threads[at].pid} ${threads[at].tid}`));
+        this.part(".overview .name").textContent = formatCount(ids.size, "threads");
+        this.part(".overview .amount").textContent = formatValue(metric, this.whole.value);
     }
 
     /** @param {number} thread */

@@ -43,7 +43,7 @@ export function hideTooltip() {
  * @param {Func} func
  */
 export function describeOrigin({ module, source }) {
-    const words = [module.name, module.managed ? "managed" : "", source].filter(Boolean);
+    const words = [module.name, source].filter(Boolean);
     return element("p", "origin", moduleSwatch(module), words.join(" · "));
 }
 
@@ -92,10 +92,11 @@ function valueLines({ model: { metric, wallClock }, tree }, frame) {
         lines.push(line("Self", value - inCallees));
     }
     if (wallClock) lines.push(line("On CPU", value - offCpu), line("Off CPU", offCpu));
-    const spread = Math.sqrt(varianceWithin(frame.weights[NEW], tree.root.weights[NEW]));
-    const error = metric.sampled && spread ? `± ${formatShare(CONFIDENCE_95 * spread, tree.root.width)}` : "";
     const counted = metric.samples.replace(/^./, (letter) => letter.toUpperCase());
-    lines.push([counted, samples.toLocaleString("en"), error]);
+    lines.push([counted, samples.toLocaleString("en"), ""]);
+    const variance = varianceWithin(frame.weights[NEW], tree.root.weights[NEW]);
+    if (metric.sampled && variance)
+        lines.push(line("Sampling error ±", CONFIDENCE_95 * Math.sqrt(variance)));
     return lines;
 }
 

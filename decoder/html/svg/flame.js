@@ -37,13 +37,14 @@ const searchBox = /** @type {HTMLInputElement} */ (
 );
 
 /**
- * @param {string} name
+ * @param {Box} box
  * @param {number} pixels
  */
-function fitName(name, pixels) {
+function fitName({ name, label }, pixels) {
     const columns = Math.floor((pixels - 2 * labelPadding) / letterWidth);
-    const letters = [...name];
-    if (letters.length <= columns) return name;
+    if (name.length <= columns) return name;
+    const letters = [...(label.getAttribute("data-least") ?? "")];
+    if (letters.length <= columns) return letters.join("");
     return columns < 3 ? "" : `${letters.slice(0, columns - 1).join("")}…`;
 }
 
@@ -64,7 +65,7 @@ function zoom(target) {
         box.offCpu?.setAttribute("x", String(left + from + drawn - offCpu));
         box.offCpu?.setAttribute("width", String(offCpu));
         box.label.setAttribute("x", String(left + from + labelPadding));
-        box.label.textContent = target === boxes[0] ? box.firstLabel : fitName(box.name, to - from);
+        box.label.textContent = target === boxes[0] ? box.firstLabel : fitName(box, to - from);
     }
     resetButton.hidden = target === boxes[0];
 }

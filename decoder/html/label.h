@@ -1,0 +1,15 @@
+/* Ever shorter names for a function, for frames that are too narrow for its whole name. */
+#ifndef DECODER_HTML_LABEL_H
+#define DECODER_HTML_LABEL_H
+
+#include "decoder/model/profile.h"
+
+/* Escaped as by text_fit. Of nameless code only the address is kept: colour tells the module. */
+struct label {
+    char *brief;       /* "Parser::read"; free() it */
+    const char *least; /* "read": the end of `brief` */
+};
+
+struct label label_of(const struct profile_function *function);
+
+#endif
