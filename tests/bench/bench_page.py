@@ -65,16 +65,25 @@ def page(folder: Path) -> Iterator[Figure]:
         def keys(text: str) -> Callable[[], object]:
             return lambda: tab.press(text)
 
+        def point_at(depth: int) -> Callable[[], object]:
+            return lambda: tab.at_frame(0.1, depth).perform()
+
         tab.driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
         tab.open(html)
         yield Figure("opening it", busy(), "ms", at_most=PAUSE)
         escape, backspace = "\ue00c", "\ue003"
         for what, limit, prepare, action, undo in [
-            ("pointing at a frame", FRAME, "", lambda: tab.hover(0.1, 3), lambda: tab.hover(0, 1)),
+            ("pointing at a frame", FRAME, "", point_at(3), point_at(1)),
             ("zooming", INSTANT, "", lambda: tab.click_frame(0.1, 3), keys(escape)),
             ("inverting", INSTANT, "", keys("i"), keys("i")),
+            (
+                "selecting a range",
+                INSTANT,
+                "",
+                lambda: tab.drag_range(0.2, 0.7),
+                tab.find(".clear").click,
+            ),
             ("a letter of a search", INSTANT, "/", keys("7"), keys(backspace)),
-            ("selecting a range", INSTANT, "", lambda: tab.drag_range(0.2, 0.7), lambda: None),
         ]:
             tab.press(prepare)
             runs = interleave(7, ours=lambda: cost(action, undo))

@@ -146,6 +146,15 @@ def test_the_timeline_filters_the_rest(show, tmp_path):
     assert_table_equals_report(page, tmp_path / "prof.data")
 
 
+def test_a_long_recording_is_timed_as_on_a_clock(show):
+    process = app()
+    process.time += 2 * 3600 * 10**6
+    page = show(process.sample("main;late", 10))
+    assert "1:00:00" in page.text(".axis").split()
+    page.drag_range(0.5, 1)
+    assert [row[0] for row in page.table()] == ["late", "main"]
+
+
 def test_the_keyboard_alone_reaches_every_part(show):
     page = show(app())
     page.press(Keys.TAB * 3, Keys.PAGE_UP * 15)

@@ -23,21 +23,27 @@ import { moduleSwatch } from "./theme.js";
  */
 export function tableColumns(view) {
     const { functions, isDiff, wallClock } = view.model;
-    const totals = (/** @type {number} */ func, side = NEW) => view.totals[side][func];
+    const totals = (side = NEW) => view.totals[side];
     const figures = isDiff
         ? [
               changeColumn(view, "Self change", "self"),
               changeColumn(view, "Total change", "total"),
-              valueColumn(view, "Old total", OLD, (func) => totals(func, OLD).total.value, "spare"),
-              valueColumn(view, "New total", NEW, (func) => totals(func).total.value, "spare"),
+              valueColumn(view, "Old total", OLD, (func) => totals(OLD).total.value(func), "spare"),
+              valueColumn(view, "New total", NEW, (func) => totals().total.value(func), "spare"),
           ]
         : [
-              valueColumn(view, "Self", NEW, (func) => totals(func).self.value),
-              valueColumn(view, "Total", NEW, (func) => totals(func).total.value),
+              valueColumn(view, "Self", NEW, (func) => totals().self.value(func)),
+              valueColumn(view, "Total", NEW, (func) => totals().total.value(func)),
           ];
     if (wallClock && !isDiff) {
         figures.push(
-            valueColumn(view, "Total off CPU", NEW, (func) => totals(func).total.offCpu, "spare"),
+            valueColumn(
+                view,
+                "Total off CPU",
+                NEW,
+                (func) => totals().total.at(func).offCpu,
+                "spare",
+            ),
         );
     }
     return [
@@ -95,7 +101,7 @@ function valueColumn(view, title, side, key, kind = "") {
  */
 function changeColumn(view, title, part) {
     const { metric } = view.model;
-    const weights = (/** @type {number} */ func) => view.totals.map((side) => side[func][part]);
+    const weights = (/** @type {number} */ func) => view.totals.map((side) => side[part].at(func));
     const cell = (/** @type {number} */ func) => {
         const [after, before] = weights(func).map((weight) => weight.value);
         const change = valueElement(
@@ -107,6 +113,6 @@ function changeColumn(view, title, part) {
         return [element("span", verdict(view, weights(func)), change, growth)];
     };
     const key = (/** @type {number} */ func) =>
-        Math.abs(view.totals[NEW][func][part].value - view.totals[OLD][func][part].value);
+        Math.abs(view.totals[NEW][part].value(func) - view.totals[OLD][part].value(func));
     return { title, kind: "figure", key, cell };
 }

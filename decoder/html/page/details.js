@@ -45,7 +45,7 @@ function neighbourItems(view, step) {
     if (!neighbours.length) return [element("li", "remark", "None")];
     neighbours.sort((a, b) => size(b) - size(a));
 
-    const total = view.totals[NEW][selectedFunction].total.value;
+    const total = view.totals[NEW].total.value(selectedFunction);
     const items = neighbours.slice(0, MOST_NEIGHBOURS).map((func) => {
         const value = valueOf(func, NEW);
         const figures = model.isDiff

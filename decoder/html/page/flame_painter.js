@@ -19,6 +19,7 @@ const NARROWEST_LABEL = 22;
 export class FlamePainter {
     /** @type {Map<string, string>} */
     colours = new Map();
+    pixelRatio = 1;
 
     /**
      * @param {View} view
@@ -39,7 +40,7 @@ export class FlamePainter {
         this.prepare(clientWidth, clientHeight);
         const end = Math.min(rows.length, Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT));
         for (let depth = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT)); depth < end; depth++) {
-            const top = snap(depth * ROW_HEIGHT - scrollTop);
+            const top = this.snap(depth * ROW_HEIGHT - scrollTop);
             for (const box of rows[depth]) this.paintBox(box, top, marks);
         }
     }
@@ -50,11 +51,14 @@ export class FlamePainter {
      */
     prepare(width, height) {
         const { canvas, pen } = this;
-        canvas.width = Math.round(width * devicePixelRatio);
-        canvas.height = Math.round(height * devicePixelRatio);
+        const ratio = (this.pixelRatio = devicePixelRatio);
+        const size = { width: Math.round(width * ratio), height: Math.round(height * ratio) };
+        if (canvas.width !== size.width || canvas.height !== size.height)
+            Object.assign(canvas, size);
         canvas.style.width = `${width}px`;
         canvas.style.height = `${height}px`;
-        pen.scale(devicePixelRatio, devicePixelRatio);
+        pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+        pen.clearRect(0, 0, width + 1, height + 1);
         pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
         this.colours.clear();
     }
@@ -74,8 +78,8 @@ export class FlamePainter {
      */
     paintBox({ frame, left, right, merged }, top, { zoomed, hovered, cursor }) {
         const { pen, view } = this;
-        const x = snap(left);
-        const width = Math.max(snap(right) - x - 1, 1 / devicePixelRatio);
+        const x = this.snap(left);
+        const width = Math.max(this.snap(right) - x - 1, 1 / this.pixelRatio);
         const isPassedOver = view.matches !== null && !view.matches[frame.func];
         const fill = (/** @type {string} */ colour, from = 0) => {
             pen.fillStyle = colour;
@@ -86,7 +90,7 @@ export class FlamePainter {
         fill(isPassedOver ? this.colour("frame-muted") : this.frameColour(frame));
         const { offCpu, value } = frame.weights[view.side];
         if (offCpu && view.cpu === "all" && !view.model.isDiff) {
-            fill(this.colour("frame-veil"), snap(width * (1 - offCpu / value)));
+            fill(this.colour("frame-veil"), this.snap(width * (1 - offCpu / value)));
         }
         if (frame.depth < zoomed.depth) fill(this.colour("frame-veil"));
         if (frame.func === hovered?.func) fill(this.colour("frame-hover"));
@@ -166,12 +170,12 @@ export class FlamePainter {
         while (letters.length && widthOf(cut()) > room) letters.pop();
         return letters.length > 1 ? cut() : "";
     }
-}
 
-/**
- * To the nearest edge of a pixel of the screen, so that boxes are crisp.
- * @param {number} position
- */
-function snap(position) {
-    return Math.round(position * devicePixelRatio) / devicePixelRatio;
+    /**
+     * To the nearest edge of a pixel of the screen, so that boxes are crisp.
+     * @param {number} position
+     */
+    snap(position) {
+        return Math.round(position * this.pixelRatio) / this.pixelRatio;
+    }
 }

@@ -60,10 +60,11 @@ export function formatCount(count, plural) {
  * A time since the first sample, with the decimals that tell one step from the next.
  * @param {number} nanoseconds
  * @param {number} step
+ * @param {number} span Of the whole timeline. A long one is read as a clock.
  */
-export function formatMoment(nanoseconds, step) {
+export function formatMoment(nanoseconds, step, span) {
     const seconds = nanoseconds / 1e9;
-    if (step < 10e9) return `${seconds.toFixed(Math.max(0, Math.ceil(9 - Math.log10(step))))} s`;
+    if (span < 600e9) return `${seconds.toFixed(Math.max(0, Math.ceil(9 - Math.log10(step))))} s`;
     const twoDigits = (/** @type {number} */ part) => `${Math.floor(part % 60)}`.padStart(2, "0");
     return `${Math.floor(seconds / 3600)}:${twoDigits(seconds / 60)}:${twoDigits(seconds)}`;
 }

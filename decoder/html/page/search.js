@@ -62,7 +62,7 @@ function describeMatches(view) {
  * @param {-1 | 1} step
  */
 function revealNextMatch(view, step) {
-    const total = (/** @type {number} */ func) => view.totals[view.side][func].total.value;
+    const total = (/** @type {number} */ func) => view.totals[view.side].total.value(func);
     const found = view.matches ? view.listedFunctions().filter(total) : [];
     if (!found.length) return;
     found.sort((a, b) => total(b) - total(a));

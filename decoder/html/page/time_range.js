@@ -21,6 +21,7 @@ export class TimeRange {
         this.selection = view.selections[side];
         this.bucketCount = view.model.sides[side].bucketCount;
         this.bucketWidth = view.model.sides[side].bucketWidth;
+        this.span = this.bucketCount * this.bucketWidth;
         this.axis = find(".axis", HTMLElement, timeline);
         this.sliders = {
             from: find(".handle.from", HTMLElement, timeline),
@@ -36,7 +37,7 @@ export class TimeRange {
 
     /** @param {number} bucket */
     moment(bucket) {
-        return formatMoment(bucket * this.bucketWidth, this.bucketWidth);
+        return formatMoment(bucket * this.bucketWidth, this.bucketWidth, this.span);
     }
 
     /** @param {{from: number, to: number}} range */
@@ -118,12 +119,12 @@ export class TimeRange {
     }
 
     drawTicks() {
-        const span = this.bucketCount * this.bucketWidth;
+        const { span } = this;
         const perPixel = span / Math.max(1, this.axis.clientWidth);
         const step = roundStep(perPixel * TICK_SPACING);
         const ticks = [];
         for (let time = 0; time < span - (perPixel * TICK_SPACING) / 2; time += step) {
-            const tick = element("span", "", formatMoment(time, step));
+            const tick = element("span", "", formatMoment(time, step, span));
             tick.style.left = `${(100 * time) / span}%`;
             ticks.push(tick);
         }

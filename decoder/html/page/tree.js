@@ -2,7 +2,7 @@
 // so the cost follows what is on the screen and not the size of the profile.
 
 import { NO_FUNCTION } from "./model.js";
-import { Weight } from "./weights.js";
+import { Weight, Weights } from "./weights.js";
 
 /** @import { Model } from "./model.js" */
 
@@ -43,7 +43,7 @@ export class Frame {
 export class Tree {
     /**
      * @param {Model} model
-     * @param {Weight[][]} weights By side and stack.
+     * @param {Weights[]} weights By side and stack.
      * @param {number} side The one whose values are the widths.
      * @param {boolean} inverted Whether a frame's children are its callers.
      */
@@ -56,7 +56,7 @@ export class Tree {
         this.childByFunction = model.functions.map(() => null);
         this.root = new Frame(NO_FUNCTION, null, weights.length);
         for (let stack = 0; stack < model.stackCount; stack++) {
-            if (weights.some((side) => side[stack].samples)) this.addStack(this.root, stack);
+            if (weights.some((side) => side.samples(stack))) this.addStack(this.root, stack);
         }
         this.root.width = this.root.weights[side].value;
     }
@@ -91,10 +91,11 @@ export class Tree {
         /** @type {Frame | null} */
         let widest = null;
         // A tree of only the stacks that hold the function is small, and has the same frames of it.
-        const nothing = new Weight();
-        const holders = this.weights[this.side].map((weight, stack) =>
-            weight.value && this.model.stackFrames(stack).includes(func) ? weight : nothing,
-        );
+        const weights = this.weights[this.side];
+        const holders = new Weights(weights.count);
+        for (let stack = 0; stack < weights.count; stack++) {
+            if (this.model.stackFrames(stack).includes(func)) holders.add(stack, weights, stack);
+        }
         const tree = new Tree(this.model, [holders], 0, this.inverted);
         const pending = [tree.root];
         for (let frame; (frame = pending.pop());) {
@@ -114,7 +115,7 @@ export class Tree {
         frame.stacks.push(stack);
         frame.reach = Math.max(frame.reach, bounds[stack + 1] - bounds[stack]);
         for (let side = 0; side < this.weights.length; side++) {
-            frame.weights[side].add(this.weights[side][stack]);
+            frame.weights[side].add(this.weights[side], stack);
         }
     }
 

@@ -2,10 +2,10 @@
 
 import { NEW, NO_FUNCTION } from "./model.js";
 import { Tree } from "./tree.js";
-import { Weight, weighFunctions, weighStacks } from "./weights.js";
+import { weighFunctions, weighStacks } from "./weights.js";
 
 /** @import { Model } from "./model.js" */
-/** @import { CpuState, Selection, Totals } from "./weights.js" */
+/** @import { CpuState, Selection, Totals, Weight, Weights } from "./weights.js" */
 
 /** @typedef {"samples" | "tree" | "search" | "function" | "reveal" | "theme"} Topic */
 
@@ -18,9 +18,9 @@ export class View {
     /** @type {boolean[] | null} By function; null when nothing is searched for. */
     matches = null;
     selectedFunction = NO_FUNCTION;
-    /** @type {Weight[][]} By side and stack. */
+    /** @type {Weights[]} By side and stack. */
     weights = [];
-    /** @type {Totals[][]} By side and function. */
+    /** @type {Totals[]} By side. */
     totals = [];
     /** @type {Weight[]} By side. */
     sums = [];
@@ -107,7 +107,7 @@ export class View {
         return [...this.model.functions.keys()].filter(
             (func) =>
                 (this.matches?.[func] ?? true) &&
-                this.totals.some((totals) => totals[func].total.samples),
+                this.totals.some((totals) => totals.total.samples(func)),
         );
     }
 
@@ -117,7 +117,7 @@ export class View {
         const weights = weighStacks(model, model.sides[side], this.selections[side], this.cpu);
         this.weights[side] = weights;
         this.totals[side] = weighFunctions(model, weights);
-        this.sums[side] = weights.reduce((sum, weight) => sum.add(weight), new Weight());
+        this.sums[side] = weights.sum();
     }
 
     buildTree() {

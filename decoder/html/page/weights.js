@@ -13,7 +13,7 @@ import { NO_FUNCTION } from "./model.js";
  */
 
 /** @typedef {"all" | "on" | "off"} CpuState */
-/** @typedef {{self: Weight, total: Weight}} Totals */
+/** @typedef {{self: Weights, total: Weights}} Totals By function. */
 
 /** What a set of samples adds up to. Samples need not weigh the same. */
 export class Weight {
@@ -24,13 +24,59 @@ export class Weight {
     /** The part of `value` that was off the CPU. */
     offCpu = 0;
 
-    /** @param {Weight} other */
-    add(other) {
-        this.samples += other.samples;
-        this.value += other.value;
-        this.squares += other.squares;
-        this.offCpu += other.offCpu;
+    /**
+     * @param {Weights} weights
+     * @param {number} index
+     */
+    add({ cells }, index) {
+        this.samples += cells[4 * index];
+        this.value += cells[4 * index + 1];
+        this.squares += cells[4 * index + 2];
+        this.offCpu += cells[4 * index + 3];
         return this;
+    }
+}
+
+/** A weight for each stack or function. Objects would be several times slower to add up. */
+export class Weights {
+    /** @param {number} count */
+    constructor(count) {
+        this.count = count;
+        this.cells = new Float64Array(4 * count);
+    }
+
+    /** @param {number} index */
+    at(index) {
+        return new Weight().add(this, index);
+    }
+
+    /** @param {number} index */
+    samples(index) {
+        return this.cells[4 * index];
+    }
+
+    /** @param {number} index */
+    value(index) {
+        return this.cells[4 * index + 1];
+    }
+
+    /**
+     * @param {number} index
+     * @param {Weights} source
+     * @param {number} from An index of the source.
+     */
+    add(index, source, from) {
+        const { cells } = this;
+        cells[4 * index] += source.cells[4 * from];
+        cells[4 * index + 1] += source.cells[4 * from + 1];
+        cells[4 * index + 2] += source.cells[4 * from + 2];
+        cells[4 * index + 3] += source.cells[4 * from + 3];
+    }
+
+    sum() {
+        const sum = new Weight();
+        for (let index = 0; index < this.count; index++) sum.add(this, index);
+        return sum;
     }
 }
 
@@ -52,17 +98,17 @@ export function varianceWithin(part, whole) {
  * @param {CpuState} cpu
  */
 export function weighStacks(model, { rows, firstStack }, { from, to, threads }, cpu) {
-    const weights = Array.from({ length: model.stackCount }, () => new Weight());
+    const weights = new Weights(model.stackCount);
     const unwanted = { all: -1, on: 1, off: 0 }[cpu];
     for (let at = 0; at < rows.length; at += ROW_SIZE) {
         const bucket = rows[at + ROW.bucket];
         if (bucket < from || bucket >= to || rows[at + ROW.offCpu] === unwanted) continue;
         if (threads.size && !threads.has(rows[at + ROW.thread])) continue;
-        const weight = weights[firstStack + rows[at + ROW.stack]];
-        weight.samples += rows[at + ROW.samples];
-        weight.value += rows[at + ROW.value];
-        weight.squares += rows[at + ROW.squares];
-        weight.offCpu += rows[at + ROW.offCpu] * rows[at + ROW.value];
+        const cell = 4 * (firstStack + rows[at + ROW.stack]);
+        weights.cells[cell] += rows[at + ROW.samples];
+        weights.cells[cell + 1] += rows[at + ROW.value];
+        weights.cells[cell + 2] += rows[at + ROW.squares];
+        weights.cells[cell + 3] += rows[at + ROW.offCpu] * rows[at + ROW.value];
     }
     return weights;
 }
@@ -70,30 +116,30 @@ export function weighStacks(model, { rows, firstStack }, { from, to, threads }, 
 /**
  * A function that recurs in a stack counts once.
  * @param {Model} model
- * @param {Weight[]} weights
- * @returns {Totals[]}
+ * @param {Weights} weights
+ * @returns {Totals}
  */
 export function weighFunctions({ functions, frames, bounds }, weights) {
-    const totals = functions.map(() => ({ self: new Weight(), total: new Weight() }));
+    const [self, total] = [new Weights(functions.length), new Weights(functions.length)];
     const lastSeenIn = new Int32Array(functions.length).fill(-1);
-    weights.forEach((weight, stack) => {
-        if (!weight.samples) return;
+    for (let stack = 0; stack < weights.count; stack++) {
+        if (!weights.samples(stack)) continue;
         const end = bounds[stack + 1];
-        totals[frames[end - 1]].self.add(weight);
+        self.add(frames[end - 1], weights, stack);
         for (let at = bounds[stack]; at < end; at++) {
             const func = frames[at];
-            if (lastSeenIn[func] !== stack) totals[func].total.add(weight);
+            if (lastSeenIn[func] !== stack) total.add(func, weights, stack);
             lastSeenIn[func] = stack;
         }
-    });
-    return totals;
+    }
+    return { self, total };
 }
 
 /**
  * The value that passes between a function and each of its callers or callees. A stack that makes
  * the same call several times counts once.
  * @param {Model} model
- * @param {Weight[]} weights
+ * @param {Weights} weights
  * @param {number} func
  * @param {-1 | 1} step Towards the callers, or the callees.
  */
@@ -105,10 +151,10 @@ export function weighNeighbours({ functions, frames, bounds }, weights, func, st
     for (let at = frames.indexOf(func); at >= 0; at = frames.indexOf(func, at + 1)) {
         while (bounds[stack + 1] <= at) stack++;
         const inside = at + step >= bounds[stack] && at + step < bounds[stack + 1];
-        const other = inside && weights[stack].samples ? frames[at + step] : NO_FUNCTION;
+        const other = inside && weights.samples(stack) ? frames[at + step] : NO_FUNCTION;
         if (other === NO_FUNCTION || lastSeenIn[other] === stack) continue;
         lastSeenIn[other] = stack;
-        values.set(other, (values.get(other) ?? 0) + weights[stack].value);
+        values.set(other, (values.get(other) ?? 0) + weights.value(stack));
     }
     return values;
 }
@@ -116,15 +162,16 @@ export function weighNeighbours({ functions, frames, bounds }, weights, func, st
 /**
  * The value of the stacks that hold any matching function.
  * @param {Model} model
- * @param {Weight[]} weights
+ * @param {Weights} weights
  * @param {boolean[]} matches By function.
  */
 export function weighMatches({ frames, bounds }, weights, matches) {
     let sum = 0;
-    weights.forEach(({ value }, stack) => {
+    for (let stack = 0; stack < weights.count; stack++) {
+        const value = weights.value(stack);
         let at = bounds[stack];
         while (value && at < bounds[stack + 1] && !matches[frames[at]]) at++;
         if (at < bounds[stack + 1]) sum += value;
-    });
+    }
     return sum;
 }
