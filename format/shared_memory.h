@@ -51,8 +51,10 @@ struct ring_control {
     _Atomic uint64_t tail;
     /* The start of the first batch that has not been sent. */
     _Atomic uint64_t sent;
+    uint64_t unused[5];
     /* The only word that profd writes: the start of a batch, before which all is in the store. */
-    _Alignas(64) _Atomic uint64_t stored;
+    _Atomic uint64_t stored;
+    uint64_t rest_of_cache_line[7];
 };
 
 _Static_assert(sizeof(struct ring_control) == 128, "the struct is the layout");

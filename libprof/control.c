@@ -7,7 +7,7 @@
 #include "libprof/signal/say.h"
 #include "libprof/signal/sharing.h"
 #include "libprof/signal/sink.h"
-#include "libprof/threads.h"
+#include "libprof/thread_lifetime.h"
 #include "libprof/wrap/actions.h"
 #include "libprof/wrap/masks.h"
 

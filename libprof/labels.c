@@ -1,7 +1,7 @@
 /* What a program says of a thread's samples: its name and its labels. */
 #include "format/block.h"
 #include "libprof/options.h"
-#include "libprof/threads.h"
+#include "libprof/thread_lifetime.h"
 
 #define LABELS_ID_BIT (UINT64_C(1) << 63)
 

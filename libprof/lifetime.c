@@ -5,7 +5,7 @@
 #include "libprof/signal/adopt.h"
 #include "libprof/signal/modules.h"
 #include "libprof/signal/say.h"
-#include "libprof/threads.h"
+#include "libprof/thread_lifetime.h"
 #include "libprof/wrap/actions.h"
 #include "libprof/wrap/next.h"
 

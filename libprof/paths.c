@@ -74,7 +74,8 @@ static int settle_output(char *output, bool from_options)
 {
     static uint64_t last_output; /* a hash: a restart adds to the file of the last start */
     if (!strncmp(output, SHARED_MARK, strlen(SHARED_MARK))) {
-        memmove(output, output + strlen(SHARED_MARK) - 1, strlen(output) - 1);
+        const char *path = output + strlen(SHARED_MARK) - 1;
+        memmove(output, path, strlen(path) + 1);
         return 0;
     }
     int result = make_absolute(output, PATH_MAX);

@@ -61,7 +61,8 @@ static bool send_news(bool even_if_none)
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         now.tally.counters[i] = sampler.run.counters[i];
     now.tally.time = record_time();
-    if (even_if_none || memcmp(now.tally.counters, told.tally.counters, sizeof now.tally.counters))
+    if (even_if_none ||
+        memcmp(now.tally.counters, told.tally.counters, sizeof now.tally.counters) != 0)
         record_put_tally(&writer, &now.tally);
     if (writer.size &&
         !sink_send((struct block_header){.type = BLOCK_LOOSE}, writer_bytes(&writer), NULL, 0))

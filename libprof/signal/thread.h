@@ -61,7 +61,7 @@ void thread_unclaim(struct thread *thread);
 void thread_release(struct thread *thread);
 
 #define FOR_EACH_SLOT(name)                                                                        \
-    for (struct thread *name = thread_from(0); (name); (name) = thread_from((name)->index + 1))
+    for (struct thread * (name) = thread_from(0); (name); (name) = thread_from((name)->index + 1))
 
 /* The first slot at or after `index`, or NULL. */
 struct thread *thread_from(uint32_t index);

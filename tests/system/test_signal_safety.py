@@ -21,7 +21,8 @@ API = """
 HOOKS = ["__asan_default_options", "mono_profiler_init_stat"]
 
 WRAPPERS = """
-    pthread_create pthread_setname_np prctl _exit _Exit quick_exit __monstartup monstartup profil sprofil
+    pthread_create pthread_setname_np prctl _exit _Exit quick_exit
+    __monstartup monstartup profil sprofil
     sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore
     sigprocmask pthread_sigmask sigaltstack sigwait sigwaitinfo sigtimedwait signalfd sigsuspend
     execve execv execvp execvpe execl execle execlp fexecve execveat

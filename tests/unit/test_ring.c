@@ -112,7 +112,8 @@ static void test_a_rewind_goes_back_to_what_is_stored_or_still_there(void **stat
 {
     (void)state;
     for (int round = 0; round < 2000; round++) {
-        uint64_t stored = ring.control->stored = ring.head;
+        uint64_t stored = ring.head;
+        ring.control->stored = stored;
         for (int count = rand_r(&seed) % 40; count > 0; count--) {
             assert_true(append_random());
             send_all();
@@ -156,7 +157,7 @@ static void test_a_writer_stopped_in_mid_record_shows_only_whole_ones(void **sta
 {
     (void)state;
     forbidden_page = (uint8_t *)mapped(2 * PAGE) + PAGE;
-    signal(SIGSEGV, look_while_stopped);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = look_while_stopped}, NULL);
     for (unsigned round = 1; round <= 2000; round++) {
         size_t count = 2 + rand_r(&seed) % (WORDS_MAX - 1);
         uint32_t *words = (uint32_t *)forbidden_page - 1 - rand_r(&seed) % (count - 1);
@@ -169,16 +170,21 @@ static void test_a_writer_stopped_in_mid_record_shows_only_whole_ones(void **sta
     signal(SIGSEGV, SIG_DFL);
 }
 
+static _Noreturn void write_until_killed(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (;;) {
+        if (!append_random())
+            send_all();
+    }
+}
+
 static void test_a_writer_that_races_is_stopped_or_is_killed_tears_nothing(void **state)
 {
     (void)state;
     pid_t writer = fork();
     if (!writer)
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-    while (!writer) {
-        if (!append_random())
-            send_all();
-    }
+        write_until_killed();
     for (int round = 0; round < 300; round++) {
         for (int i = 0; i < 100; i++)
             read_from(ring.control->sent);

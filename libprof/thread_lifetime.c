@@ -1,4 +1,4 @@
-#include "libprof/threads.h"
+#include "libprof/thread_lifetime.h"
 
 #include "libprof/lifetime.h"
 #include "libprof/prof.h"

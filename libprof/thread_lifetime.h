@@ -1,6 +1,6 @@
 /* Gives threads their slots as they start, and takes them back as they end. */
-#ifndef LIBPROF_THREADS_H
-#define LIBPROF_THREADS_H
+#ifndef LIBPROF_THREAD_LIFETIME_H
+#define LIBPROF_THREAD_LIFETIME_H
 
 #include "libprof/section.h"
 
