@@ -4,8 +4,9 @@
  *   NUMBER-FROM-UNTIL.prof    a segment: blocks, appended and never changed
  *   binaries/UID/BUILD_ID     a copy of a binary that a process of that user ran
  *
- * Readers ignore other names. No file is renamed, but an old one may vanish at any moment. Only
- * the segment with the highest number grows, so a block that it ends in may still be arriving.
+ * Readers ignore other names. No file changes its name, but an old one may vanish at any moment.
+ * Only the segment with the highest number grows. While it may, profd holds a write lock on it
+ * (F_OFD_SETLK), and half a block at its end is still arriving, not torn.
  */
 #ifndef FORMAT_STORE_H
 #define FORMAT_STORE_H

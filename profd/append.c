@@ -3,8 +3,15 @@
 #include "profd/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+void append_begin(int file)
+{
+    fcntl(file, F_SETFL, O_APPEND);
+    fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+}
 
 int append_block(int file, const struct block_header *header, struct bytes payload)
 {

@@ -4,7 +4,10 @@
 
 #include "format/block.h"
 
-/* The file is open with O_APPEND and has no other writer. Gives 0 or an errno. */
+/* Readies a file, and tells readers that it is being written until it is closed. */
+void append_begin(int file);
+
+/* The file has no other writer. Gives 0 or an errno. */
 int append_block(int file, const struct block_header *header, struct bytes payload);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "profd/clock.h"
 #include "profd/log.h"
+#include "profd/probes.h"
+#include "profd/status.h"
 
 #include <err.h>
 #include <errno.h>
@@ -72,6 +74,8 @@ void client_close(struct client *client)
             warnx("pid %u left after %" PRIu64 " samples", client->peer.pid,
                   client->session.stream.samples);
         session_close(&client->session);
+        if (client->server->store)
+            binaries_release(&client->server->store->binaries, &client->binaries);
     }
     close_descriptor(&client->socket);
     close_descriptor(&client->pidfd);
@@ -133,6 +137,7 @@ static const char *greet(struct client *client, struct message *hello)
     replace_earlier_connection(client);
     client->state = CLIENT_SENDING;
     server->connections++;
+    PROBE(CONNECT, client->peer.pid, client->peer.uid);
     begin_period(client, steady_time());
     watch_process(client);
     if (server->verbose)
@@ -142,8 +147,16 @@ static const char *greet(struct client *client, struct message *hello)
 
 static const char *take_message(struct client *client, struct message *message)
 {
+    struct store *store = client->server->store;
+    if (client->state == CLIENT_SILENT && message->header.type == BLOCK_QUERY) {
+        status_answer(client->server, client->socket);
+        client_close(client);
+        return NULL;
+    }
     if (client->state == CLIENT_SILENT)
         return greet(client, message);
+    if (message->header.type == BLOCK_BINARIES && store)
+        store_take_binaries(store, &client->binaries, client->peer.uid, message);
     return session_take(&client->session, message);
 }
 
@@ -173,7 +186,7 @@ static void end_period(struct client *client, uint64_t now)
 {
     session_commit(&client->session);
     uint64_t samples = client->session.stream.samples - client->samples_before;
-    client->samples_a_second = (double)samples * SECOND / (now - client->period_began);
+    client->samples_a_second = samples * SECOND / (now - client->period_began);
     if (samples || client->heard_at + UNSENT_WINDOW > client->period_began + PERIOD)
         begin_period(client, now);
     else

@@ -19,6 +19,7 @@ struct client {
     int socket;
     int pidfd; /* -1 if the process cannot be watched, or has ended */
     struct session session;
+    binary_holds binaries;
 
     /* In steady time */
     uint64_t due_at; /* NEVER while it is idle */
@@ -26,7 +27,7 @@ struct client {
     uint64_t period_began;
 
     uint64_t samples_before; /* this period */
-    double samples_a_second; /* in the last period */
+    uint64_t samples_a_second; /* in the last period */
 };
 
 /* In an epoll event, marks a client's address as that of its process's end. */

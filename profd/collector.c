@@ -2,6 +2,7 @@
 
 #include "profd/clock.h"
 #include "profd/log.h"
+#include "profd/probes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -60,9 +61,11 @@ void collector_write(struct collector *collector, const struct pack *pack, uint6
 {
     int error = collector->write_error = append(collector, pack, stream, sequence);
     if (!error) {
+        PROBE(FLUSH, stream, pack->samples.count);
         collector_note_losses(collector);
         return;
     }
+    PROBE(DROP, stream, pack->samples.count, error);
     collector->totals.unwritten_samples += pack->samples.count;
     collector->totals.unwritten_blocks++;
     if (!collector->failed_at) {

@@ -1,6 +1,7 @@
 /* profd: collects samples from many processes into a store or a file. */
 #include "profd/append.h"
 #include "profd/options.h"
+#include "profd/probes.h"
 #include "profd/server.h"
 
 #include <err.h>
@@ -16,23 +17,43 @@ static int append_to_file(void *file, const struct block_header *header, struct 
 static struct destination open_file(const char *path)
 {
     static int file;
-    file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC, 0600);
+    file = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0600);
     if (file < 0)
         err(EXIT_FAILURE, "cannot write %s", path);
+    append_begin(file);
     return (struct destination){append_to_file, &file, realpath(path, NULL) ?: path, false};
 }
 
 int main(int argc, char **argv)
 {
+    static struct store store;
+    static struct server server;
     struct options options = options_parse(argc, argv);
     server_block_signals();
-    struct server server = {.verbose = options.verbose};
-    if (options.store)
-        errx(EXIT_FAILURE, "--store is not available yet");
-    server.collector = collector_new(open_file(options.output));
+    server.verbose = options.verbose;
+    server.store = options.store ? &store : NULL;
+    server.collector =
+        collector_new(options.store ? store_open(&store, &options) : open_file(options.output));
     listener_open(&server.listener, options.socket, options.group);
+
+    const char *socket = server.listener.address.sun_path;
+    const char *path = server.collector.destination.path;
+    bool announces = options.store || options.verbose;
+    PROBE(START, socket, path);
+    if (announces)
+        warnx("listening on %s, and writing to %s", socket, path);
+
     bool drained = server_run(&server);
     collector_note_losses(&server.collector);
+    if (options.store)
+        store_close(&store);
+
+    const struct totals *totals = &server.collector.totals;
+    PROBE(STOP, totals->stored_samples);
+    if (announces)
+        warnx("stopped after storing %" PRIu64 " samples; %" PRIu64 " were lost",
+              totals->stored_samples, totals->dropped_samples + totals->unwritten_samples);
     collector_free(&server.collector);
-    return drained && !server.collector.totals.unwritten_blocks ? EXIT_SUCCESS : EXIT_FAILURE;
+    /* A service outlives a full disk, but one file that lacks a block has failed. */
+    return drained && (options.store || !totals->unwritten_blocks) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,6 +1,7 @@
 #include "profd/rings.h"
 
 #include "profd/clock.h"
+#include "profd/probes.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -157,7 +158,9 @@ static size_t salvage_ring(struct rings *rings, struct stream *stream, uint32_t 
     if (!take(position, stream, ring, start, bytes_of(copy, size)))
         stream->collector->totals.malformed_blocks++;
     close_batch(position, before.sent);
-    stream->collector->totals.salvaged_samples += stream->samples - samples;
+    samples = stream->samples - samples;
+    stream->collector->totals.salvaged_samples += samples;
+    PROBE(SALVAGE, stream->peer.pid, ring, samples);
     return size;
 }
 

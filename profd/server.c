@@ -136,6 +136,8 @@ static void handle(struct server *server, uint64_t event)
         accept_clients(server, ACCEPTS_A_TURN);
     else if (event == EVENT_SIGNAL)
         begin_to_stop(server);
+    else if (event == EVENT_STORE)
+        store_tend(server->store);
     else if (event & EVENT_PROCESS_ENDED)
         client_dismiss(client);
     else
@@ -169,7 +171,9 @@ static void tend_clients(struct server *server)
 
 static void take_turn(struct server *server)
 {
-    uint64_t now = steady_time(), due_at = MIN(server->due_at, server->stop_by ?: NEVER);
+    uint64_t store_due = server->store ? store_due_at(server->store) : NEVER;
+    uint64_t due_at = MIN(MIN(server->due_at, store_due), server->stop_by ?: NEVER);
+    uint64_t now = steady_time();
     uint64_t wait = due_at > now ? (due_at - now) / MILLISECOND + 1 : 0;
     struct epoll_event events[EVENTS_A_TURN];
     int count = epoll_wait(server->epoll, events, EVENTS_A_TURN, wait > INT_MAX ? -1 : (int)wait);
@@ -178,6 +182,8 @@ static void take_turn(struct server *server)
     if (server->stop_by)
         server->due_at = 0;
     tend_clients(server);
+    if (steady_time() >= store_due)
+        store_tend(server->store);
 }
 
 bool server_run(struct server *server)
@@ -190,6 +196,10 @@ bool server_run(struct server *server)
     server->signals = signalfd(-1, &signals, SFD_CLOEXEC);
     watch(server, server->listener.socket, EVENT_LISTENER);
     watch(server, server->signals, EVENT_SIGNAL);
+    if (server->store) {
+        watch(server, server->store->segments.syncer.results[0], EVENT_STORE);
+        watch(server, server->store->binaries.copier.results[0], EVENT_STORE);
+    }
 
     while (!server->stop_by || (server->clients.count && steady_time() < server->stop_by))
         take_turn(server);

@@ -4,9 +4,9 @@
 
 #include "profd/collector.h"
 #include "profd/listener.h"
+#include "profd/store.h"
 
 struct client;
-struct store;
 
 struct server {
     struct collector collector;

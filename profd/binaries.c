@@ -1,0 +1,259 @@
+#include "profd/binaries.h"
+
+#include "profd/clock.h"
+#include "profd/log.h"
+#include "profd/share.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#define BINARIES_MAX 8192
+#define HOLDS_MAX    1024 /* for one client */
+#define PARTIAL_COPY STORE_BINARIES "/partial"
+
+struct copy {
+    const struct folder *folder;
+    struct kept_binary *binary; /* of which the copier reads only the path, uid and size */
+    int source;
+    int error;
+};
+
+/* The offset is our own: the client shares the descriptor's. */
+static bool copy_bytes(int target, int source, uint64_t size)
+{
+    for (off_t offset = 0; (uint64_t)offset < size;) {
+        errno = ENODATA; /* if the file has shrunk */
+        if (sendfile(target, source, &offset, size - offset) <= 0)
+            return false;
+    }
+    return !fdatasync(target);
+}
+
+static void run_copy(void *job)
+{
+    struct copy *copy = job;
+    int store = copy->folder->descriptor;
+    char directory[STORE_NAME_SIZE];
+    snprintf(directory, sizeof directory, STORE_BINARIES "/%u", copy->binary->uid);
+    int target = folder_create_file(copy->folder, PARTIAL_COPY);
+    if (target < 0 || !copy_bytes(target, copy->source, copy->binary->size) ||
+        !folder_create_directory(copy->folder, directory) ||
+        renameat(store, PARTIAL_COPY, store, copy->binary->path)) {
+        copy->error = errno;
+        unlinkat(store, PARTIAL_COPY, 0);
+    }
+    if (target >= 0)
+        close(target);
+    close(copy->source);
+}
+
+static void refuse(struct binaries *binaries, const char *path, const char *reason)
+{
+    binaries->refused++;
+    log_sparingly("cannot keep %s: %s", path, reason);
+}
+
+static void set_size(struct binaries *binaries, struct kept_binary *binary, uint64_t size)
+{
+    binaries->size += size - binary->size;
+    binary->size = size;
+}
+
+void binaries_collect(struct binaries *binaries, int milliseconds)
+{
+    for (struct copy *copy; (copy = worker_collect(&binaries->copier, milliseconds)); free(copy)) {
+        copy->binary->holders--;
+        copy->binary->failed = copy->error;
+        if (copy->error) {
+            refuse(binaries, copy->binary->path, strerror(copy->error));
+            set_size(binaries, copy->binary, 0);
+        }
+    }
+}
+
+static struct kept_binary *add(struct binaries *binaries, const char *path, uint32_t uid)
+{
+    struct kept_binary *binary = allocated(calloc(1, sizeof *binary));
+    snprintf(binary->path, sizeof binary->path, "%s", path);
+    binary->uid = uid;
+    ARRAY_PUSH(&binaries->kept, binary);
+    return binary;
+}
+
+static void discard(struct binaries *binaries, size_t index)
+{
+    struct kept_binary *binary = binaries->kept.items[index];
+    unlinkat(binaries->folder->descriptor, binary->path, 0);
+    set_size(binaries, binary, 0);
+    binaries->kept.items[index] = binaries->kept.items[--binaries->kept.count];
+    free(binary);
+}
+
+static void note_file(void *context, const char *path, const struct stat *status)
+{
+    struct binaries *binaries = context;
+    if (!S_ISREG(status->st_mode) || strlen(path) >= STORE_NAME_SIZE)
+        return;
+    struct kept_binary *binary =
+        add(binaries, path, strtoul(path + sizeof STORE_BINARIES, NULL, 10));
+    binary->used_at = status->st_mtime;
+    set_size(binaries, binary, status->st_size);
+}
+
+static void note_directory(void *context, const char *path, const struct stat *status)
+{
+    const struct binaries *binaries = context;
+    const char *name = basename(path);
+    if (S_ISDIR(status->st_mode) && !name[strspn(name, "0123456789")])
+        folder_list(binaries->folder, path, note_file, context);
+}
+
+/* The index of the least recently used binary that is not held: of one user, or of any. */
+static size_t stalest(const struct binaries *binaries, const uint32_t *uid)
+{
+    size_t found = binaries->kept.count;
+    for (size_t i = 0; i < binaries->kept.count; i++) {
+        const struct kept_binary *binary = binaries->kept.items[i];
+        if (!binary->holders && (!uid || binary->uid == *uid) &&
+            (found == binaries->kept.count ||
+             binary->used_at < binaries->kept.items[found]->used_at))
+            found = i;
+    }
+    return found;
+}
+
+void binaries_open(struct binaries *binaries)
+{
+    if (!folder_create_directory(binaries->folder, STORE_BINARIES))
+        err(EXIT_FAILURE, "cannot make %s/" STORE_BINARIES, binaries->folder->path);
+    unlinkat(binaries->folder->descriptor, PARTIAL_COPY, 0);
+    folder_list(binaries->folder, STORE_BINARIES, note_directory, binaries);
+    while (binaries->size > binaries->size_limit)
+        discard(binaries, stalest(binaries, NULL));
+    worker_start(&binaries->copier, run_copy);
+}
+
+/* With `only_held`, as if the user's other binaries were gone. */
+static bool fits(const struct binaries *binaries, uint32_t uid, uint64_t size, bool only_held)
+{
+    struct {
+        uint64_t count, size;
+    } own = {1, size}, others = {0, 0};
+    for (size_t i = 0; i < binaries->kept.count; i++) {
+        const struct kept_binary *binary = binaries->kept.items[i];
+        __auto_type sum = binary->uid == uid ? &own : &others;
+        if (sum == &others || binary->holders || !only_held) {
+            sum->count++;
+            sum->size += binary->size;
+        }
+    }
+    return share_allows(own.count, others.count, BINARIES_MAX) &&
+           share_allows(own.size, others.size, binaries->size_limit);
+}
+
+/* Only at the cost of the same user's binaries. */
+static bool make_room(struct binaries *binaries, uint32_t uid, uint64_t size)
+{
+    if (!fits(binaries, uid, size, true))
+        return false;
+    while (!fits(binaries, uid, size, false))
+        discard(binaries, stalest(binaries, &uid));
+    return true;
+}
+
+static struct kept_binary *find(const struct binaries *binaries, const char *path)
+{
+    for (size_t i = 0; i < binaries->kept.count; i++) {
+        if (!strcmp(binaries->kept.items[i]->path, path))
+            return binaries->kept.items[i];
+    }
+    return NULL;
+}
+
+/* Keeps the file unless it gives NULL. */
+static struct kept_binary *begin_copy(struct binaries *binaries, const char *path, uint32_t uid,
+                                      int file)
+{
+    /* Cached attributes, since asking a remote file system could take any time. */
+    struct statx status;
+    const char *refusal = NULL;
+    if (statx(file, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status) ||
+        !S_ISREG(status.stx_mode) || !status.stx_size)
+        refusal = "it is empty or not a regular file";
+    else if (binaries->copier.pending == WORKER_JOBS_MAX)
+        refusal = "too many others are waiting to be copied";
+    else if (!make_room(binaries, uid, status.stx_size))
+        refusal = "it does not fit; a larger --max-size would make room";
+    if (refusal) {
+        refuse(binaries, path, refusal);
+        return NULL;
+    }
+    struct kept_binary *binary = find(binaries, path) ?: add(binaries, path, uid);
+    set_size(binaries, binary, status.stx_size);
+    binary->failed = false;
+    binary->holders++;
+    struct copy *copy = allocated(malloc(sizeof *copy));
+    *copy = (struct copy){binaries->folder, binary, file, 0};
+    worker_submit(&binaries->copier, copy);
+    return binary;
+}
+
+static void touch(const struct binaries *binaries, struct kept_binary *binary)
+{
+    uint64_t now = wall_time() / SECOND;
+    if (binary->used_at != now)
+        utimensat(binaries->folder->descriptor, binary->path, NULL, AT_SYMLINK_NOFOLLOW);
+    binary->used_at = now;
+}
+
+void binaries_offer(struct binaries *binaries, binary_holds *holds, uint32_t uid,
+                    struct bytes build_id, int file)
+{
+    char path[STORE_NAME_SIZE];
+    struct kept_binary *binary = NULL;
+    if (store_binary_path(uid, build_id, path)) {
+        binary = find(binaries, path);
+        if ((!binary || binary->failed) && (binary = begin_copy(binaries, path, uid, file)))
+            file = -1;
+    }
+    if (file >= 0)
+        close(file);
+    if (!binary)
+        return;
+    touch(binaries, binary);
+    if (holds->count < HOLDS_MAX) {
+        binary->holders++;
+        ARRAY_PUSH(holds, binary);
+    }
+}
+
+void binaries_release(const struct binaries *binaries, binary_holds *holds)
+{
+    for (size_t i = 0; i < holds->count; i++) {
+        touch(binaries, holds->items[i]);
+        holds->items[i]->holders--;
+    }
+    free(holds->items);
+    *holds = (binary_holds){0};
+}
+
+void binaries_touch(const struct binaries *binaries)
+{
+    for (size_t i = 0; i < binaries->kept.count; i++) {
+        if (binaries->kept.items[i]->holders)
+            touch(binaries, binaries->kept.items[i]);
+    }
+}
+
+void binaries_expire(struct binaries *binaries, uint64_t time)
+{
+    for (size_t i = binaries->kept.count; i--;) {
+        if (!binaries->kept.items[i]->holders && binaries->kept.items[i]->used_at < time)
+            discard(binaries, i);
+    }
+}

@@ -1,0 +1,119 @@
+#include "config.h"
+
+#include "profd/status.h"
+
+#include "profd/client.h"
+#include "profd/clock.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+#include <unistr.h>
+
+/* Invalid UTF-8 becomes U+FFFD, and a NUL ends the text. */
+static json_t *text(struct bytes bytes)
+{
+    size_t room = 3 * bytes.size + 1, size = 0;
+    uint8_t *valid = allocated(malloc(room));
+    for (size_t at = 0; at < bytes.size && bytes.data[at];) {
+        ucs4_t character;
+        at += u8_mbtouc(&character, bytes.data + at, bytes.size - at);
+        size += u8_uctomb(valid + size, character, room - size);
+    }
+    json_t *string = json_stringn((const char *)valid, size);
+    free(valid);
+    return string;
+}
+
+static void set_text(json_t *object, const char *key, const char *value)
+{
+    json_object_set_new(object, key, value ? text(bytes_of_text(value, SIZE_MAX)) : json_null());
+}
+
+static void set_count(json_t *object, const char *key, uint64_t value)
+{
+    json_object_set_new(object, key, json_integer(MIN(value, INT64_MAX)));
+}
+
+static json_t *describe_client(const struct client *client)
+{
+    const struct stream *stream = &client->session.stream;
+    struct process_record process = stream_process(stream);
+    json_t *object = json_object();
+    set_count(object, "pid", process.pid);
+    set_count(object, "uid", process.uid);
+    json_object_set_new(object, "name", text(process.name));
+    json_object_set_new(object, "service", text(process.service));
+    set_count(object, "frequency", process.frequency);
+    set_count(object, "samples", stream->samples);
+    set_count(object, "samples_per_second", client->samples_a_second);
+    set_count(object, "dropped_samples", stream_dropped_samples(stream));
+    return object;
+}
+
+static json_t *describe_store(const struct server *server)
+{
+    const struct collector *collector = &server->collector;
+    const struct store *store = server->store;
+    json_t *object = json_object();
+    set_text(object, "path", collector->destination.path);
+    set_text(object, "error", collector->write_error ? strerror(collector->write_error) : NULL);
+    set_count(object, "bytes", store ? store_size(store) : collector->totals.stored_bytes);
+    if (store) {
+        set_count(object, "max_bytes", store->max_size);
+        set_count(object, "max_age_seconds", store->max_age);
+        set_count(object, "segments", store->segments.files.count);
+        set_count(object, "binary_bytes", store->binaries.size);
+        set_count(object, "refused_binaries", store->binaries.refused);
+    }
+    return object;
+}
+
+static json_t *describe(const struct server *server)
+{
+    json_t *clients = json_array();
+    uint64_t samples_a_second = 0;
+    for (size_t i = 0; i < server->clients.count; i++) {
+        const struct client *client = server->clients.items[i];
+        if (client->state == CLIENT_SENDING) {
+            json_array_append_new(clients, describe_client(client));
+            samples_a_second += client->samples_a_second;
+        }
+    }
+    const struct totals *totals = &server->collector.totals;
+    json_t *object = json_object();
+    set_text(object, "version", PACKAGE_VERSION);
+    set_count(object, "pid", getpid());
+    set_text(object, "socket", server->listener.address.sun_path);
+    set_count(object, "uptime_seconds", (steady_time() - server->started_at) / SECOND);
+    set_count(object, "connections", server->connections);
+    set_count(object, "refused_connections", server->refused_connections);
+    set_count(object, "connection_limit", server->client_limit);
+    set_count(object, "samples", totals->stored_samples);
+    set_count(object, "samples_per_second", samples_a_second);
+    set_count(object, "salvaged_samples", totals->salvaged_samples);
+    set_count(object, "lost_samples", totals->dropped_samples + totals->unwritten_samples);
+    set_count(object, "dropped_samples", totals->dropped_samples);
+    set_count(object, "unwritten_samples", totals->unwritten_samples);
+    set_count(object, "malformed_blocks", totals->malformed_blocks);
+    set_count(object, "written_bytes", totals->stored_bytes);
+    json_object_set_new(object, "store", describe_store(server));
+    json_object_set_new(object, "clients", clients);
+    return object;
+}
+
+void status_answer(const struct server *server, int socket)
+{
+    int file = memfd_create("profd status", MFD_CLOEXEC);
+    if (file < 0)
+        return;
+    json_t *status = describe(server);
+    char *answer = allocated(json_dumps(status, JSON_COMPACT));
+    if (pwrite(file, answer, strlen(answer), 0) == (ssize_t)strlen(answer))
+        message_send(socket, BLOCK_QUERY, file);
+    free(answer);
+    json_decref(status);
+    close(file);
+}

@@ -1,0 +1,106 @@
+#include "profd/store.h"
+
+#include "profd/clock.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#define SEGMENT_SIZE_MAX    (64u << 20)
+#define SEGMENT_SECONDS_MAX 300
+/* A limit removes a whole segment at a time, so a segment is a small part of either limit. */
+#define SEGMENTS_AT_LEAST 16
+/* The steady clock stops while the machine sleeps, and the wall clock can be set. */
+#define AGE_CHECK_SECONDS_MAX 3600
+#define CLOSING_PATIENCE_MS   20000
+
+static uint64_t expires_at(const struct store *store)
+{
+    return store->segments.files.items[0].written_at + store->max_age + 1;
+}
+
+/* Makes room for `wanted` more bytes. */
+static void trim(struct store *store, uint64_t wanted)
+{
+    struct segments *segments = &store->segments;
+    uint64_t now = wall_time() / SECOND;
+    while (segments->files.count &&
+           (store_size(store) + wanted > store->max_size || now >= expires_at(store))) {
+        segments_remove_oldest(segments);
+        /* A binary is marked whenever a segment opens while it is held. */
+        binaries_expire(&store->binaries,
+                        segments->files.count ? segments->files.items[0].name.from : now);
+    }
+}
+
+static int append(void *context, const struct block_header *header, struct bytes payload)
+{
+    struct store *store = context;
+    uint64_t size = sizeof *header + payload.size, last_number = store->segments.last_number;
+    if (store->binaries.size + size > store->max_size)
+        return EFBIG;
+    trim(store, size);
+    int error = segments_append(&store->segments, header, payload);
+    if (store->segments.last_number != last_number)
+        binaries_touch(&store->binaries);
+    return error;
+}
+
+struct destination store_open(struct store *store, const struct options *options)
+{
+    *store = (struct store){
+        .folder = folder_open(options->store, options->group),
+        .segments.folder = &store->folder,
+        .segments.size_limit = MIN(options->max_size / SEGMENTS_AT_LEAST, SEGMENT_SIZE_MAX),
+        .segments.lifetime = MIN(options->max_age / SEGMENTS_AT_LEAST + 1, SEGMENT_SECONDS_MAX),
+        .binaries.folder = &store->folder,
+        .binaries.size_limit = options->max_size / 2,
+        .max_size = options->max_size,
+        .max_age = options->max_age,
+    };
+    segments_open(&store->segments);
+    binaries_open(&store->binaries);
+    trim(store, 0);
+    return (struct destination){append, store, store->folder.path, true};
+}
+
+void store_take_binaries(struct store *store, binary_holds *holds, uint32_t uid,
+                         struct message *message)
+{
+    struct cursor records = cursor_over(message->payload);
+    for (size_t i = 0; i < message->descriptor_count; i++) {
+        struct record record;
+        struct module_record module;
+        if (!record_next(&records, &record) || record.type != RECORD_MODULE ||
+            !record_get_module(&record, &module))
+            break;
+        binaries_offer(&store->binaries, holds, uid, module.build_id, message->descriptors[i]);
+        message->descriptors[i] = -1;
+    }
+    trim(store, 0);
+}
+
+void store_tend(struct store *store)
+{
+    segments_collect(&store->segments, 0);
+    binaries_collect(&store->binaries, 0);
+    if (steady_time() >= store->segments.sync_due_at)
+        segments_sync(&store->segments);
+    trim(store, 0);
+}
+
+uint64_t store_due_at(const struct store *store)
+{
+    if (!store->segments.files.count)
+        return NEVER;
+    uint64_t now = wall_time(), expiry = MAX(expires_at(store) * SECOND, now);
+    return MIN(store->segments.sync_due_at,
+               steady_time() + MIN(expiry - now, AGE_CHECK_SECONDS_MAX * SECOND));
+}
+
+void store_close(struct store *store)
+{
+    segments_collect(&store->segments, CLOSING_PATIENCE_MS);
+    segments_sync(&store->segments);
+    binaries_collect(&store->binaries, CLOSING_PATIENCE_MS);
+    segments_collect(&store->segments, CLOSING_PATIENCE_MS);
+}
