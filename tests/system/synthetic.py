@@ -27,10 +27,10 @@ def record(kind, *fields, tail=b""):
     return struct.pack("<HH", kind, len(body) + 4) + body
 
 
-def block(payload, stream=1, kind=1, version=1):
+def block(payload, stream=1, kind=1, version=1, sequence=0):
     checksum = _xxhash(payload, len(payload))
     header = struct.pack(
-        "<4sBBHQQQI", b"\xb7PRF", version, kind, 0, stream, 0, checksum, len(payload)
+        "<4sBBHQQQI", b"\xb7PRF", version, kind, 0, stream, sequence, checksum, len(payload)
     )
     return header + struct.pack("<I", _xxhash(header, len(header)) & 0xFFFFFFFF) + payload
 
