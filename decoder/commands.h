@@ -4,17 +4,6 @@
 
 #define EXIT_USAGE 2
 
-#pragma weak command_record
-#pragma weak command_report
-#pragma weak command_annotate
-#pragma weak command_diff
-#pragma weak command_export
-#pragma weak command_check
-#pragma weak command_dump
-#pragma weak command_status
-#pragma weak command_top
-#pragma weak command_push
-
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_annotate(int argc, char **argv);

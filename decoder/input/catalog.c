@@ -17,6 +17,7 @@ uint32_t catalog_named_module(struct catalog *catalog, enum module_kind kind, co
             .build_id = empty,
             .binary = empty,
             .problem = empty,
+            .advice = empty,
         };
     }
     return catalog->runtime_modules.items[number];

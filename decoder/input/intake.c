@@ -159,7 +159,8 @@ static void add_gaps(struct intake *intake, struct gap gap, const struct ring_le
         if (i)
             gap.count = runs[i].first - runs[i - 1].last - 1;
         else
-            gap.count = seen->written_off + (should_hold_start(intake, gap.stream) ? runs->first : 0);
+            gap.count =
+                seen->written_off + (should_hold_start(intake, gap.stream) ? runs->first : 0);
         gap.origin = runs[i].origin;
         if (gap.origin.file)
             add_gap(intake, gap);

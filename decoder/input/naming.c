@@ -72,7 +72,9 @@ static uint32_t line_at(const struct code_definition *code, uint64_t offset)
 static uint32_t locate_code(struct naming *naming, uint32_t index, uint64_t offset)
 {
     const struct code_definition *code = &naming->streams->code.items[index];
-    const char *group = *code->module ? code->module : code->is_event ? "[runtime]" : "[jit]";
+    /* In a time sample, a mere name is the call that a thread waits in. */
+    const char *event = naming->catalog.profile->metric == METRIC_TIME ? "[call]" : "[runtime]";
+    const char *group = *code->module ? code->module : code->is_event ? event : "[jit]";
     const char *name = *code->name ? code->name : string_pool_text(naming->strings, "[no name]");
     uint32_t module = catalog_named_module(&naming->catalog, MODULE_RUNTIME,
                                            string_pool_text(naming->strings, group));
@@ -160,6 +162,7 @@ static uint32_t add_module(struct naming *naming, const struct binary_definition
         .size = definition->module.size,
         .link_address = definition->module.link_address,
         .binary = string_pool_text(strings, status->found_path),
+        .advice = string_pool_text(strings, status->advice),
         .problem = status->problem
                        ? string_pool_format(strings, "%s. %s", status->problem, status->advice)
                        : string_pool_text(strings, ""),

@@ -111,6 +111,16 @@ static void stretch(struct time_span *span, uint64_t time)
         span->last = time;
 }
 
+/* A long wait is written as one sample, but is as certain as all the ticks that it stands for. */
+static double square_of(const struct sums *sums, uint32_t stream, const struct sample *sample)
+{
+    double value = (double)sample->value;
+    uint32_t frequency = sums->streams->streams.items[stream].process.frequency;
+    if (sample->flags & SAMPLE_OFF_CPU && frequency && value > 1e9 / frequency)
+        return value * 1e9 / frequency;
+    return value * value;
+}
+
 void sums_begin_block(struct sums *sums)
 {
     if (!sums->recent_frames)
@@ -144,8 +154,7 @@ void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, u
                           .thread = sums->last.thread,
                           .labels = sums->last.labels,
                           .flags = sample->flags};
-    double value = sample->value;
-    add_to_key(sums, &key, &(struct weight){1, sample->value, value * value});
+    add_to_key(sums, &key, &(struct weight){1, sample->value, square_of(sums, stream, sample)});
 }
 
 void sums_free(struct sums *sums)

@@ -14,7 +14,7 @@ static double variance_of(const struct profile *profile, const struct weight *pa
     const struct weight *whole = &profile->total;
     if (!metric_info(profile->metric)->sampled || !whole->value)
         return 0;
-    double one_sample = whole->squares / (double)whole->samples;
+    double one_sample = pow(whole->squares / (double)whole->value, 2);
     if (profile->metric != METRIC_TIME || profile->filtered_samples)
         return one_sample + part->squares;
     return one_sample + weight_variance_within(part, whole);

@@ -82,6 +82,7 @@ struct profile_module {
     uint64_t link_address; /* the ELF file's own address for what was loaded at `address` */
     const char *binary;    /* the file that proved to be this binary, or "" if none did */
     const char *problem;   /* why names are missing and what to do about it, or "" */
+    const char *advice;    /* the end of `problem` that says what to do, which many may share */
 };
 
 /* It was gone or had been built over, so that none of its code has a name. */

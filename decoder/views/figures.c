@@ -56,7 +56,10 @@ double figure_rate(const struct profile *profile)
 {
     if (profile->metric != METRIC_TIME || !profile->total.value)
         return 0;
-    return (double)profile->total.samples * 1e9 / (double)profile->total.value;
+    double on_cpu = (double)(profile->total.samples - profile->off_cpu.samples);
+    double waits = (double)profile->off_cpu.value;
+    double off_cpu = profile->off_cpu.squares ? waits * waits / profile->off_cpu.squares : 0;
+    return (on_cpu + off_cpu) * 1e9 / (double)profile->total.value;
 }
 
 bool figure_rate_falls_short(const struct profile *profile)

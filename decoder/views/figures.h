@@ -22,7 +22,7 @@ const char *figure_plus_minus(void);
 /* How far the part's true share may be from its sampled one, as a fraction, at 95% confidence. */
 double figure_share_error(const struct weight *part, const struct weight *whole);
 
-/* The samples that a thread really got for each second that was sampled; 0 if there are none. */
+/* The samples that a thread really got a second; a long wait counts for each of its ticks. */
 double figure_rate(const struct profile *profile);
 
 /* Whether that is clearly less than was asked for. */

@@ -46,9 +46,10 @@ void flat_weight_cells(struct table *table, const struct profile *profile,
     if (metric_info(profile->metric)->sampled)
         snprintf(error.text, sizeof error.text, "%s%.1f", figure_plus_minus(),
                  100 * figure_share_error(weight, &profile->total));
-    table_cell(table, style, figure_share(value, whole).text);
-    table_cell(table, STYLE_DIM, error.text);
-    table_cell(table, STYLE_PLAIN, metric_format(profile->metric, value).text);
+    bool is_none = !weight->samples;
+    table_cell(table, is_none ? STYLE_DIM : style, is_none ? "-" : figure_share(value, whole).text);
+    table_cell(table, STYLE_DIM, is_none ? "" : error.text);
+    table_cell(table, STYLE_PLAIN, is_none ? "" : metric_format(profile->metric, value).text);
 }
 
 static bool tells_off_cpu(const struct profile *profile)
@@ -83,7 +84,9 @@ static void add_row(struct table *table, const struct profile *profile, enum gro
     flat_weight_cells(table, profile, &totals->self);
     if (tells_off_cpu(profile))
         table_cell(table, STYLE_PLAIN,
-                   metric_format(METRIC_TIME, (double)totals->self_off_cpu).text);
+                   totals->self_off_cpu
+                       ? metric_format(METRIC_TIME, (double)totals->self_off_cpu).text
+                       : "");
     if (group_kind_is_code(kind)) {
         table_cell(table, STYLE_PLAIN,
                    is_folded ? "" : figure_share(total, (double)profile->total.value).text);

@@ -142,7 +142,7 @@ static bool lack_matters(const struct profile *profile, const struct profile_mod
     if (!*module->problem || !unnamed->total.samples)
         return false;
     if (module_is_lost(module))
-        return true;
+        return (double)unnamed->total.value >= notable / 2;
     return (double)unnamed->self.value >= notable ||
            ((double)unnamed->total.value >= notable && is_program(profile, module));
 }
@@ -176,9 +176,15 @@ static void remark_on_names(remark_list *remarks, struct profile *profile)
         qsort_r(lacking.items, lacking.count, sizeof *lacking.items, most_unnamed_first, unnamed);
     for (size_t i = 0; i < lacking.count && i < MODULES_NAMED_MAX; i++) {
         const struct profile_module *module = &profile->modules.items[lacking.items[i]];
-        double self = (double)unnamed[lacking.items[i]].self.value;
-        REMARK(REMARK_WARNING, "Names are missing in %s (%s of the profile): %s", module->name,
-               figure_share(self, (double)profile->total.value).text, module->problem);
+        const struct totals *totals = &unnamed[lacking.items[i]];
+        double whole = (double)profile->total.value;
+        bool is_hot = (double)totals->self.value >= NOTABLE_SHARE * whole;
+        double part = (double)(is_hot ? totals->self.value : totals->total.value);
+        bool repeats = i && profile->modules.items[lacking.items[i - 1]].advice == module->advice;
+        size_t unsaid = repeats && *module->advice ? strlen(module->advice) + 1 : 0;
+        REMARK(REMARK_WARNING, "Names are missing in %s (%s of the %s): %.*s", module->name,
+               figure_share(part, whole).text, is_hot ? "profile" : "stacks",
+               (int)(strlen(module->problem) - unsaid), module->problem);
     }
     if (lacking.count > MODULES_NAMED_MAX)
         REMARK(REMARK_WARNING, "Names are missing in %s; 'prof report --json' lists them.",
@@ -204,7 +210,9 @@ remark_list remarks_on(struct profile *profile)
     }
 
     uint64_t samples = profile->total.samples;
-    if (samples && samples < FEW_SAMPLES && metric_info(profile->metric)->sampled)
+    bool has_long_waits = figure_rate(profile) * (double)profile->total.value >= 1e9 * FEW_SAMPLES;
+    if (samples && samples < FEW_SAMPLES && !has_long_waits &&
+        metric_info(profile->metric)->sampled)
         REMARK(REMARK_HINT, "With only %s the shares are rough: give the program more work%s.",
                figure_counted(samples, "sample").text,
                profile->metric == METRIC_TIME ? ", or sample faster with 'prof record -F'" : "");

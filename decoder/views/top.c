@@ -40,7 +40,7 @@ static const char help[] =
     "Example:  prof top --service api\n";
 
 static const char footer[] =
-    "Function Module Thread Process Service Label  Order  +/- window  Space  Quit";
+    "(q)uit (o)rder +/-   by (f)unction (m)odule (t)hread (p)rocess (s)ervice (l)abel";
 
 struct top {
     struct top_feed feed;

@@ -63,7 +63,9 @@ void screen_begin(void)
 static void draw_piece(enum style style, const char *text)
 {
     if (*text == '\n') {
-        move(++line, 0);
+        /* This also wipes what ran over from a line that was too long. */
+        if (move(++line, 0) != ERR)
+            clrtobot();
     } else if (line < LINES - 1 && getcury(stdscr) == line) {
         attrset(attributes[style]);
         addstr(text);
@@ -72,7 +74,7 @@ static void draw_piece(enum style style, const char *text)
 
 void screen_line(enum style style, const char *text)
 {
-    char *fitted = text_fit(text, COLS);
+    char *fitted = text_fit(text, TEXT_UNLIMITED);
     draw_piece(style, fitted);
     draw_piece(style, "\n");
     free(fitted);

@@ -57,7 +57,7 @@ def test_functions_have_self_and_total_time_and_recursion_counts_once(profile):
         ["30.0%", "+-2.8", "300 ms", "30.0%", "300 ms", "lex", "app"],
         ["19.5%", "+-2.5", "195 ms", "29.5%", "295 ms", "draw", "app"],
     ]
-    assert [row[5] for row in rows(text(profile, "--sort=total"))[:3]] == ["main", "parse", "load"]
+    assert [row[-2] for row in rows(text(profile, "--sort=total"))[:3]] == ["main", "parse", "load"]
 
 
 def test_json_has_the_promised_fields_and_every_function(profile):
@@ -207,6 +207,13 @@ def test_wall_clock_time_is_split_into_on_and_off_cpu(tmp_path):
     assert report(path)["functions"][0]["self_off_cpu_seconds"] == 0.25
     assert seconds_in(report(path, "--on-cpu"), "read") == 0.05
     assert report(path, "--off-cpu")["seconds"] == 0.25
+
+
+def test_a_long_wait_in_one_sample_is_as_certain_as_its_ticks(tmp_path):
+    process = Process(wall=True).sample("work", 50)
+    output = text(write(tmp_path / "p", process.sample("sleep", value=950_000_000, flags=OFF_CPU)))
+    assert "51 samples at 1000 Hz" in output and "Note" not in output
+    assert rows(output)[0][:2] == ["95.0%", "+-1.4"]
 
 
 def test_each_metric_shows_only_its_own_samples(tmp_path):
