@@ -60,6 +60,8 @@ static void judge_threads_and_labels(struct assembly *assembly)
 
 static bool is_admitted(const struct assembly *assembly, const struct sum_key *key)
 {
+    if (key->thread == PROFILE_NONE)
+        return true;
     return assembly->thread_admitted[key->thread] &&
            assembly->labels_admitted[label_set_of(assembly, key)] &&
            filter_admits_flags(assembly->query, key->flags);
@@ -138,7 +140,7 @@ static uint32_t thread_of(struct assembly *assembly, uint32_t recorded)
     if (assembly->thread_numbers[recorded])
         return assembly->thread_numbers[recorded] - 1;
 
-    struct time_span span = assembly->sums->spans.items[recorded];
+    struct time_span span = assembly->sums->threads.items[recorded].span;
     if (!profile->first_time || span.first < profile->first_time)
         profile->first_time = span.first;
     if (span.last > profile->last_time)
@@ -171,6 +173,17 @@ static uint32_t stack_of(struct assembly *assembly, const struct sum_key *key)
     return intern(&assembly->profile->stacks, locations, (callers.depth + 1) * sizeof *locations);
 }
 
+static uint32_t add_to_thread(struct assembly *assembly, uint32_t recorded,
+                              const struct weight *weight, uint64_t off_cpu)
+{
+    uint32_t number = thread_of(assembly, recorded);
+    struct profile_thread *thread = &assembly->profile->threads.items[number];
+    weight_add(&thread->weight, weight);
+    thread->off_cpu += off_cpu;
+    weight_add(&assembly->profile->processes.items[thread->process].weight, weight);
+    return number;
+}
+
 static void add_row(struct assembly *assembly, const struct sum_key *key,
                     const struct weight *weight)
 {
@@ -180,16 +193,16 @@ static void add_row(struct assembly *assembly, const struct sum_key *key,
         profile->filtered_samples += weight->samples;
         return;
     }
-    struct profile_row row = {key->time, stack, thread_of(assembly, key->thread),
-                              label_set_of(assembly, key), .flags = key->flags};
+    struct profile_row row = {key->time, stack, PROFILE_NONE, label_set_of(assembly, key),
+                              .flags = key->flags};
+    if (key->thread != PROFILE_NONE)
+        row.thread = add_to_thread(assembly, key->thread, weight,
+                                   row.flags & SAMPLE_OFF_CPU ? weight->value : 0);
     uint32_t number = intern(&assembly->row_index, &row, offsetof(struct profile_row, weight));
     if (number == profile->rows.count)
         ARRAY_PUSH(&profile->rows, row);
 
-    struct profile_thread *thread = &profile->threads.items[row.thread];
     weight_add(&profile->rows.items[number].weight, weight);
-    weight_add(&thread->weight, weight);
-    weight_add(&profile->processes.items[thread->process].weight, weight);
     weight_add(&profile->total, weight);
     if (row.flags & SAMPLE_OFF_CPU)
         weight_add(&profile->off_cpu, weight);
@@ -222,8 +235,13 @@ void assemble_profile(struct profile *profile, const struct query *query, const 
     assembly.locations = naming_locate(profile, query, sums, wanted, binaries);
     assembly.matches = match_locations(profile, query);
 
-    if (!filter_splits_processes(query))
+    if (!filter_looks_at_samples(query) && !query->since && !query->until)
         list_processes(&assembly);
+    for (size_t i = 0; i < sums->threads.count; i++) {
+        const struct thread_sum *thread = &sums->threads.items[i];
+        if (thread->merged.samples)
+            add_to_thread(&assembly, i, &thread->merged, thread->merged_off_cpu);
+    }
     for (size_t i = 0; i < sums->weights.count; i++)
         add_row(&assembly, sums_key(sums, i), &sums->weights.items[i]);
     profile->bucket_width = sums->bucket_width;

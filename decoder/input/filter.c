@@ -81,8 +81,8 @@ bool filter_any_matches(const pattern_list *patterns, const char *name)
     return false;
 }
 
-bool filter_splits_processes(const struct query *query)
+bool filter_looks_at_samples(const struct query *query)
 {
-    return query->threads.count || query->labels.count || query->since || query->until ||
-           query->focus.count || query->ignore.count || query->only_on_cpu || query->only_off_cpu;
+    return query->threads.count || query->labels.count || query->focus.count ||
+           query->ignore.count || query->only_on_cpu || query->only_off_cpu;
 }

@@ -14,7 +14,7 @@ bool filter_admits_labels(const struct query *query, const struct profile *profi
 
 bool filter_any_matches(const pattern_list *patterns, const char *name);
 
-/* Whether there is a filter that can leave out some of a process's samples and keep others. */
-bool filter_splits_processes(const struct query *query);
+/* Whether there is a filter on anything but a sample's process and time. */
+bool filter_looks_at_samples(const struct query *query);
 
 #endif

@@ -15,16 +15,18 @@ struct loader {
     struct sums sums;
     uint32_t judged_stream; /* the last whose process was put to the filters */
     bool stream_admitted;
+    bool may_merge;
 };
 
 /* Filtering processes this early keeps a store's other services out of memory. */
 static bool may_admit(struct loader *loader, uint32_t stream)
 {
     const struct stream *recorded = &loader->intake.streams.streams.items[stream];
+    if (!recorded->has_process)
+        return true;
     if (loader->judged_stream != stream) {
         loader->judged_stream = stream;
-        loader->stream_admitted =
-            !recorded->has_process || filter_admits_process(loader->query, &recorded->process);
+        loader->stream_admitted = filter_admits_process(loader->query, &recorded->process);
     }
     return loader->stream_admitted;
 }
@@ -37,8 +39,9 @@ static void receive_sample(void *context, uint32_t stream, const struct sample *
         loader->profile->recorded_metrics |= 1u << sample->metric;
     if (sample->metric != loader->query->metric)
         return;
+    bool is_judged = loader->intake.streams.streams.items[stream].has_process;
     if (may_admit(loader, stream))
-        sums_add(&loader->sums, stream, sample, stack);
+        sums_add(&loader->sums, stream, sample, stack, loader->may_merge && is_judged);
     else
         loader->profile->filtered_samples++;
 }
@@ -69,6 +72,7 @@ struct loader *loader_new(const struct query *query, struct ledger *earlier)
                    .resumes = earlier},
         .sums = {&loader->intake.streams, query->bucket_width, .bucket_limit = query->bucket_limit},
         .judged_stream = PROFILE_NONE,
+        .may_merge = query->merges_threads && !filter_looks_at_samples(query),
     };
     return loader;
 }

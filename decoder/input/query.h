@@ -93,7 +93,8 @@ struct query {
     uint64_t bucket_width; /* keep rows apart by time, in multiples of this many microseconds */
     uint32_t bucket_limit; /* or by a width, 1 ms or more, that gives at most about this many */
     enum query_detail detail;
-    bool shows_remarks; /* its own output has the notes and missing names: do not print them */
+    bool merges_threads; /* rows need not tell threads apart, which saves time and memory */
+    bool shows_remarks;  /* its own output has the notes and missing names: do not print them */
 };
 
 /* False if `option` is not one of these. A bad value ends the program with a message and status 2.

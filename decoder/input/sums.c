@@ -19,6 +19,13 @@ struct block_stack {
     uint32_t callers;
 };
 
+/* Those of the last stack that was looked up. They end at the end of the arrays. */
+struct last_callers {
+    size_t count;
+    uint64_t frames[STACK_DEPTH_MAX];
+    uint32_t places[STACK_DEPTH_MAX];
+};
+
 static uint32_t look_up_place(struct sums *sums, uint32_t stream, uint64_t frame)
 {
     binding target = frame_id(frame) ? streams_binding(sums->streams, stream, frame_id(frame)) : 0;
@@ -36,15 +43,25 @@ static uint32_t place_of(struct sums *sums, uint32_t stream, uint64_t frame)
     return recent->place;
 }
 
+/* One sample mostly has the outer frames of the one before, whose places are known. */
 static struct block_stack look_up_stack(struct sums *sums, uint32_t stream,
                                         const struct sample *sample)
 {
-    uint32_t callers[STACK_DEPTH_MAX];
-    size_t count = 0;
-    for (; count + 1 < sample->depth; count++)
-        callers[count] = place_of(sums, stream, sample->frames[count + 1]);
+    struct last_callers *last = sums->last_callers;
+    size_t count = sample->depth ? sample->depth - 1 : 0;
+    uint64_t *frames = last->frames + STACK_DEPTH_MAX - count;
+    uint32_t *places = last->places + STACK_DEPTH_MAX - count;
+    size_t unknown = count;
+    size_t comparable = count > last->count ? count - last->count : 0;
+    while (unknown > comparable && frames[unknown - 1] == sample->frames[unknown])
+        unknown--;
+    for (size_t i = 0; i < unknown; i++) {
+        frames[i] = sample->frames[i + 1];
+        places[i] = place_of(sums, stream, frames[i]);
+    }
+    last->count = count;
     return (struct block_stack){true, place_of(sums, stream, sample->depth ? sample->frames[0] : 0),
-                                intern(&sums->callers, callers, count * sizeof *callers)};
+                                intern(&sums->callers, places, count * sizeof *places)};
 }
 
 static struct block_stack stack_of(struct sums *sums, uint32_t stream, const struct sample *sample,
@@ -123,14 +140,18 @@ static double square_of(const struct sums *sums, uint32_t stream, const struct s
 
 void sums_begin_block(struct sums *sums)
 {
-    if (!sums->recent_frames)
+    if (!sums->recent_frames) {
         sums->recent_frames =
             allocated(calloc(1 << RECENT_FRAME_BITS, sizeof(struct recent_frame)));
+        sums->last_callers = allocated(malloc(sizeof *sums->last_callers));
+    }
+    sums->last_callers->count = 0;
     sums->block_stacks.count = 0;
     sums->last.valid = false;
 }
 
-void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack)
+void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack,
+              bool merge)
 {
     if (!sums->last.valid || sums->last.thread_id != sample->thread)
         sums->last.thread = streams_thread(sums->streams, stream, sample->thread);
@@ -140,9 +161,15 @@ void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, u
     sums->last.labels_id = sample->labels;
     sums->last.valid = true;
 
-    if (sums->last.thread >= sums->spans.count)
-        ARRAY_EXTEND(&sums->spans, sums->last.thread + 1 - sums->spans.count);
-    stretch(&sums->spans.items[sums->last.thread], sample->time);
+    if (sums->last.thread >= sums->threads.count)
+        ARRAY_EXTEND(&sums->threads, sums->last.thread + 1 - sums->threads.count);
+    struct thread_sum *thread = &sums->threads.items[sums->last.thread];
+    struct weight weight = {1, sample->value, square_of(sums, stream, sample)};
+    if (merge) {
+        weight_add(&thread->merged, &weight);
+        thread->merged_off_cpu += sample->flags & SAMPLE_OFF_CPU ? sample->value : 0;
+    }
+    stretch(&thread->span, sample->time);
     stretch(&sums->span, sample->time);
     if (sums->bucket_limit)
         widen_buckets(sums);
@@ -151,10 +178,10 @@ void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, u
     struct sum_key key = {.time = bucket_of(sums, sample->time),
                           .leaf = frames.leaf,
                           .callers = frames.callers,
-                          .thread = sums->last.thread,
+                          .thread = merge ? PROFILE_NONE : sums->last.thread,
                           .labels = sums->last.labels,
                           .flags = sample->flags};
-    add_to_key(sums, &key, &(struct weight){1, sample->value, square_of(sums, stream, sample)});
+    add_to_key(sums, &key, &weight);
 }
 
 void sums_free(struct sums *sums)
@@ -163,7 +190,8 @@ void sums_free(struct sums *sums)
     intern_free(&sums->callers);
     intern_free(&sums->keys);
     free(sums->weights.items);
-    free(sums->spans.items);
+    free(sums->threads.items);
+    free(sums->last_callers);
     free(sums->recent_frames);
     free(sums->block_stacks.items);
 }

@@ -21,7 +21,7 @@ struct sum_key {
     uint64_t time;
     uint32_t leaf;    /* a place */
     uint32_t callers; /* a key of places, the leaf's caller first */
-    uint32_t thread;
+    uint32_t thread;  /* or PROFILE_NONE: see sums_add() */
     /* As in streams.label_sets; or LABELS_UNDEFINED and an index into that, to look at later. */
     uint32_t labels;
     uint64_t flags;
@@ -30,6 +30,12 @@ struct sum_key {
 struct time_span {
     uint64_t first;
     uint64_t last;
+};
+
+struct thread_sum {
+    struct time_span span;
+    struct weight merged; /* its samples whose keys have no thread */
+    uint64_t merged_off_cpu;
 };
 
 /* Starts as all zeros but for the first group of fields. */
@@ -41,13 +47,14 @@ struct sums {
     struct intern_table places;
     struct intern_table callers;
     struct intern_table keys;
-    ARRAY(struct weight) weights;  /* for each key */
-    ARRAY(struct time_span) spans; /* for each thread */
+    ARRAY(struct weight) weights; /* for each key */
+    ARRAY(struct thread_sum) threads;
     struct time_span span;
 
     /* These only save look-ups. */
     struct recent_frame *recent_frames;
     ARRAY(struct block_stack) block_stacks;
+    struct last_callers *last_callers;
     struct {
         bool valid;
         uint64_t thread_id;
@@ -60,7 +67,9 @@ struct sums {
 /* Stack numbers and the stream hold for one block. */
 void sums_begin_block(struct sums *sums);
 
-void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack);
+/* A sample that every filter is sure to admit can `merge`: its key then has no thread. */
+void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack,
+              bool merge);
 
 static inline const struct sum_key *sums_key(const struct sums *sums, uint32_t number)
 {

@@ -52,6 +52,7 @@ struct profile_thread {
     uint32_t tid;
     const char *name;
     struct weight weight;
+    uint64_t off_cpu; /* the part of its value with SAMPLE_OFF_CPU */
 };
 
 struct profile_label {
@@ -121,7 +122,7 @@ struct profile_location {
 struct profile_row {
     uint64_t time; /* the start of its time bucket; 0 if there are no buckets */
     uint32_t stack;
-    uint32_t thread;
+    uint32_t thread; /* can be PROFILE_NONE if the query merges threads */
     uint32_t labels; /* a label set */
     uint32_t flags;  /* enum sample_flags: SAMPLE_OFF_CPU, SAMPLE_WALK_MASK... */
     struct weight weight;

@@ -52,7 +52,7 @@ static struct request parse(int argc, char **argv)
         {0},
     };
     struct request request = {
-        .query = {.detail = DETAIL_FUNCTIONS, .shows_remarks = true},
+        .query = {.detail = DETAIL_FUNCTIONS, .merges_threads = true, .shows_remarks = true},
         .rows = ROWS_DEFAULT,
         .limit = -1,
     };

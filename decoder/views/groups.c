@@ -102,22 +102,34 @@ static uint32_t group_of_labels(struct grouper *grouper, uint32_t number)
                  string_pool_text(strings, ""), PROFILE_NONE, 0);
 }
 
-static void group_rows(struct grouper *grouper)
+static void add_to_group(struct grouper *grouper, uint32_t number, const struct weight *weight,
+                         uint64_t off_cpu)
+{
+    struct totals *totals = &grouper->groups.items[number].totals;
+    weight_add(&totals->self, weight);
+    totals->self_off_cpu += off_cpu;
+    totals->total = totals->self;
+    totals->total_off_cpu = totals->self_off_cpu;
+}
+
+static void group_threads(struct grouper *grouper)
+{
+    for (size_t i = 0; i < grouper->profile->threads.count; i++) {
+        const struct profile_thread *thread = &grouper->profile->threads.items[i];
+        add_to_group(grouper, group_of_thread(grouper, i), &thread->weight, thread->off_cpu);
+    }
+}
+
+static void group_labels(struct grouper *grouper)
 {
     const struct profile *profile = grouper->profile;
-    bool by_label = grouper->grouping->kind == BY_LABEL;
-    size_t count = by_label ? profile->label_sets.count : profile->threads.count;
-    uint32_t *numbers = allocated(calloc(count + 1, sizeof *numbers));
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = by_label ? group_of_labels(grouper, i) : group_of_thread(grouper, i);
+    uint32_t *numbers = allocated(calloc(profile->label_sets.count + 1, sizeof *numbers));
+    for (size_t i = 0; i < profile->label_sets.count; i++)
+        numbers[i] = group_of_labels(grouper, i);
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct profile_row *row = &profile->rows.items[i];
-        struct totals *totals =
-            &grouper->groups.items[numbers[by_label ? row->labels : row->thread]].totals;
-        weight_add(&totals->self, &row->weight);
-        totals->self_off_cpu += row->flags & SAMPLE_OFF_CPU ? row->weight.value : 0;
-        totals->total = totals->self;
-        totals->total_off_cpu = totals->self_off_cpu;
+        add_to_group(grouper, numbers[row->labels], &row->weight,
+                     row->flags & SAMPLE_OFF_CPU ? row->weight.value : 0);
     }
     free(numbers);
 }
@@ -143,8 +155,10 @@ group_list groups_of(struct profile *profile, const struct grouping *grouping)
     struct grouper grouper = {.profile = profile, .grouping = grouping};
     if (group_kind_is_code(grouping->kind))
         group_frames(&grouper);
+    else if (grouping->kind == BY_LABEL)
+        group_labels(&grouper);
     else
-        group_rows(&grouper);
+        group_threads(&grouper);
     intern_free(&grouper.index);
 
     group_list groups = grouper.groups;

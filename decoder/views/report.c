@@ -145,6 +145,7 @@ static struct request parse(int argc, char **argv)
         take_option(&request, option);
     request.query.detail =
         grouping_needs_lines(&request.grouping) ? DETAIL_LINES : DETAIL_FUNCTIONS;
+    request.query.merges_threads = true;
     request.query.shows_remarks = !request.json;
     return request;
 }

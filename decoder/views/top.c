@@ -103,6 +103,7 @@ static void parse(struct top *top, int argc, char **argv)
         errx(EXIT_USAGE, "top takes no input: it reads the store of the profd on --socket");
     if (query->since || query->until)
         errx(EXIT_USAGE, "top shows the present: use --window, or 'prof report --since'");
+    query->merges_threads = true;
     query->detail = grouping_needs_lines(&top->grouping) ? DETAIL_LINES : DETAIL_FUNCTIONS;
 }
 

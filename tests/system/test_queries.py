@@ -61,6 +61,8 @@ def test_filters(services):
         done = run(PROF, "report", "--json", *filters, services, env={"TZ": "EDT4"})
         summary = json.loads(done.stdout)
         assert (summary["samples"], summary["lost_samples"]) == (samples, 0), filters
+        for parts in ("threads", "processes"):
+            assert sum(part["samples"] for part in summary[parts]) == samples, filters
 
 
 def test_breakdowns(services):
