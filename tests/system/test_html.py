@@ -69,6 +69,15 @@ def test_a_recorded_program_has_the_figures_of_the_report(show, program, tmp_pat
     assert page.script("return performance.getEntriesByType('resource')") == []
 
 
+def test_a_mono_program_has_the_figures_of_the_report(show, tmp_path):
+    (tmp_path / "empty.cs").write_text("class Empty {}")
+    profile = tmp_path / "mcs.data"
+    record(profile, "mcs", "-target:library", "empty.cs", cwd=tmp_path)
+    page = show(profile)
+    assert_table_equals_report(page, profile)
+    assert any(row[0].startswith("Mono.CSharp.Driver") for row in page.table())
+
+
 @pytest.mark.parametrize(
     "metric, unit", [("alloc", "bytes"), ("jit", "seconds"), ("gc", "seconds")]
 )
@@ -105,7 +114,7 @@ def test_search_counts_a_sample_once_and_marks_the_frames(show):
     assert page.text("#matched") == "70.0% · 700 ms in 2 functions"
     assert [row[0] for row in page.table()] == ["read", "parse"]
     assert plain != page.colour(0.3, 2) == page.colour(0.95, 3) != page.colour(0.7, 3)
-    for query, found in [(" FILL", "No match"), (" fill ", "30.0%"), ("dr(", "No match")]:
+    for query, found in [(" FILL ", "30.0%"), ("^d.aw$", "40.0%"), ("dr(", "No match")]:
         page.find("#search").send_keys(Keys.ESCAPE, query)
         assert page.text("#matched").startswith(found)
 
@@ -308,5 +317,5 @@ def test_the_picture_zooms_and_searches_in_a_browser(show):
     assert not frames["parse"].is_displayed()
     page.press(Keys.ESCAPE, "/", "r")
     assert frames["fill"].rect["width"] == pytest.approx(0.3 * whole, abs=2)
-    page.press("ead")
+    page.press("EAD")
     assert page.text("output") == "50.0% matched"

@@ -35,6 +35,7 @@ export function formatChange(metric, change) {
  */
 export function formatGrowth(before, after) {
     if (!before || !after) return after ? "new" : before ? "gone" : "";
+    if (after >= 10 * before) return `×${Math.round(after / before)}`;
     return signOf(after - before) + formatShare(Math.abs(after - before), before);
 }
 

@@ -23,16 +23,15 @@ export function setUpSearch(view) {
 
 /**
  * Names are full of brackets and stars, so a query matches as plain text and also, if it is one,
- * as a regular expression. Case matters only if it has a capital.
+ * as a regular expression. Case does not matter.
  * @param {string} query
  * @returns {((name: string) => boolean) | null}
  */
 function nameTest(query) {
     if (!query) return null;
-    const flags = query === query.toLowerCase() ? "i" : "";
-    const plain = new RegExp(query.replace(/[^\w\s]/g, "\\$&"), flags);
+    const plain = new RegExp(query.replace(/[^\w\s]/g, "\\$&"), "i");
     try {
-        const pattern = new RegExp(query, flags);
+        const pattern = new RegExp(query, "i");
         // "operator|" is a name, though as a pattern it would match everything.
         if (!pattern.test("")) return (name) => plain.test(name) || pattern.test(name);
     } catch {

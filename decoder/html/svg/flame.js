@@ -70,14 +70,12 @@ function zoom(target) {
     resetButton.hidden = target === boxes[0];
 }
 
-/** @param {string} query Plain text. Case matters only if it has a capital. */
+/** @param {string} query Plain text, in lower case. */
 function search(query) {
-    const ignoresCase = query === query.toLowerCase();
     let value = 0;
     let countedUpTo = 0;
     for (const box of boxes.slice(1)) {
-        const matches =
-            query !== "" && (ignoresCase ? box.name.toLowerCase() : box.name).includes(query);
+        const matches = query !== "" && box.name.toLowerCase().includes(query);
         box.group.classList.toggle("match", matches);
         if (!matches || box.start < countedUpTo) continue;
         value += box.value;
@@ -107,7 +105,7 @@ function listen() {
     graph.classList.add("live");
     for (const box of boxes) box.group.addEventListener("click", () => zoom(box));
     resetButton.addEventListener("click", () => zoom(boxes[0]));
-    searchBox.addEventListener("input", () => search(searchBox.value.trim()));
+    searchBox.addEventListener("input", () => search(searchBox.value.trim().toLowerCase()));
     addEventListener("keydown", (event) => {
         if (event.target === searchBox) return;
         if (event.key === "Escape") zoom(boxes[0]);
