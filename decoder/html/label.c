@@ -34,7 +34,7 @@ static const char *after_scopes(const char *name, bool had_parameters)
 
 struct label label_of(const struct profile_function *function)
 {
-    const char *address = function->named ? NULL : strrchr(function->name, '+');
+    const char *address = function->named ? NULL : strstr(function->name, "+0x");
     char *name = allocated(strdup(address ? address : function->name));
     while (shorten_name(name))
         ;

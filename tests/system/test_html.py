@@ -246,6 +246,16 @@ def test_noise_is_told_from_change_as_prof_diff_tells_it(show, tmp_path, flags):
     assert 0 < len(expected) < 10
 
 
+def test_a_rebuilt_program_without_symbols_is_compared_as_prof_diff_does(show, program, tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    record(old, program("split.c", "-s", "-O1"), "0.1")
+    record(new, program("split.c", "-s"), "0.2")
+    changes = json.loads(run(PROF, "diff", "--json", old, new).stdout)["functions"]
+    expected = {row["name"]: round(row["total"]["change_seconds"] * 1e9) for row in changes}
+    assert {row[0]: row[2] for row in show(new, "--base", old).whole_table()} == expected
+    assert "[code in split]" in expected
+
+
 @pytest.mark.parametrize("kind", ["html", "svg"])
 def test_names_stay_text(show, tmp_path, kind):
     name = HOSTILE[0]

@@ -41,5 +41,6 @@ function varianceOf({ model, sums }, side, part) {
     const whole = sums[side];
     if (!model.metric.sampled || !whole.value) return 0;
     const isExact = whole.samples === model.sides[side].clockSamples;
-    return whole.squares / whole.samples + (isExact ? varianceWithin(part, whole) : part.squares);
+    const oneSample = (whole.squares / whole.value) ** 2;
+    return oneSample + (isExact ? varianceWithin(part, whole) : part.squares);
 }

@@ -1,7 +1,7 @@
 // The selected function, with its callers and its callees.
 
 import { shareBar } from "./columns.js";
-import { byId, element } from "./dom.js";
+import { breakable, byId, element } from "./dom.js";
 import { formatChange, formatCount, valueElement } from "./format.js";
 import { NEW, NO_FUNCTION, OLD } from "./model.js";
 import { describeOrigin } from "./tooltip.js";
@@ -10,6 +10,7 @@ import { weighNeighbours } from "./weights.js";
 /** @import { View } from "./view.js" */
 
 const MOST_NEIGHBOURS = 100;
+const NAME_COLUMNS = 30;
 
 /** @param {View} view */
 export function setUpDetails(view) {
@@ -25,7 +26,7 @@ function showDetails(view) {
     byId("details").hidden = view.selectedFunction === NO_FUNCTION;
     if (view.selectedFunction === NO_FUNCTION) return;
     const func = view.model.functions[view.selectedFunction];
-    byId("details-name").textContent = func.name;
+    byId("details-name").replaceChildren(breakable(func.name));
     byId("details-origin").replaceChildren(describeOrigin(func));
     byId("callers").replaceChildren(...neighbourItems(view, -1));
     byId("callees").replaceChildren(...neighbourItems(view, 1));
@@ -63,11 +64,11 @@ function neighbourItems(view, step) {
  * @param {Node[]} figures
  */
 function neighbourItem(view, func, figures) {
-    const { name, label } = view.model.functions[func];
+    const { name, label, brief } = view.model.functions[func];
     const button = element(
         "button",
         "",
-        element("span", "name", label),
+        element("span", "name", label.length > NAME_COLUMNS ? brief : label),
         element("span", "figure", ...figures),
     );
     button.title = name;

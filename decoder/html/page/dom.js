@@ -32,6 +32,16 @@ export function element(tag, className, ...children) {
 }
 
 /**
+ * A function's name that wraps between its parts and not in the middle of a word.
+ * @param {string} name
+ */
+export function breakable(name) {
+    const parts = document.createDocumentFragment();
+    for (const part of name.split(/(?<=::|[.(<])/)) parts.append(part, element("wbr", ""));
+    return parts;
+}
+
+/**
  * A copy of what a <template> holds.
  * @param {string} id
  */

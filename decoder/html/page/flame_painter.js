@@ -140,7 +140,7 @@ export class FlamePainter {
         if (room < NARROWEST_LABEL) return;
         const { pen, view } = this;
         const func = view.model.functions[frame.func];
-        const name = this.fit(func ? [func.label, ...func.shorter] : ["all"], room);
+        const name = this.fit(func ? [func.label, func.brief, func.least] : ["all"], room);
         pen.fillText(name, x, baseline);
 
         const figure = view.model.isDiff

@@ -6,7 +6,8 @@
  * @typedef {object} Func
  * @property {string} name
  * @property {string} label The name, shortened if it is long.
- * @property {string[]} shorter For ever narrower frames.
+ * @property {string} brief Its class and method.
+ * @property {string} least Its method alone.
  * @property {Module} module
  * @property {string} source
  */
@@ -48,11 +49,12 @@ export class Model {
     /** @param {RawProfile} profile */
     addSide({ about, stacks, rows }) {
         const firstStack = this.stackCount;
-        const functions = about.functions.map(([name, module, file, line, label, ...shorter]) =>
+        const functions = about.functions.map(([name, module, file, line, label, brief, least]) =>
             this.addFunction({
                 name,
                 label: label || name,
-                shorter: shorter.filter(Boolean),
+                brief: brief || label || name,
+                least: least || brief || label || name,
                 module: about.modules[module],
                 source: file && line ? `${file}:${line}` : file,
             }),

@@ -1,7 +1,7 @@
 // The card that describes the frame under the pointer or the keyboard's cursor.
 
 import { verdict } from "./change.js";
-import { byId, clamp, element } from "./dom.js";
+import { breakable, byId, clamp, element } from "./dom.js";
 import { formatChange, formatCount, formatGrowth, formatShare, formatValue } from "./format.js";
 import { NEW, OLD } from "./model.js";
 import { moduleSwatch } from "./theme.js";
@@ -68,7 +68,7 @@ function describeFrame(view, frame) {
         element("dd", "remark", remark),
     ]);
     return [
-        element("p", "name", func?.name ?? "all"),
+        element("p", "name", breakable(func?.name ?? "all")),
         func ? describeOrigin(func) : "",
         element("dl", "", ...cells),
     ];
