@@ -14,8 +14,10 @@ dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = setup debian/changelog debian/control debian/copyright debian/rules \
-	debian/source/format debian/libprof-dev.install debian/libprof0.install \
-	debian/libprof0.lintian-overrides debian/prof-mono.install debian/prof.install
+	debian/source/format debian/prof.install debian/libprof-dev.install \
+	debian/libprof0.install debian/libprof0.lintian-overrides \
+	debian/libmono-profiler-stat.install debian/libmono-profiler-stat.lintian-overrides \
+	debian/libmono-profiler-stat.triggers
 
 # A provider file gives a header of probe macros, and an object that holds their semaphores.
 SUFFIXES = .d .gen.h .gen.lo .gen.o

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, SOURCE, run, seconds_in
+from harness import BUILD, PROF, SOURCE, run, seconds_in
 from installation import Installation, build_step, only_file
 from mono_harness import needs_agent
 
@@ -96,3 +96,22 @@ def test_uninstall_leaves_nothing(folder):
     assert files_under(folder) >= {"prof", "profd", "libprof.so", "prof.h", "libprof.pc", "prof.1"}
     build_step("make", "-C", BUILD, "uninstall", f"DESTDIR={folder}")
     assert not files_under(folder)
+
+
+@pytest.mark.skipif(not (SOURCE / ".git").exists(), reason="the source is not a git checkout")
+def test_the_tarball_has_every_file_but_the_linters(folder):
+    build_step("make", "-C", BUILD, "distdir", f"distdir={folder}/dist")
+    tracked = run("git", "-C", SOURCE, "ls-files").stdout.splitlines()
+    assert not [
+        name for name in tracked if name[0] != "." and not (folder / "dist" / name).exists()
+    ]
+
+
+def test_the_debian_packages_follow_the_version_and_the_dependencies():
+    version = run(PROF, "--version").stdout.split()[1]
+    assert (SOURCE / "debian" / "changelog").read_text().startswith(f"prof ({version}) ")
+    configuration = [SOURCE / "configure.ac", *SOURCE.glob("m4/prof_*.m4")]
+    development = r"[\w.+-]+-dev\b"
+    needed = set(re.findall(development, "".join(path.read_text() for path in configuration)))
+    listed = (SOURCE / "debian" / "control").read_text().split("\n\n")[0]
+    assert set(re.findall(development, listed)) == needed - {"libcmocka-dev"}

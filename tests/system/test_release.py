@@ -36,7 +36,7 @@ def from_packages(work, root):
     build_step("dpkg-buildpackage", "--no-sign", cwd=unpack_tarball(work))
     complaints = build_step("lintian", *work.glob("*.changes"), status=None)
     assert complaints.returncode == 0, complaints.stdout
-    for name in "prof", "libprof0", "libprof-dev", "prof-mono":
+    for name in "prof", "libprof0", "libprof-dev", "libmono-profiler-stat":
         [package] = work.glob(f"{name}_*.deb")
         run("dpkg-deb", "--extract", package, root)
 
