@@ -42,23 +42,44 @@ static void refresh_name(struct identity *identity)
     identity->name_due_at = now + identity->name_lifetime;
 }
 
+/* Puts a name in place of the first `count` frames. */
+static void name_leaf(struct thread *thread, const char *leaf, uint32_t count)
+{
+    struct stack_trace *trace = &thread->trace;
+    thread->identity.leaf = leaf;
+    thread->identity.leaf_id = name_id(bytes_of_text(leaf, LEAF_SIZE_MAX));
+    trace->depth -= count;
+    memmove(trace->frames + 1, trace->frames + count, trace->depth++ * sizeof *trace->frames);
+    trace->frames[0] = frame_make(thread->identity.leaf_id, 0);
+}
+
+/* The program asked for `call`. How a wrapper of ours carries that out is of no interest. */
+static void name_wrapped_call(struct thread *thread, const char *call)
+{
+    const struct stack_trace *trace = &thread->trace;
+    uint32_t ours = module_find((uintptr_t)name_leaf, false, &thread->unwinder.module_scratch).id;
+    uint32_t count = 1;
+    while (count < trace->depth && frame_id(trace->frames[count]) == ours)
+        count++;
+    if (count > 1)
+        name_leaf(thread, call, count);
+}
+
 void sample_walk_signal(struct thread *thread, const void *context)
 {
     refresh_name(&thread->identity);
     thread->identity.leaf_id = 0;
     unwind_signal(&thread->unwinder, context, sampler.settings.max_frames, &thread->trace);
+    if (thread->wall.call)
+        name_wrapped_call(thread, thread->wall.call);
 }
 
 void sample_walk_here(struct thread *thread, const char *leaf)
 {
-    struct stack_trace *trace = &thread->trace;
     refresh_name(&thread->identity);
     unwind_here(&thread->unwinder, SMALLER(sampler.settings.max_frames, STACK_DEPTH_MAX - 1),
-                trace);
-    thread->identity.leaf = leaf;
-    thread->identity.leaf_id = name_id(bytes_of_text(leaf, LEAF_SIZE_MAX));
-    memmove(trace->frames + 1, trace->frames, trace->depth++ * sizeof *trace->frames);
-    trace->frames[0] = frame_make(thread->identity.leaf_id, 0);
+                &thread->trace);
+    name_leaf(thread, leaf, 0);
 }
 
 static void forget_ids(struct batch *batch)

@@ -16,7 +16,7 @@
 #define LOOKS_PER_WAIT    16
 #define LOOK_INTERVAL_MAX (100 * MILLISECOND)
 /* Many parked threads slow both down, so that their cost stays under a hundredth of a core. */
-#define LOOK_PAUSE_PER_THREAD  (150 * MICROSECOND)
+#define LOOK_PAUSE_PER_THREAD  (400 * MICROSECOND)
 #define WRITE_PAUSE_PER_THREAD (3 * MILLISECOND)
 
 static struct thread *_Atomic sentinel;

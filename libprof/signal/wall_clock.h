@@ -26,10 +26,11 @@ struct wall_clock {
     _Atomic enum parking parking;
     /* Our signal was let in by a wrapper's ppoll or the like, which therefore has to go on. */
     volatile bool cut_wait_short;
-    int64_t interval;    /* of the timer */
-    int64_t sampled_to;  /* moves in whole periods */
-    int64_t off_charged; /* comparable with the monotonic clock less the thread's CPU clock */
-    int64_t cpu_time;    /* at the last signal; while parked, at the last look */
+    const char *volatile call; /* that a wrapper is shielding from our signal, or NULL */
+    int64_t interval;          /* of the timer */
+    int64_t sampled_to;        /* moves in whole periods */
+    int64_t off_charged;       /* comparable with the monotonic clock less the thread's CPU clock */
+    int64_t cpu_time;          /* at the last signal; while parked, at the last look */
     int64_t waiting_since;
     int64_t seen_parked_at; /* 0 before the sentinel's first look */
     uint64_t sleeps;        /* voluntary context switches, when it parked */

@@ -3,6 +3,7 @@
 static void park_in_section(const char *call)
 {
     lock(&current_thread->locked);
+    current_thread->wall.call = call;
     if (sampler.running)
         wall_clock_park_here(current_thread, call);
     unlock(&current_thread->locked);
@@ -46,7 +47,10 @@ void park_end(const signal_mask *blocked)
 {
     if (!*blocked)
         return;
-    BEGIN_SECTION;
+    struct section section = section_begin();
     resume_in_section();
     section.mask &= ~*blocked;
+    /* A sample of the CPU time that the call took comes now. */
+    section_end(&section);
+    current_thread->wall.call = NULL;
 }

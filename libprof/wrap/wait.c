@@ -40,6 +40,7 @@ int wait_out(struct wait *wait)
         errno = saved_errno;
         wait->left = time_until(deadline);
         wall->cut_wait_short = false;
+        wall->call = wait->name;
         result = wait->attempt(wait->arguments, wait->timeout ? &wait->left : NULL, &mask);
     } while (result < 0 && errno == EINTR && wall->cut_wait_short);
     wall->cut_wait_short = false;
@@ -47,5 +48,6 @@ int wait_out(struct wait *wait)
     if (parked)
         resume_thread();
     mask_change(SIG_SETMASK, before);
+    wall->call = NULL;
     return result;
 }

@@ -1,6 +1,7 @@
 """Waits are neither cut short nor missed."""
 
 import pytest
+from harness import seconds_in
 from hazard import beside_control
 
 
@@ -24,7 +25,10 @@ def test_every_wait_returns_as_it_would_and_shows_its_length(folder, program, fl
 
 
 def test_a_lone_poll_is_recorded_as_a_second(folder, waits):
-    beside_control(folder, waits, "poll_alone", clock="wall", daemon=True).assert_sampled("in_poll")
+    outcome = beside_control(folder, waits, "poll_alone", clock="wall", daemon=True)
+    waited = pytest.approx(outcome.measured["in_poll"], rel=0.1)
+    assert seconds_in(outcome.summary, "poll", "self") == waited
+    assert outcome.summary["off_cpu_seconds"] == waited
 
 
 def test_the_programs_own_signals_and_cancellation_still_end_a_wait(folder, waits):
