@@ -33,6 +33,8 @@ def from_clone(work, root):
 
 
 def from_packages(work, root):
+    if not all(map(shutil.which, ["dh", "lintian"])):
+        pytest.skip("it needs the packages debhelper and lintian")
     build_step("dpkg-buildpackage", "--no-sign", cwd=unpack_tarball(work))
     complaints = build_step("lintian", *work.glob("*.changes"), status=None)
     assert complaints.returncode == 0, complaints.stdout
