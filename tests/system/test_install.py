@@ -99,12 +99,13 @@ def test_uninstall_leaves_nothing(folder):
 
 
 @pytest.mark.skipif(not (SOURCE / ".git").exists(), reason="the source is not a git checkout")
-def test_the_tarball_has_every_file_but_the_linters(folder):
+def test_the_tarball_has_every_source_file_and_nothing_compiled(folder):
     build_step("make", "-C", BUILD, "distdir", f"distdir={folder}/dist")
     tracked = run("git", "-C", SOURCE, "ls-files").stdout.splitlines()
     assert not [
         name for name in tracked if name[0] != "." and not (folder / "dist" / name).exists()
     ]
+    assert not list((folder / "dist").rglob(".deps"))
 
 
 def test_the_debian_packages_follow_the_version_and_the_dependencies():
