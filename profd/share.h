@@ -8,7 +8,8 @@
 /* A user may have four fifths of what the other users leave. */
 static inline bool share_allows(uint64_t wanted_by_user, uint64_t held_by_others, uint64_t limit)
 {
-    return held_by_others < limit && wanted_by_user <= (limit - held_by_others) / 5 * 4;
+    uint64_t left = held_by_others < limit ? limit - held_by_others : 0;
+    return wanted_by_user <= left - left / 5;
 }
 
 #endif

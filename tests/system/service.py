@@ -60,9 +60,9 @@ class Profd:
 
 
 @contextlib.contextmanager
-def profd(folder, *flags, wrapper=(), **options):
+def profd(folder, *flags, wrapper=(), program=PROFD, **options):
     daemon = Profd(folder)
-    command = (*wrapper, PROFD, "--socket", daemon.socket, "--store", daemon.store, *flags)
+    command = (*wrapper, program, "--socket", daemon.socket, "--store", daemon.store, *flags)
     with open(folder / "log", "a") as log, started(*command, stderr=log, **options) as process:
         daemon.process = process
         wait_until(daemon.listens)
