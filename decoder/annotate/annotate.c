@@ -67,9 +67,10 @@ static void list_binary_code(struct listing *listing, bool instructions)
     const char *name = listing->module->name;
     const struct binary_status *status = binary_status(listing->binary);
     if (!instructions && !source_listing_has_lines(listing)) {
-        REMARK("%s has no source lines for this function%s", name,
+        REMARK("%s has no source lines for this function%s%s", name,
+               status->found_path ? ", so its instructions are shown" : "",
                status->state == BINARY_NAMED
-                   ? ": build it with -g, or pass --symbols DIR with its debug file"
+                   ? "; build it with -g, or pass --symbols DIR with its debug file"
                    : "");
         instructions = status->found_path;
     } else if (instructions && !status->found_path) {
@@ -86,11 +87,15 @@ static void list_binary_code(struct listing *listing, bool instructions)
 
 static void list_runtime_code(struct listing *listing, bool instructions)
 {
+    const tally_rows *lines = &listing->tally.lines;
     if (instructions)
         REMARK("there are no instructions to show: JIT-compiled code is not kept in a profile");
     if (!source_listing_has_lines(listing))
         REMARK("the runtime gave no source lines for this; with Mono, compile with -debug and run "
                "with 'mono --debug'");
+    else if (lines->count == 1 && lines->items->place.line == listing->function->line)
+        REMARK("all is on the function's first line, which may be the only one that the runtime "
+               "gave: a perf map has no others");
     source_listing_print(listing);
 }
 

@@ -9,8 +9,9 @@
 /* Only the functions that fit best count. */
 enum fit {
     FIT_NONE,
-    FIT_PART,      /* anywhere in the name, in any letter case */
-    FIT_LAST_PART, /* but for its scopes, template arguments and parameters */
+    FIT_PART,     /* anywhere in the name, in any letter case */
+    FIT_OUTLINE,  /* but for its scopes, template arguments and parameters */
+    FIT_AS_TYPED, /* the same, and what was given of those agrees; or but for a script's place */
     FIT_EXACT,
 };
 
@@ -42,11 +43,15 @@ static enum fit fit_of(const struct profile_function *function, const char *name
 {
     if (!strcmp(function->name, name) || !strcmp(function->mangled_name, name))
         return FIT_EXACT;
+    if (!strncmp(function->name, name, strlen(name)) && function->name[strlen(name)] == ' ')
+        return FIT_AS_TYPED; /* "parse main.js:12" */
     char *outline = outline_of(function->name);
     size_t length = strlen(outline), wanted = strlen(name_outline);
     bool ends_so = wanted && length >= wanted && !strcmp(outline + length - wanted, name_outline);
     free(outline);
-    return ends_so ? FIT_LAST_PART : strcasestr(function->name, name) ? FIT_PART : FIT_NONE;
+    if (ends_so)
+        return strstr(function->name, name) ? FIT_AS_TYPED : FIT_OUTLINE;
+    return strcasestr(function->name, name) ? FIT_PART : FIT_NONE;
 }
 
 static const struct profile_module *module_of(const struct profile *profile, struct match match)

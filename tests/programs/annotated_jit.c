@@ -32,7 +32,7 @@ int main(int argc, char **argv)
         .size = sizeof code,
         .start = memory,
         .length = sizeof loops,
-        .name = "counting",
+        .name = "get script:1",
         .file = argv[argc - 1],
         .rules = &(struct prof_frame_rule){0, PROF_FRAME_SP, 8, 0},
         .rule_count = 1,

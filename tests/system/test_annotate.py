@@ -170,14 +170,14 @@ def test_a_name_need_not_be_exact(recorded, name):
 
 
 def test_a_cpp_name_may_leave_out_scopes_arguments_and_parameters(tmp_path):
-    symbols = {"work": "_ZNK2ns3BoxIiE3getEv", "work_called": "_Z3puti", "descend": "_Z3putl"}
+    symbols = {"work": "_ZNK2ns3BoxIiE3getEv", "work_called": "_ZN2ns3putEi", "descend": "_Z3putl"}
     profile = build_and_record(tmp_path, "-g", *(f"-D{a}={b}" for a, b in symbols.items())).profile
     for name in "get", "Box::get", "ns::Box<int>::get() const", symbols["work"]:
         result = annotate(name, profile)
         assert result.stdout.startswith("ns::Box<int>::get() const  in ") and not result.stderr
     overloads = annotate("put", profile, status=1).stderr
     assert "put(int)" in overloads and "put(long)" in overloads
-    assert annotate("put(int)", profile).stdout.startswith("put(int)  in ")
+    assert annotate("put(int)", profile).stdout.startswith("ns::put(int)  in ")
 
 
 @pytest.mark.parametrize(
@@ -217,10 +217,19 @@ def test_jit_code_is_shown_by_the_lines_that_its_runtime_gave(program, tmp_path)
     script.write_text("count up\ncount down\n")
     account = record(profile, program("annotated_jit.c", *LINK_LIBPROF), script).stdout
     for flags in (), ("--asm",):
-        result = annotate(*flags, "counting", profile)
+        result = annotate(*flags, "get", profile)
         shares = [row_with(result.stdout, text).share for text in ("1  count up", "2  count down")]
         assert shares == shares_of(account.split())
         assert ("JIT-compiled code is not kept" in result.stderr) == bool(flags)
+
+
+def test_a_perf_map_is_said_to_have_only_first_lines(tmp_path):
+    script = tmp_path / "main.js"
+    script.write_text("\nfunction f(n) {\n  return n < 2 ? n : f(n - 1) + f(n - 2);\n}\nf(33);\n")
+    record(tmp_path / "p", "node", "--perf-basic-prof", script, cwd=tmp_path)
+    os.remove(f"/tmp/perf-{report(tmp_path / 'p')['processes'][0]['pid']}.map")
+    result = annotate("f", tmp_path / "p")
+    assert result.stdout.startswith("f main.js:2  in ") and "first line" in result.stderr
 
 
 @needs_agent
