@@ -10,6 +10,7 @@ static unsafe class Mixed
     [DllImport("libc")]
     static extern void qsort(int* items, long count, long size, Comparison compare);
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
     static int Compare(int* a, int* b) => *a - *b;
 
     [MethodImpl(MethodImplOptions.NoInlining)]

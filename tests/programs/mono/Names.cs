@@ -76,7 +76,7 @@ namespace Shop
         {
             string text = "";
             long number = 0;
-            new Basket<string>().Weigh(ref text, new Guid[0]);
+            new Basket<string>().Weigh(ref text, new Version[0]);
             new Basket<long>().Weigh(ref number, new float[0]);
             LargeFrame(0);
             HugeFrame(0);
