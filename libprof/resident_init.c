@@ -7,7 +7,17 @@
 #include <sys/auxv.h>
 #include <ucontext.h>
 
-/* The loader lists the program first. Each of the others is known by an address within it. */
+static void note(unsigned index, const struct image *image)
+{
+    residents.images[index] = *image;
+    residents.modules[index] =
+        (struct resident){image_extent(image, PF_X), image->start, span_size_of(image), 0};
+}
+
+/*
+ * Each kind is known by an address within it. The loader lists the program first, then itself
+ * among the libraries that the program began with, and adds later ones at the end.
+ */
 static int note_if_resident(struct dl_phdr_info *module, size_t size, void *landmarks)
 {
     (void)size;
@@ -18,14 +28,16 @@ static int note_if_resident(struct dl_phdr_info *module, size_t size, void *land
     struct bytes extent = image_extent(&image, 0);
     image.start = (uintptr_t)extent.data;
     image.size = extent.size;
-    for (int kind = 0; kind < RESIDENT_COUNT; kind++) {
+    bool has_kind = false;
+    for (unsigned kind = 0; kind < RESIDENT_KINDS; kind++) {
         uintptr_t landmark = ((const uintptr_t *)landmarks)[kind];
-        if (!residents.images[kind].size &&
-            (kind == RESIDENT_PROGRAM || image_segment_at(&image, landmark, 0).size)) {
-            residents.images[kind] = image;
-            residents.code[kind] = image_extent(&image, PF_X);
+        if (image_segment_at(&image, landmark, 0).size) {
+            note(kind, &image);
+            has_kind = true;
         }
     }
+    if (!has_kind && !residents.images[RESIDENT_LOADER].size && residents.count < RESIDENTS_MAX)
+        note(residents.count++, &image);
     return 0;
 }
 
@@ -43,15 +55,20 @@ static uintptr_t find_context_exit(void)
 
 void modules_init(void)
 {
-    if (residents.images[RESIDENT_PROGRAM].size)
+    if (residents.count)
         return;
-    uintptr_t landmarks[RESIDENT_COUNT] = {
+    uintptr_t landmarks[RESIDENT_KINDS] = {
+        [RESIDENT_PROGRAM] = getauxval(AT_ENTRY),
         [RESIDENT_LIBC] = (uintptr_t)gnu_get_libc_version(),
         [RESIDENT_LIBPROF] = (uintptr_t)note_if_resident,
         [RESIDENT_VDSO] = getauxval(AT_SYSINFO_EHDR),
         [RESIDENT_LOADER] = _r_debug.r_ldbase,
     };
+    residents.count = RESIDENT_KINDS;
     dl_iterate_phdr(note_if_resident, landmarks);
+    /* In a namespace made by dlmopen, the list is another, and any of it can go. */
+    if (!residents.images[RESIDENT_PROGRAM].size || !residents.images[RESIDENT_LOADER].size)
+        residents.count = RESIDENT_KINDS;
     residents.images[RESIDENT_PROGRAM].name = (const char *)getauxval(AT_EXECFN);
     residents.images[RESIDENT_VDSO].name = "[vdso]";
     residents.context_exit = find_context_exit();

@@ -89,9 +89,13 @@ uintptr_t eh_frame_search(struct bytes header, uintptr_t pc)
 
     intptr_t wanted = pc - (uintptr_t)header.data;
     size_t low = 0;
-    for (; count > 1; count -= count / 2)
+    for (; count > 1; count -= count / 2) {
+        /* The table is cold, so fetch both of the rows that may be needed next. */
+        __builtin_prefetch(cursor.at + (low + count / 4) * sizeof(struct table_entry));
+        __builtin_prefetch(cursor.at + (low + count * 3 / 4) * sizeof(struct table_entry));
         if (entry_at(cursor.at, low + count / 2).code <= wanted)
             low += count / 2;
+    }
     struct table_entry found = entry_at(cursor.at, low);
     return found.code <= wanted ? (uintptr_t)header.data + found.fde : 0;
 }

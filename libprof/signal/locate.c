@@ -4,10 +4,6 @@
 #include "libprof/signal/jit_table.h"
 #include "libprof/signal/rules.h"
 
-/* Samples land on any instruction, so a rule that holds for a whole block is cached just once. */
-#define BLOCK_SIZE     64
-#define BLOCK_KEY_FLAG ((uint64_t)1 << 62)
-
 struct module_span locate_module(struct unwinder *unwinder, uintptr_t address)
 {
     struct walk *walk = &unwinder->walk;
@@ -30,18 +26,19 @@ bool has_runtime_code(struct module_span module)
 
 static union rule module_rule(struct unwinder *unwinder, uint64_t frame, uintptr_t address)
 {
-    bool by_block = unwinder->walk.was_interrupted;
-    uint64_t block_key = (frame & -BLOCK_SIZE) | BLOCK_KEY_FLAG;
+    struct cfi *cfi = &unwinder->cfi;
+    bool is_anywhere = unwinder->walk.was_interrupted;
     union rule rule;
-    if (frame_id(frame) &&
-        ((by_block && rule_cache_get(block_key, &rule)) || rule_cache_get(frame, &rule)))
+    if (!frame_id(frame))
+        return rule_from_module(cfi, address);
+    if (is_anywhere ? rule_cache_get_near(frame, &rule) : rule_cache_get(frame, &rule))
         return rule;
 
-    rule = rule_from_module(&unwinder->cfi, address);
-    uintptr_t block = address & -BLOCK_SIZE;
-    by_block &= unwinder->cfi.row_start <= block && block + BLOCK_SIZE <= unwinder->cfi.row_end;
-    if (frame_id(frame))
-        rule_cache_put(by_block ? block_key : frame, rule);
+    rule = rule_from_module(cfi, address);
+    if (is_anywhere)
+        rule_cache_put_near(frame, address - cfi->row_start, cfi->row_end - address, rule);
+    else
+        rule_cache_put(frame, rule);
     return rule;
 }
 

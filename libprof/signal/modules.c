@@ -44,7 +44,6 @@ struct residents residents;
 
 static _Atomic uint32_t module_count;
 static _Atomic uint32_t text_size;
-static _Atomic uint32_t resident_ids[RESIDENT_COUNT];
 static _Atomic uint16_t hints[HINT_COUNT]; /* by address, the id last seen there */
 static _Atomic uint32_t tags[MODULES_MAX]; /* 0 until the entry is whole; dense, for searching */
 static struct module modules[MODULES_MAX];
@@ -157,16 +156,6 @@ static const struct module *published(uint32_t id)
     return is_whole ? &modules[id - 1] : NULL;
 }
 
-static uint32_t resident_id(enum resident_kind kind, struct module_scratch *scratch)
-{
-    uint32_t id = atomic_load(&resident_ids[kind]);
-    if (!id) {
-        id = find_or_add(&residents.images[kind], scratch);
-        atomic_store(&resident_ids[kind], id);
-    }
-    return id;
-}
-
 static uint32_t unloadable_id(struct image *image, struct module_scratch *scratch)
 {
     _Atomic uint16_t *hint = &hints[image->start / PAGE_BYTES % HINT_COUNT];
@@ -178,12 +167,13 @@ static uint32_t unloadable_id(struct image *image, struct module_scratch *scratc
     return id;
 }
 
-static enum resident_kind resident_at(uintptr_t address)
+/* Its index, or else their count. */
+static unsigned resident_at(uintptr_t address)
 {
-    enum resident_kind kind = 0;
-    while (kind < RESIDENT_COUNT && !resident_holds(kind, address))
-        kind++;
-    return kind;
+    unsigned index = 0;
+    while (index < residents.count && !resident_holds(index, address))
+        index++;
+    return index;
 }
 
 /* Fills in all but the program headers. _dl_find_object takes no lock. */
@@ -196,40 +186,46 @@ __attribute__((noinline)) static bool ask_loader(uintptr_t address, bool is_gues
     image->start = (uintptr_t)object.dlfo_map_start;
     image->size = (uintptr_t)object.dlfo_map_end - image->start;
     /* An address in a resident's data is no code, and its segments may be listed one by one. */
-    for (int kind = 0; kind < RESIDENT_COUNT; kind++)
-        if (object.dlfo_link_map->l_addr == residents.images[kind].bias &&
-            address - residents.images[kind].start < residents.images[kind].size)
+    for (unsigned index = 0; index < residents.count; index++)
+        if (address - residents.modules[index].start < residents.modules[index].size &&
+            object.dlfo_link_map->l_addr == residents.images[index].bias)
             return false;
     image->bias = object.dlfo_link_map->l_addr;
     image->name = object.dlfo_link_map->l_name;
     return !is_guess || memory_is_readable(image->start, 1);
 }
 
-/* A frame has 32 bits for its offset, so code further in is left as bare addresses. */
-static struct module_span span_of(const struct image *image, uint32_t id, uintptr_t address)
+__attribute__((noinline)) static struct module_span
+find_unloadable(uintptr_t address, bool is_guess, struct module_scratch *scratch)
 {
-    struct module_span span = {image->start, image->size < UINT32_MAX ? image->size : UINT32_MAX,
-                               id};
-    return module_span_holds(span, address) ? span : (struct module_span){0};
+    struct image image;
+    if (!ask_loader(address, is_guess, &image))
+        return (struct module_span){0};
+    return (struct module_span){image.start, span_size_of(&image), unloadable_id(&image, scratch)};
+}
+
+static struct module_span find_resident(unsigned index, struct module_scratch *scratch)
+{
+    struct resident *resident = &residents.modules[index];
+    if (!resident->id)
+        resident->id = find_or_add(&residents.images[index], scratch);
+    return (struct module_span){resident->start, resident->size, resident->id};
 }
 
 struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch)
 {
-    enum resident_kind kind = resident_at(address);
-    if (kind < RESIDENT_COUNT)
-        return span_of(&residents.images[kind], resident_id(kind, scratch), address);
-    struct image image;
-    if (!ask_loader(address, is_guess, &image))
-        return (struct module_span){0};
-    return span_of(&image, unloadable_id(&image, scratch), address);
+    unsigned index = resident_at(address);
+    struct module_span span = index < residents.count ? find_resident(index, scratch)
+                                                      : find_unloadable(address, is_guess, scratch);
+    return module_span_holds(span, address) ? span : (struct module_span){0};
 }
 
 bool module_image(uintptr_t address, struct image *image)
 {
-    enum resident_kind kind = resident_at(address);
-    if (kind == RESIDENT_COUNT)
+    unsigned index = resident_at(address);
+    if (index == residents.count)
         return ask_loader(address, false, image) && image_read_headers(image);
-    *image = residents.images[kind];
+    *image = residents.images[index];
     return true;
 }
 

@@ -19,6 +19,12 @@ struct module_span {
     uint32_t id; /* 0 past the limit */
 };
 
+/* A frame has 32 bits for its offset, so code further in is left as bare addresses. */
+static inline uint32_t span_size_of(const struct image *image)
+{
+    return image->size < UINT32_MAX ? image->size : UINT32_MAX;
+}
+
 static inline bool module_span_holds(struct module_span span, uintptr_t address)
 {
     return address - span.start < span.size;

@@ -19,10 +19,10 @@ enum {
 #define REGISTERS_OF_FRAME   (REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_PC))
 #define REGISTERS_PRESERVED  0xf048u /* across a call: rbx, rbp, r12 to r15 */
 
-#define WORD_SIZE     ((int)sizeof(uintptr_t))
-#define PAGE_BYTES    ((uintptr_t)4096) /* the smallest unit of protection */
-#define RED_ZONE_SIZE 128               /* below the stack pointer, and spared by signals */
-#define CALL_SIZE_MAX 7                 /* not counting prefixes */
+#define WORD_SIZE       ((int)sizeof(uintptr_t))
+#define PAGE_BYTES      ((uintptr_t)4096) /* the smallest unit of protection */
+#define STACK_ALIGNMENT 16                /* at a call */
+#define CALL_SIZE_MAX   7                 /* not counting prefixes */
 
 struct registers {
     uintptr_t value[REGISTER_COUNT];

@@ -55,19 +55,29 @@ static inline struct cached_rule *rule_cache_set(uint64_t key)
     return rule_cache[rule_cache_mix(key) >> (64 - RULE_CACHE_SET_BITS)];
 }
 
-/* The key must not be 0. */
+static inline uint64_t rule_cache_read(struct cached_rule *entry, union rule *rule)
+{
+    rule->bits = atomic_load_explicit(&entry->rule, memory_order_relaxed);
+    return atomic_load_explicit(&entry->seal, memory_order_relaxed) ^ rule_cache_mix(rule->bits);
+}
+
+/* The key is a module's frame or a bare address, and not 0. */
 static inline bool rule_cache_get(uint64_t key, union rule *rule)
 {
     struct cached_rule *set = rule_cache_set(key);
-    for (int way = 0; way < RULE_CACHE_WAYS; way++) {
-        rule->bits = atomic_load_explicit(&set[way].rule, memory_order_relaxed);
-        uint64_t seal = atomic_load_explicit(&set[way].seal, memory_order_relaxed);
-        if (__builtin_expect(seal == (key ^ rule_cache_mix(rule->bits)), true))
+    for (int way = 0; way < RULE_CACHE_WAYS; way++)
+        if (__builtin_expect(rule_cache_read(&set[way], rule) == key, true))
             return true;
-    }
     return false;
 }
 
 void rule_cache_put(uint64_t key, union rule rule);
+
+/*
+ * Samples land on any instruction, so for them a rule is cached with the range that it holds for:
+ * from `before` bytes before the frame to `after` bytes after it. These ignore `is_return_site`.
+ */
+bool rule_cache_get_near(uint64_t frame, union rule *rule);
+void rule_cache_put_near(uint64_t frame, uintptr_t before, uintptr_t after, union rule rule);
 
 #endif

@@ -65,24 +65,41 @@ static enum walk_end visit_frame(struct unwinder *unwinder, struct walk_limits l
 }
 
 /*
+ * The outer part of a stack seldom changes between samples. Looking its rules up by the stack
+ * pointer touches a page or two, and need not wait for each return address to be read.
+ */
+static inline bool recall_rule(struct unwinder *unwinder, uintptr_t sp, uint64_t frame,
+                               union rule *rule)
+{
+    struct recent_rule *recent = &unwinder->recent_rules[sp / STACK_ALIGNMENT % RECENT_RULE_COUNT];
+    *rule = recent->rule;
+    if (__builtin_expect(recent->frame == frame, true))
+        return true;
+    if (!rule_cache_get(frame, rule) || !rule->is_return_site ||
+        (rule->kind != RULE_SP && rule->kind != RULE_FP))
+        return false;
+    *recent = (struct recent_rule){frame, *rule};
+    return true;
+}
+
+/*
  * Does what visit_frame would for a run of ordinary callers in one module, and stops at the first
  * frame that needs anything more. Nearly all of a walk's time is spent here.
  */
-__attribute__((noinline)) static uint64_t *
-visit_cached_run(struct walk *walk, struct module_span module, uint64_t *frames, uint64_t *limit)
+__attribute__((noinline)) static uint64_t *visit_cached_run(struct unwinder *unwinder,
+                                                            struct module_span module,
+                                                            uint64_t *frames, uint64_t *limit)
 {
+    struct walk *walk = &unwinder->walk;
     uintptr_t *value = walk->registers.value;
     uintptr_t pc = value[REGISTER_PC], sp = value[REGISTER_SP], fp = value[REGISTER_FP];
     uint64_t frame_less_pc = frame_make(module.id, 0) - module.start - 1;
     uintptr_t lowest = walk->stack.start, room = walk->stack.end - lowest - WORD_SIZE;
     union rule rule;
     while (frames < limit && module_span_holds(module, pc - 1) &&
-           rule_cache_get(pc + frame_less_pc, &rule) && rule.is_return_site) {
-        uintptr_t caller_sp = sp + rule.frame_size;
-        if (rule.kind == RULE_FP)
-            caller_sp = fp + rule.frame_size;
-        else if (rule.kind != RULE_SP)
-            break;
+           recall_rule(unwinder, sp, pc + frame_less_pc, &rule)) {
+        uintptr_t caller_sp =
+            (__builtin_expect(rule.kind == RULE_FP, false) ? fp : sp) + rule.frame_size;
         uintptr_t pc_slot = caller_sp - WORD_SIZE, fp_slot = caller_sp + rule.saved_fp;
         if (caller_sp <= sp || pc_slot - lowest > room || fp_slot - lowest > room)
             break;
@@ -109,7 +126,8 @@ static void visit_cached_frames(struct unwinder *unwinder, struct walk_limits li
         if (!module.id || has_runtime_code(module))
             return;
         uint64_t *start = trace->frames + trace->depth;
-        uint64_t *end = visit_cached_run(walk, module, start, trace->frames + limits.max_frames);
+        uint64_t *end =
+            visit_cached_run(unwinder, module, start, trace->frames + limits.max_frames);
         if (end != start)
             walk->confirmed_depth = trace->depth += end - start;
         if (module_span_holds(module, walk->registers.value[REGISTER_PC] - 1))

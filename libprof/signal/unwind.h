@@ -5,6 +5,7 @@
 #include "libprof/signal/cfi.h"
 #include "libprof/signal/modules.h"
 #include "libprof/signal/readable.h"
+#include "libprof/signal/rule_cache.h"
 
 struct stack_trace {
     uint32_t depth;
@@ -27,10 +28,19 @@ struct walk {
     struct registers registers;
 };
 
+/* The rule last used at a place on the stack. It serves again if the same frame is found there. */
+struct recent_rule {
+    uint64_t frame;
+    union rule rule;
+};
+
+#define RECENT_RULE_COUNT 512
+
 /* One thread's scratch space and what it has learnt of its stack. It starts as all zeros. */
 struct unwinder {
     struct readable thread_stack;
     struct walk walk;
+    struct recent_rule recent_rules[RECENT_RULE_COUNT];
     struct registers caller;
     struct cfi cfi;
     struct module_scratch module_scratch;
