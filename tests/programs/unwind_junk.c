@@ -1,0 +1,97 @@
+/* unwind_junk KIND: spins where no caller can be found, among words that look like callers. */
+#include "burn.h"
+
+#include <err.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define STACK_WORDS 8192
+#define PAGE_WORDS  512
+#define SPINS       5000000
+
+/*
+ * Each switches to the stack and frame pointer that it is given, and counts down there. The first
+ * has no call frame information, and that of the others takes the switch to be a call.
+ */
+typedef void spinner(uintptr_t *sp, uintptr_t fp, long count);
+spinner spin_bare, spin_by_sp, spin_by_fp;
+
+#define SPINNER(name, begin, rule, end)                                                            \
+    ".globl " name "\n.type " name ", @function\n" name ":\n" begin "mov %rsp, %r8\n"              \
+    "mov %rbp, %r9\n"                                                                              \
+    "mov %rdi, %rsp\n"                                                                             \
+    "mov %rsi, %rbp\n" rule "1: dec %rdx\n"                                                        \
+    "jnz 1b\n"                                                                                     \
+    "mov %r9, %rbp\n"                                                                              \
+    "mov %r8, %rsp\n"                                                                              \
+    "ret\n" end ".size " name ", . - " name "\n"
+
+__asm__(".text\n" SPINNER("spin_bare", "", "", ""));
+__asm__(".text\n" SPINNER("spin_by_sp", ".cfi_startproc\n", "", ".cfi_endproc\n"));
+__asm__(".text\n" SPINNER("spin_by_fp", ".cfi_startproc\n",
+                          ".cfi_def_cfa rbp, 16\n.cfi_offset rbp, -16\n", ".cfi_endproc\n"));
+
+__attribute__((noinline)) void decoy(void)
+{
+    __asm__ volatile(".fill 64, 1, 0x90");
+}
+
+static uintptr_t junk_word(const uintptr_t *stack)
+{
+    switch (random() % 6) {
+    case 0:
+        return (uintptr_t)decoy + random() % 64;
+    case 1:
+        return (uintptr_t)(stack + random() % STACK_WORDS);
+    case 2:
+        return (uintptr_t)&stdout;
+    case 3:
+        return -(uintptr_t)(random() % 16);
+    case 4:
+        return random() % 16;
+    default:
+        return (uintptr_t)random() << 33 ^ random();
+    }
+}
+
+/* Its last page cannot be read. */
+static uintptr_t *map_junk_stack(void)
+{
+    uintptr_t *stack = mmap(NULL, STACK_WORDS * sizeof *stack, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (stack == MAP_FAILED)
+        err(1, "mmap");
+    for (int index = 0; index < STACK_WORDS; index++)
+        stack[index] = junk_word(stack);
+    mprotect(stack + STACK_WORDS - PAGE_WORDS, PAGE_WORDS * sizeof *stack, PROT_NONE);
+    return stack;
+}
+
+static uintptr_t frame_pointer(const char *kind, uintptr_t *stack, uintptr_t *sp)
+{
+    if (!strcmp(kind, "cycle")) {
+        sp[2] = (uintptr_t)(sp + 4);
+        sp[4] = (uintptr_t)(sp + 2);
+        return sp[4];
+    }
+    if (!strcmp(kind, "guard"))
+        return (uintptr_t)(stack + STACK_WORDS - PAGE_WORDS - random() % 2);
+    return junk_word(stack);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 2)
+        return 2;
+    spinner *const spinners[] = {spin_bare, spin_by_sp, spin_by_fp};
+    for (int round = 0; thread_seconds() < 0.4; round++) {
+        uintptr_t *stack = map_junk_stack();
+        uintptr_t *sp = stack + STACK_WORDS - PAGE_WORDS - 8 - 2 * (random() % PAGE_WORDS);
+        spinners[round % 3](sp, frame_pointer(argv[1], stack, sp), SPINS);
+        munmap(stack, STACK_WORDS * sizeof *stack);
+    }
+    puts("done");
+}
