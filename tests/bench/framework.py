@@ -16,10 +16,10 @@ import resource
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 HERE = Path(__file__).resolve().parent
 SOURCE = HERE.parents[1]
@@ -31,6 +31,8 @@ LINK_LIBPROF = (f"-I{SOURCE}/libprof", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/li
 WATCHDOG_SECONDS = 600
 
 Variables = Mapping[str, object]
+Variant = TypeVar("Variant")
+Result = TypeVar("Result")
 
 
 class Series:
@@ -98,15 +100,22 @@ def benchmark(function: Benchmark) -> Benchmark:
     return function
 
 
-def interleave(rounds: int, **variants: Callable[[], float]) -> dict[str, Series]:
+def rotate(
+    rounds: int, variants: Sequence[Variant], run: Callable[[Variant], Result]
+) -> dict[Variant, list[Result]]:
     """Runs each variant once a round, in an order that turns."""
-    results = {name: Series([]) for name in variants}
-    names = list(variants)
+    results: dict[Variant, list[Result]] = {variant: [] for variant in variants}
     for turn in range(rounds):
-        first = turn % len(names)
-        for name in names[first:] + names[:first]:
-            results[name].values.append(variants[name]())
+        first = turn % len(variants)
+        for variant in [*variants[first:], *variants[:first]]:
+            results[variant].append(run(variant))
     return results
+
+
+def interleave(rounds: int, **variants: Callable[[], float]) -> dict[str, Series]:
+    """The same, for functions that each give a number."""
+    results = rotate(rounds, list(variants), lambda name: variants[name]())
+    return {name: Series(values) for name, values in results.items()}
 
 
 def environment(extra: Variables | None = None) -> dict[str, str]:

@@ -1,0 +1,44 @@
+"""How cost grows with the program."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from framework import Figure, Series, benchmark, rotate
+from instruments import mean_handler, spin, spun, time_signals
+from profilers import Command, Gperftools, Perf, Prof, Unprofiled, fixed_cpu
+
+
+def costs(folder: Path, command: Command, idle: Command) -> Iterator[Figure]:
+    def timed(kind: type[Unprofiled], command: Command) -> tuple[Unprofiled, float]:
+        run = kind(folder)
+        timings = time_signals(run, command)
+        return run, mean_handler(timings) if timings else 0
+
+    resident_anyway = spun(timed(Unprofiled, idle)[0], "resident")
+    for kind, results in rotate(3, (Prof, Gperftools), lambda kind: timed(kind, command)).items():
+        runs = [run for run, _ in results]
+        samples = Series(run.samples() for run in runs)
+        resident = Series(spun(run, "resident") for run in runs) - resident_anyway
+        yield Figure(f"{kind.name}: handler", Series(mean for _, mean in results), "µs")
+        if kind is Prof:
+            outside = Series(run.cpu - spun(run, "cpu") for run in runs) - fixed_cpu(kind, folder)
+            yield Figure(f"{kind.name}: collector, a sample", outside / samples * 1e6, "µs")
+        yield Figure(f"{kind.name}: memory", resident, "KiB")
+        yield Figure(f"{kind.name}: a sample", Series(run.size() for run in runs) / samples, "B")
+    run = Perf(folder).run(command)
+    yield Figure("perf: a sample", run.size() / run.samples(), "B")
+
+
+@benchmark
+def growth(folder: Path) -> Iterator[Figure]:
+    """At 250 Hz: 1 thread, 50 frames, 4 libraries and 0.4 s, and then ten times each of these."""
+    cases = {
+        "base": (0.4, 1, 50, 4),
+        "10 threads": (0.4, 10, 50, 4),
+        "500 frames": (0.4, 1, 500, 4),
+        "40 libraries": (0.4, 1, 50, 40),
+        "4 s": (4, 1, 50, 4),
+    }
+    for case, (seconds, *shape) in cases.items():
+        for figure in costs(folder, spin(folder, seconds, *shape), spin(folder, 0, *shape)):
+            yield Figure(f"{case:<14}{figure.what}", figure.value, figure.unit)

@@ -1,0 +1,70 @@
+"""What profiling adds to the life of a process or a thread, however short that is."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from framework import PROF, Figure, Series, benchmark, interleave, measure, rotate
+from instruments import built, spin, spun
+from profilers import PROFILERS, Gperftools, Perf, Prof, Unprofiled, fixed_cpu, on_one_core
+
+SPAWNS = 40
+
+
+@benchmark
+def startup(folder: Path) -> Iterator[Figure]:
+    """Time added to the start and exit of /bin/true."""
+
+    def spawn(kind: type[Unprofiled]) -> Unprofiled:
+        run = kind(folder, 99)
+        variables = [f"{name}={value}" for name, value in run.variables().items()]
+        return run.run([built(folder, "spawn.c"), SPAWNS, *variables], {"LD_PRELOAD": ""})
+
+    runs = rotate(11, (Unprofiled, Prof, Gperftools), spawn)
+    plain, ours, peer = (Series(float(run.output()) for run in kind) for kind in runs.values())
+    cpu = {kind: Series(run.cpu for run in runs[kind]) - fixed_cpu(kind, folder) for kind in runs}
+    yield Figure("unprofiled", plain, "µs")
+    yield Figure("added by libprof", ours - plain, "µs")
+    yield Figure("added by gperftools", peer - plain, "µs")
+    yield Figure("libprof against gperftools", (ours - plain) / (peer - plain), "x", at_most=0.1)
+    with_profd = (cpu[Prof] - cpu[Unprofiled]) / SPAWNS * 1e6
+    yield Figure("CPU time added by libprof and profd", with_profd, "µs")
+
+    whole = interleave(
+        7,
+        ours=lambda: measure(PROF, "record", "-o", folder / "true.prof", "/bin/true").wall,
+        peer=lambda: measure(*Perf(folder).prefix(), "/bin/true").wall,
+    )
+    yield Figure("the whole of prof record", whole["ours"] * 1000, "ms")
+    yield Figure("the whole of perf record", whole["peer"] * 1000, "ms")
+
+
+@benchmark
+def threads(folder: Path) -> Iterator[Figure]:
+    """CPU time to create and join a thread that does nothing, on one core, at 99 Hz."""
+    command = [built(folder, "short_threads.c")]
+    with on_one_core():
+        runs = rotate(11, (Unprofiled, *PROFILERS), lambda kind: kind(folder, 99).run(command))
+    times = {kind: Series(float(run.output()) for run in runs[kind]) for kind in runs}
+    yield Figure("unprofiled", times[Unprofiled], "µs")
+    for kind in PROFILERS:
+        ratio = times[kind] / times[Unprofiled]
+        yield Figure(f"{kind.name} against that", ratio, "x", at_most=2 if kind is Prof else None)
+
+
+@benchmark
+def memory(folder: Path) -> Iterator[Figure]:
+    """Resident memory added to the program, shared code included, once every ring has wrapped."""
+
+    def added(thread_count: int) -> dict[type[Unprofiled], Series]:
+        command = spin(folder, 0.2, threads=thread_count, frames=100)
+        runs = rotate(
+            3, (Unprofiled, Prof, Gperftools), lambda kind: kind(folder, 4000).run(command)
+        )
+        sizes = {kind: Series(spun(run, "resident") for run in runs[kind]) for kind in runs}
+        return {kind: sizes[kind] - sizes[Unprofiled] for kind in (Prof, Gperftools)}
+
+    one, eleven = added(1), added(11)
+    for kind in Prof, Gperftools:
+        each, ours = (eleven[kind] - one[kind]) / 10, kind is Prof
+        yield Figure(f"{kind.name}: once", one[kind] - each, "KiB", at_most=1024 if ours else None)
+        yield Figure("  for each thread", each, "KiB", at_most=128 if ours else None)

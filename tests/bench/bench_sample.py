@@ -1,0 +1,80 @@
+"""What one sample costs."""
+
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from framework import BUILD, Figure, Series, benchmark, measure, rotate
+from instruments import (
+    Timing,
+    built,
+    by_perf_clock,
+    mean_handler,
+    median_handler,
+    spin,
+    spun,
+    time_signals,
+)
+from profilers import PROFILERS, WORKLOADS, Gperftools, Prof, Unprofiled, fixed_cpu
+
+
+@benchmark
+def walk(folder: Path) -> Iterator[Figure]:
+    """One walk of the stack with warm caches, beside libunwind's unw_backtrace."""
+    program = built(folder, "walk.c", BUILD / "tests" / "libunwinder.a", "-lunwind")
+    for frames in 32, 320:
+        rows = [line.split() for line in measure(program, frames).output.splitlines()]
+        ours, peer = (Series(map(float, column)) for column in zip(*rows))
+        yield Figure(f"{frames} frames", ours, "ns")
+        yield Figure(f"{frames} frames, against unw_backtrace", ours / peer, "x")
+
+
+@benchmark
+def handler(folder: Path) -> Iterator[Figure]:
+    """Time in the whole signal handler, while it takes turns with unw_backtrace alone."""
+    for name in "python3", "sqlite3":
+        command = WORKLOADS[name]
+        runs = [by_perf_clock(time_signals(Prof(folder, 999), command, "pu")) for _ in range(5)]
+        ours, peer = (Series(median_handler(run, turn) for run in runs) for turn in "pu")
+        our_mean, peer_mean = (Series(mean_handler(run, turn) for run in runs) for turn in "pu")
+        yield Figure(
+            f"{name} at 999 Hz, median", ours, "µs", at_most=3 if name == "python3" else None
+        )
+        yield Figure("  against unw_backtrace", ours / peer, "x", at_most=1)
+        yield Figure("  mean, with first sights and sending", our_mean, "µs")
+        yield Figure("  against unw_backtrace", our_mean / peer_mean, "x", at_most=1)
+        equal = rotate(3, (Prof, Gperftools), lambda kind: time_signals(kind(folder), command))
+        ours, peer = (Series(map(mean_handler, equal[kind])) for kind in (Prof, Gperftools))
+        yield Figure("  mean at 250 Hz", ours, "µs")
+        yield Figure("  against gperftools' handler", ours / peer, "x", at_most=1)
+
+
+def mean_lost(timings: list[Timing], turn: str) -> float:
+    return statistics.mean(timing.lost for timing in timings if timing.turn == turn and timing.lost)
+
+
+@benchmark
+def sample(folder: Path) -> Iterator[Figure]:
+    """Mean time that one sample of 32 frames takes from the program, the interrupt included."""
+    for rate, seconds in (999, 1), (250, 2):
+        runs = [time_signals(Prof(folder, rate), spin(folder, seconds), "peu") for _ in range(5)]
+        samples = [by_perf_clock(run) for run in runs] if rate > 250 else runs
+        ours, empty, peer = (Series(mean_lost(run, turn) for run in samples) for turn in "peu")
+        yield Figure(f"at {rate} Hz, with an empty handler", empty, "µs")
+        yield Figure("  prof against that", ours / empty, "x", at_most=1.1)
+        yield Figure("  unw_backtrace alone against that", peer / empty, "x")
+
+
+@benchmark
+def sample_peers(folder: Path) -> Iterator[Figure]:
+    """Time that one sample of 32 frames costs the program and the collector, all at 250 Hz."""
+    runs = rotate(5, (Unprofiled, *PROFILERS), lambda kind: kind(folder).run(spin(folder, 1.5)))
+    lost_anyway = Series(spun(run, "lost") for run in runs[Unprofiled])
+    for kind in PROFILERS:
+        samples = Series(run.samples() for run in runs[kind])
+        lost, cpu = (Series(spun(run, what) for run in runs[kind]) for what in ("lost", "cpu"))
+        yield Figure(f"{kind.name}: rate achieved", samples / cpu, "Hz")
+        yield Figure("  taken from the program", (lost - lost_anyway) / samples * 1e6, "µs")
+        if kind is not Gperftools:
+            outside = Series(run.cpu for run in runs[kind]) - cpu - fixed_cpu(kind, folder)
+            yield Figure("  spent by the collector", outside / samples * 1e6, "µs")
