@@ -1,6 +1,7 @@
 #include "libprof/signal/unwind.h"
 
 #include "libprof/signal/guess.h"
+#include "libprof/signal/ids.h"
 #include "libprof/signal/locate.h"
 #include "libprof/signal/resident.h"
 #include "libprof/signal/step.h"
@@ -28,6 +29,15 @@ static enum credit judge(const struct walk *walk, struct place *place)
     if (site == SITE_AFTER_CALL)
         return CREDIT_FULL;
     return site == SITE_UNREADABLE ? CREDIT_NONE : CREDIT_PROVISIONAL;
+}
+
+/* Mono enters its fault handler as if called from the fault, but further down the stack. */
+static bool has_staged_call(const struct walk *walk, const struct stack_trace *trace)
+{
+    const uint64_t *end = trace->frames + trace->depth;
+    return !walk->was_interrupted && trace->depth > 1 && frame_id(end[-1]) >= MODULE_ID_LIMIT &&
+           frame_id(end[-2]) < MODULE_ID_LIMIT &&
+           guess_return_site(walk->registers.value[REGISTER_PC]) == SITE_PLANTED;
 }
 
 struct walk_limits {
@@ -58,6 +68,8 @@ static enum walk_end visit_frame(struct unwinder *unwinder, struct walk_limits l
         walk->confirmed_depth = trace->depth;
     if (ends_context)
         return WALK_COMPLETE;
+    if (has_staged_call(walk, trace))
+        return WALK_BAD_FRAME;
     enum walk_end end =
         step_to_caller(unwinder, address, place.rule, trace->depth < limits.thorough_frames);
     walk->was_interrupted = place.rule.kind == RULE_SIGNAL;
