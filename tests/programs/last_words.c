@@ -13,8 +13,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Less than libprof holds back before it sends, so most samples are still in the process. */
-#define SECONDS 0.2
+/* libprof sends every quarter of a second, so many samples are still in the process at the end. */
+#define SECONDS 0.45
 
 static pthread_barrier_t both_done;
 

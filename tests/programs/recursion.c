@@ -11,7 +11,7 @@ static double ping(int depth);
 
 __attribute__((noinline)) static double pong(int depth)
 {
-    double spent = depth ? ping(depth - 1) : BURN(0.3);
+    double spent = depth ? ping(depth - 1) : BURN(0.8);
     returns++;
     return spent;
 }

@@ -1,4 +1,8 @@
-"""What prof record reports, against the clocks of the programs that it records."""
+"""What prof record reports, against the clocks of the programs that it records.
+
+Time in the kernel is sampled by ticks, so a function can be off by a few of them however long it
+runs. The programs run long enough for that to be well inside each bound.
+"""
 
 import signal
 
@@ -28,25 +32,25 @@ def assert_agreement(truth, summary):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_shares_match_the_programs_clock(tmp_path, program, compiler, level):
     split = program("split.c", level, "-fomit-frame-pointer", compiler=compiler)
-    truth, summary = measure(tmp_path / "profile", split, 0.8)
+    truth, summary = measure(tmp_path / "profile", split)
     assert_agreement(truth, summary)
     assert seconds_in(summary, "main") >= 0.99 * summary["seconds"]
 
 
 def test_shares_hold_across_threads(tmp_path, program):
-    assert_agreement(*measure(tmp_path / "profile", program("split.c"), 1, "threads"))
+    assert_agreement(*measure(tmp_path / "profile", program("split.c"), 2, "threads"))
 
 
 def test_shares_hold_across_a_tree_of_processes(tmp_path, program):
-    truth, summary = measure(tmp_path / "profile", program("split.c"), 1, "processes")
+    truth, summary = measure(tmp_path / "profile", program("split.c"), 2, "processes")
     assert_agreement(truth, summary)
     by_process = sorted(process["seconds"] for process in summary["processes"])
-    assert by_process == pytest.approx(sorted(truth.values()), abs=0.015)
+    assert by_process == pytest.approx(sorted(truth.values()), abs=0.015 * summary["seconds"])
 
 
 @pytest.mark.parametrize("flags, hertz", [((), 999), (("-F", "4kHz"), 4000)])
 def test_the_rate_is_not_bound_to_the_kernels_tick(tmp_path, program, flags, hertz):
-    truth, summary = measure(tmp_path / "profile", program("split.c"), 1, flags=flags)
+    truth, summary = measure(tmp_path / "profile", program("split.c"), 1.5, flags=flags)
     assert 0.951 * hertz <= summary["samples"] / sum(truth.values()) <= 1.05 * hertz
 
 

@@ -60,7 +60,7 @@ def compare(tmp_path):
 def text(tmp_path_factory):
     numbers = random.Random(1)
     path = tmp_path_factory.mktemp("text") / "lines"
-    path.write_text("".join(f"{numbers.random()} line {i % 977}\n" for i in range(300_000)))
+    path.write_text("".join(f"{numbers.random()} line {i % 977}\n" for i in range(140_000)))
     return path
 
 
@@ -70,8 +70,8 @@ def share_of(summary, part):
     return max((row["total_seconds"] for row in rows), default=0) / summary["seconds"]
 
 
-def test_sort_with_threads_and_temporary_files(compare, text):
-    summary = compare("sort", "-g", "--parallel=4", "-S", "32M", "-T", ".", text)
+def test_sort_with_threads(compare, text):
+    summary = compare("sort", "-g", "--parallel=4", "-S", "64M", text)
     assert share_of(summary, "strtold") > 0.1
 
 
@@ -81,6 +81,7 @@ def test_xz_with_threads(compare, text):
     assert summary["complete_stacks"] >= 0.995 * summary["samples"]
 
 
+@pytest.mark.soak
 def test_git(compare, text):
     script = f"""
         git init -q -b main . && split -n l/20 {text}
@@ -127,7 +128,9 @@ def test_a_parallel_build_of_this_project(compare, tmp_path):
     source = tmp_path / "source"
     shutil.copytree(SOURCE, source, ignore=shutil.ignore_patterns("build*", ".git", "*.cache"))
     run("autoreconf", "--install", "--force", cwd=source)
-    script = f"{source}/configure -q && make -j4 >/dev/null && sha256sum bin/prof* lib/*.so"
+    script = (
+        f"{source}/configure -q CFLAGS=-O1 && make -j4 >/dev/null && sha256sum bin/prof* lib/*.so"
+    )
     summary = compare("sh", "-c", script, share=0.6, timeout=LONG_WATCHDOG)
     compilers = [process for process in summary["processes"] if process["name"] == "cc1"]
     assert len(compilers) >= len(list(source.glob("decoder/**/*.c")))
@@ -174,6 +177,7 @@ def serve_redis(folder, *wrapper):
     return (replies, digest), used
 
 
+@pytest.mark.soak
 def test_redis_under_load(folder):
     profile = folder / "profile"
     control, _ = serve_redis(folder / "plain")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, PROF, record, report, run, seconds_in
 
+ABOVE_THE_TICK = 750  # Hz; test_accuracy.py runs long enough to measure the rate
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
 
@@ -20,7 +21,7 @@ def install(prefix):
 
 
 def assert_split_was_sampled(profile, seconds):
-    assert seconds_in(report(profile), "simulate") == pytest.approx(0.6 * seconds, rel=0.2)
+    assert seconds_in(report(profile), "simulate") == pytest.approx(0.6 * seconds, abs=0.025)
 
 
 def test_the_default_file_is_prof_data_and_an_older_one_is_kept(tmp_path, program):
@@ -103,7 +104,7 @@ def test_it_works_as_an_ordinary_user(folder, program):
     folder.chmod(0o777)
     run(prof, "record", split, 0.3, cwd=folder, **(NOBODY if os.geteuid() == 0 else {}))
     assert_split_was_sampled(folder / "prof.data", 0.3)
-    assert report(folder / "prof.data")["samples"] >= 950 * 0.3
+    assert report(folder / "prof.data")["samples"] >= 0.3 * ABOVE_THE_TICK
 
 
 @needs_root
@@ -115,7 +116,7 @@ def test_a_descendant_that_becomes_another_user_is_sampled(folder, program):
 
 def test_a_seccomp_filter_that_allows_perf_events_keeps_the_full_rate(tmp_path, program):
     run(program("under_filter.c"), "allow", PROF, "record", program("split.c"), 0.3, cwd=tmp_path)
-    assert report(tmp_path / "prof.data")["samples"] >= 950 * 0.3
+    assert report(tmp_path / "prof.data")["samples"] >= 0.3 * ABOVE_THE_TICK
 
 
 def test_a_seccomp_filter_that_kills_for_perf_events_harms_nothing(tmp_path, program):

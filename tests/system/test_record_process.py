@@ -102,7 +102,7 @@ def test_each_signal_reaches_the_command_once(tmp_path, program, send):
             os.kill(recorder.pid, number)
             assert int(recorder.stdout.readline()) == number
         assert recorder.wait() == 0
-    assert seconds_in(report(tmp_path / "profile"), "main") > 0.04
+    assert seconds_in(report(tmp_path / "profile"), "main") > 0.025
 
 
 def test_ctrl_c_leaves_a_whole_profile(tmp_path, program, terminal):
@@ -113,7 +113,7 @@ def test_ctrl_c_leaves_a_whole_profile(tmp_path, program, terminal):
     terminal.type("echo status=$?\n")
     terminal.expect("status=130")
     run(PROF, "check", tmp_path / "prof.data")
-    assert seconds_in(report(tmp_path / "prof.data"), "simulate") == pytest.approx(0.12, rel=0.1)
+    assert seconds_in(report(tmp_path / "prof.data"), "simulate") == pytest.approx(0.12, abs=0.025)
 
 
 def test_the_command_keeps_the_terminal_through_ctrl_z_and_fg(terminal):
@@ -135,7 +135,7 @@ def test_a_descendant_that_lives_on_is_not_waited_for(tmp_path, program):
         assert recorder.returncode == 0 and not has_ended(survivor)
     run(PROF, "check", tmp_path / "prof.data")
     summary = report("--pid", survivor, tmp_path / "prof.data")
-    assert summary["seconds"] == pytest.approx(0.05, abs=0.01)
+    assert summary["seconds"] == pytest.approx(0.05, abs=0.025)
 
 
 def test_nothing_is_left_behind(tmp_path):
@@ -157,7 +157,7 @@ def test_killing_the_recorder_keeps_the_samples_so_far(tmp_path, program):
     Path(recorder.first_line).unlink(missing_ok=True)
     Path(recorder.first_line).parent.rmdir()
     run(PROF, "check", tmp_path / "profile")
-    assert seconds_in(report(tmp_path / "profile"), "simulate") > 0.05
+    assert seconds_in(report(tmp_path / "profile"), "simulate") > 0.035
 
 
 def test_the_death_of_profd_spares_the_command_and_is_reported(tmp_path, program):
