@@ -63,6 +63,10 @@ def sample(folder: Path) -> Iterator[Figure]:
         yield Figure(f"at {rate} Hz, with an empty handler", empty, "µs")
         yield Figure("  prof against that", ours / empty, "x", at_most=1.1)
         yield Figure("  unw_backtrace alone against that", peer / empty, "x")
+        if rate > 250:
+            ticks = [[timing for timing in run if not timing.from_perf] for run in runs]
+            handled = Series(map(median_handler, ticks))
+            yield Figure("  median handler for each of the CPU timer's signals", handled, "µs")
 
 
 @benchmark

@@ -22,14 +22,14 @@ static void compare_walks(void)
     getcontext(&context);
     for (int round = 0; round < ROUNDS; round++) {
         uint32_t depth = 0;
-        double start = nanoseconds_on(CLOCK_MONOTONIC);
+        double start = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
         for (int count = 0; count < WALKS; count++)
             unwind_signal(&unwinder, &context, STACK_DEPTH_MAX, &trace);
-        double middle = nanoseconds_on(CLOCK_MONOTONIC);
+        double middle = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
         for (int count = 0; count < WALKS; count++)
             depth = unw_backtrace(addresses, STACK_DEPTH_MAX);
         printf("%f %f\n", (middle - start) / WALKS,
-               (nanoseconds_on(CLOCK_MONOTONIC) - middle) / WALKS);
+               (nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - middle) / WALKS);
         if (trace.end != WALK_COMPLETE || trace.depth != depth)
             errx(1, "the walks differ: %u frames and %u", trace.depth, depth);
     }
