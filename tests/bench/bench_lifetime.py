@@ -7,7 +7,7 @@ from framework import PROF, Figure, Series, benchmark, interleave, measure, rota
 from instruments import built, spin, spun
 from profilers import PROFILERS, Gperftools, Perf, Prof, Unprofiled, fixed_cpu, on_one_core
 
-SPAWNS = 40
+SPAWNS = 20
 
 
 @benchmark
@@ -16,7 +16,9 @@ def startup(folder: Path) -> Iterator[Figure]:
 
     def spawn(kind: type[Unprofiled]) -> Unprofiled:
         run = kind(folder, 99)
-        variables = [f"{name}={value}" for name, value in run.variables().items()]
+        # Rewriting one file would have gperftools wait for the disk.
+        wanted = run.variables() | ({"CPUPROFILE": "/dev/null"} if kind is Gperftools else {})
+        variables = [f"{name}={value}" for name, value in wanted.items()]
         return run.run([built(folder, "spawn.c"), SPAWNS, *variables], {"LD_PRELOAD": ""})
 
     runs = rotate(11, (Unprofiled, Prof, Gperftools), spawn)
