@@ -16,6 +16,7 @@
 #define FULL_WEIGHT (BLOCK_PAYLOAD_MAX - RECORD_SIZE_MAX - 8192)
 
 _Static_assert(BLOCK_PAYLOAD_MAX / SAMPLE_WEIGHT <= PACKED_SAMPLES_MAX, "readers accept any pack");
+_Static_assert(BLOCK_PAYLOAD_MAX <= PACKED_FRAMES_MAX, "readers accept any pack");
 
 bool pack_full(const struct pack *pack)
 {
@@ -38,6 +39,28 @@ void pack_add_record(struct pack *pack, struct bytes record)
     add_once(pack, &pack->records, record, record.size);
 }
 
+static uint32_t add_kind(struct pack *pack, const struct sample_kind *kind)
+{
+    if (pack->samples.count) {
+        uint32_t last = pack->samples.items[pack->samples.count - 1].kind;
+        if (!memcmp(pack->kinds.keys.items + last * sizeof *kind, kind, sizeof *kind))
+            return last;
+    }
+    return add_once(pack, &pack->kinds, bytes_of(kind, sizeof *kind), KIND_WEIGHT);
+}
+
+static uint32_t add_stack(struct pack *pack, const struct sample *sample)
+{
+    uint32_t count = pack->stacks.count;
+    uint32_t leaf = stack_tree_add(&pack->stacks, sample->frames, sample->depth);
+    pack->weight += (pack->stacks.count - count) * FRAME_WEIGHT;
+    /* Its depth takes no bytes, but counts towards what a reader will unfold. */
+    if (!pack->stacks.nodes[leaf].ends_stack)
+        pack->weight += STACK_WEIGHT + sample->depth;
+    pack->stacks.nodes[leaf].ends_stack = true;
+    return leaf;
+}
+
 void pack_add_sample(struct pack *pack, uint16_t ring, const struct sample *sample)
 {
     if (!pack->samples.count || sample->time < pack->first_time)
@@ -46,14 +69,12 @@ void pack_add_sample(struct pack *pack, uint16_t ring, const struct sample *samp
         pack->last_time = sample->time;
 
     struct sample_kind kind = {ring, sample->thread, sample->labels, sample->metric, sample->flags};
-    struct bytes frames = bytes_of(sample->frames, sample->depth * sizeof *sample->frames);
-    *ARRAY_EXTEND(&pack->samples, 1) = (struct pack_sample){
-        .ordinal = sample->ordinal,
-        .value = sample->value,
-        .time = sample->time,
-        .kind = add_once(pack, &pack->kinds, bytes_of(&kind, sizeof kind), KIND_WEIGHT),
-        .stack = add_once(pack, &pack->stacks, frames, STACK_WEIGHT + sample->depth * FRAME_WEIGHT),
-    };
+    struct pack_sample added = {sample->ordinal, sample->value, sample->time, add_kind(pack, &kind),
+                                add_stack(pack, sample)};
+    if (pack->samples.count < pack->samples.capacity)
+        pack->samples.items[pack->samples.count++] = added;
+    else
+        ARRAY_PUSH(&pack->samples, added);
     pack->weight += SAMPLE_WEIGHT;
 }
 
@@ -61,7 +82,7 @@ void pack_free(struct pack *pack)
 {
     intern_free(&pack->records);
     intern_free(&pack->kinds);
-    intern_free(&pack->stacks);
+    stack_tree_free(&pack->stacks);
     free(pack->samples.items);
     *pack = (struct pack){0};
 }

@@ -4,20 +4,21 @@
 
 #include "format/intern.h"
 #include "format/record_decode.h"
+#include "format/stack_tree.h"
 
 struct pack_sample {
     uint64_t ordinal;
     uint64_t value;
     uint64_t time;
     uint32_t kind;
-    uint32_t stack;
+    uint32_t stack; /* a node of the tree */
 };
 
 /* A zeroed pack is empty. */
 struct pack {
     struct intern_table records;
     struct intern_table kinds;
-    struct intern_table stacks;
+    struct stack_tree stacks;
     ARRAY(struct pack_sample) samples;
     uint64_t first_time; /* of the samples */
     uint64_t last_time;

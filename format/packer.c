@@ -7,31 +7,27 @@
 #include <stdlib.h>
 #include <zstd.h>
 
+/* The columns hold small numbers in no order: entropy coding gains much, and short matches nothing.
+ */
 #define COMPRESSION_LEVEL 1
+#define SHORTEST_MATCH    7
+#define MATCH_TABLE_BITS  10
 /* A column this long pays for a zstd block, and so for entropy tables, of its own. */
 #define OWN_BLOCK_SIZE 128
 
-struct stack {
-    const uint64_t *frames; /* leaf first */
-    uint32_t depth;
-    uint32_t shared; /* frames at the root end that the stack before it has too */
-    uint32_t number; /* in the pack */
-};
-
-struct frame {
-    uint64_t value;
-    uint32_t number; /* in `seen_frames` */
+/* What is worked out about each node of the pack's tree. */
+struct node {
+    uint32_t frame_number;
+    uint32_t stack_number;
+    uint32_t first_child; /* children are linked in the order of their frames */
+    uint32_t next_sibling;
 };
 
 struct packer {
     ZSTD_CCtx *zstd;
     struct writer columns[COLUMN_COUNT];
-    ARRAY(struct stack) stacks;
-    ARRAY(uint32_t) stack_ranks; /* from a stack's number in the pack to that in the block */
-    struct intern_table seen_frames;
-    ARRAY(uint32_t) added_frames; /* as numbers in `seen_frames` */
-    ARRAY(struct frame) frames;
-    ARRAY(uint32_t) frame_ranks;
+    ARRAY(struct node) nodes;
+    ARRAY(uint32_t) order; /* two lists of nodes, for sorting */
     ARRAY(uint64_t) last_callees;
     ARRAY(uint64_t) last_values;
     /* Only the pages that are used ever become memory. */
@@ -46,119 +42,99 @@ struct packer *packer_new(void)
     struct packer *packer = allocated(calloc(1, sizeof *packer));
     packer->zstd = allocated(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_minMatch, SHORTEST_MATCH);
+    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_hashLog, MATCH_TABLE_BITS);
     return packer;
 }
 
 void packer_free(struct packer *packer)
 {
     ZSTD_freeCCtx(packer->zstd);
-    free(packer->stacks.items);
-    free(packer->stack_ranks.items);
-    intern_free(&packer->seen_frames);
-    free(packer->added_frames.items);
-    free(packer->frames.items);
-    free(packer->frame_ranks.items);
+    free(packer->nodes.items);
+    free(packer->order.items);
     free(packer->last_callees.items);
     free(packer->last_values.items);
     free(packer);
 }
 
-static uint64_t frame_from_root(const struct stack *stack, uint32_t level)
+/* All nodes but the root. A radix sort, on just the bytes in which frames differ. */
+static const uint32_t *sort_by_frame(struct packer *packer, const struct stack_tree *tree)
 {
-    return stack->frames[stack->depth - 1 - level];
-}
-
-static uint32_t shared_depth(const struct stack *a, const struct stack *b)
-{
-    uint32_t limit = a->depth < b->depth ? a->depth : b->depth, level = 0;
-    while (level < limit && frame_from_root(a, level) == frame_from_root(b, level))
-        level++;
-    return level;
-}
-
-static int compare_stacks(const void *left, const void *right)
-{
-    const struct stack *a = left, *b = right;
-    uint32_t level = shared_depth(a, b);
-    if (level == a->depth || level == b->depth)
-        return (int)a->depth - (int)b->depth;
-    return frame_from_root(a, level) < frame_from_root(b, level) ? -1 : 1;
-}
-
-static int compare_frames(const void *left, const void *right)
-{
-    const struct frame *a = left, *b = right;
-    return (a->value > b->value) - (a->value < b->value);
-}
-
-/* In this order the stacks walk the call tree depth first, so each node is written once. */
-static void sort_stacks(struct packer *packer, const struct pack *pack)
-{
-    uint32_t count = intern_count(&pack->stacks);
-    struct stack *stacks = ARRAY_ZEROED(&packer->stacks, count);
-    for (uint32_t i = 0; i < count; i++) {
-        struct bytes key = intern_key(&pack->stacks, i);
-        stacks[i] = (struct stack){(const uint64_t *)key.data, key.size / sizeof(uint64_t), 0, i};
-    }
-    qsort(stacks, count, sizeof *stacks, compare_stacks);
-
-    uint32_t *ranks = ARRAY_ZEROED(&packer->stack_ranks, count);
-    for (uint32_t i = 0; i < count; i++) {
-        ranks[stacks[i].number] = i;
-        stacks[i].shared = i ? shared_depth(&stacks[i - 1], &stacks[i]) : 0;
-    }
-}
-
-static void gather_frames(struct packer *packer)
-{
-    intern_clear(&packer->seen_frames);
-    packer->added_frames.count = packer->frames.count = 0;
-    for (size_t i = 0; i < packer->stacks.count; i++) {
-        const struct stack *stack = &packer->stacks.items[i];
-        uint32_t *added = ARRAY_EXTEND(&packer->added_frames, stack->depth - stack->shared);
-        for (uint32_t level = stack->shared; level < stack->depth; level++) {
-            uint64_t frame = frame_from_root(stack, level);
-            uint32_t number = intern(&packer->seen_frames, &frame, sizeof frame);
-            if (number == packer->frames.count)
-                ARRAY_PUSH(&packer->frames, ((struct frame){frame, number}));
-            *added++ = number;
-        }
-    }
-}
-
-static void write_frames(struct packer *packer)
-{
-    struct frame *frames = packer->frames.items;
-    size_t count = packer->frames.count;
-    if (count)
-        qsort(frames, count, sizeof *frames, compare_frames);
-
-    uint32_t *ranks = ARRAY_ZEROED(&packer->frame_ranks, count);
+    size_t count = tree->count - 1;
+    uint32_t *from = ARRAY_ZEROED(&packer->order, 2 * count), *to = from + count;
+    uint64_t differing = 0;
     for (size_t i = 0; i < count; i++) {
-        ranks[frames[i].number] = i;
-        writer_varint(&packer->columns[COLUMN_FRAMES],
-                      frames[i].value - (i ? frames[i - 1].value : 0));
+        from[i] = i + 1;
+        differing |= tree->nodes[i + 1].frame ^ tree->nodes[1].frame;
     }
+    const struct stack_node *nodes = tree->nodes;
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if (!(uint8_t)(differing >> shift))
+            continue;
+        uint32_t ends[256] = {0};
+        for (size_t i = 1; i <= count; i++)
+            ends[(uint8_t)(nodes[i].frame >> shift)]++;
+        for (size_t digit = 1; digit < COUNT_OF(ends); digit++)
+            ends[digit] += ends[digit - 1];
+        for (size_t i = count; i--;)
+            to[--ends[(uint8_t)(nodes[from[i]].frame >> shift)]] = from[i];
+        uint32_t *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    return from;
 }
 
-/* A call site mostly calls what it called before, and a function's frames have close numbers. */
-static void write_stacks(struct packer *packer)
+/* Also numbers each node's frame, and links the nodes. Gives the number of distinct frames. */
+static uint32_t write_frames(struct packer *packer, const struct stack_tree *tree)
 {
-    uint64_t *last_callees = ARRAY_ZEROED(&packer->last_callees, packer->frames.count);
-    uint64_t last_root = 0;
-    const uint32_t *added = packer->added_frames.items;
-    uint32_t path[STACK_DEPTH_MAX], depth = 0;
-
-    for (size_t i = 0; i < packer->stacks.count; i++) {
-        const struct stack *stack = &packer->stacks.items[i];
-        writer_varint(&packer->columns[COLUMN_SHAPES], depth - stack->shared);
-        writer_varint(&packer->columns[COLUMN_SHAPES], stack->depth - stack->shared);
-        for (depth = stack->shared; depth < stack->depth; depth++) {
-            uint64_t *last = depth ? &last_callees[path[depth - 1]] : &last_root;
-            path[depth] = packer->frame_ranks.items[*added++];
-            writer_varint(&packer->columns[COLUMN_CALLEES], zigzag(path[depth] - *last));
-            *last = path[depth];
+    struct node *nodes = ARRAY_ZEROED(&packer->nodes, tree->count);
+    const uint32_t *order = sort_by_frame(packer, tree);
+    uint32_t count = 0;
+    uint64_t last = 0;
+    for (size_t i = 0; i < tree->count - 1; i++) {
+        uint64_t frame = tree->nodes[order[i]].frame;
+        if (!count || frame != last) {
+            writer_varint(&packer->columns[COLUMN_FRAMES], frame - last);
+            last = frame;
+            count++;
         }
+        nodes[order[i]].frame_number = count - 1;
+    }
+    for (size_t i = tree->count - 1; i--;) {
+        struct node *parent = &nodes[tree->nodes[order[i]].parent];
+        nodes[order[i]].next_sibling = parent->first_child;
+        parent->first_child = order[i];
+    }
+    return count;
+}
+
+/*
+ * Depth first, so that each node is written once. A call site mostly calls what it called before,
+ * and a function's frames have close numbers.
+ */
+static void write_stacks(struct packer *packer, const struct stack_tree *tree, uint32_t frame_count)
+{
+    struct node *nodes = packer->nodes.items;
+    uint64_t *last_callees = ARRAY_ZEROED(&packer->last_callees, frame_count + 1);
+    nodes[0].frame_number = frame_count;
+    uint32_t stacks = 0, dropped = 0, added = 0;
+    for (uint32_t node = 0;; added++) {
+        if (tree->nodes[node].ends_stack) {
+            writer_varint(&packer->columns[COLUMN_SHAPES], dropped);
+            writer_varint(&packer->columns[COLUMN_SHAPES], added);
+            nodes[node].stack_number = stacks++;
+            dropped = added = 0;
+        }
+        uint32_t next = nodes[node].first_child;
+        for (; !next && node; node = tree->nodes[node].parent, dropped++)
+            next = nodes[node].next_sibling;
+        if (!next)
+            return;
+        uint64_t *last = &last_callees[nodes[node].frame_number];
+        writer_varint(&packer->columns[COLUMN_CALLEES], zigzag(nodes[next].frame_number - *last));
+        *last = nodes[next].frame_number;
+        node = next;
     }
 }
 
@@ -188,7 +164,7 @@ static void write_samples(struct packer *packer, const struct pack *pack)
         writer_varint(&columns[COLUMN_ORDINAL], zigzag(sample->ordinal - next_ordinal));
         writer_varint(&columns[COLUMN_VALUE], zigzag(sample->value - last_values[sample->kind]));
         writer_varint(&columns[COLUMN_TIME], zigzag(sample->time - expected));
-        writer_varint(&columns[COLUMN_STACK], packer->stack_ranks.items[sample->stack]);
+        writer_varint(&columns[COLUMN_STACK], packer->nodes.items[sample->stack].stack_number);
         next_ordinal = sample->ordinal + 1;
         last_values[sample->kind] = sample->value;
         last_time = sample->time;
@@ -233,10 +209,8 @@ struct bytes packer_encode(struct packer *packer, const struct pack *pack, uint6
     writer_put(&packer->columns[COLUMN_RECORDS], pack->records.keys.items,
                pack->records.keys.count);
     write_kinds(&packer->columns[COLUMN_KINDS], pack);
-    sort_stacks(packer, pack);
-    gather_frames(packer);
-    write_frames(packer);
-    write_stacks(packer);
+    if (pack->stacks.count)
+        write_stacks(packer, &pack->stacks, write_frames(packer, &pack->stacks));
     write_samples(packer, pack);
 
     struct packed_summary summary = {now, now, 0, 0};

@@ -26,7 +26,7 @@ struct client {
     uint64_t heard_at;
     uint64_t period_began;
 
-    uint64_t samples_before; /* this period */
+    uint64_t samples_before;   /* this period */
     uint64_t samples_a_second; /* in the last period */
 };
 

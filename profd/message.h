@@ -13,7 +13,12 @@ struct message {
     size_t descriptor_count;
 };
 
-enum reception { RECEIVED_MESSAGE, RECEIVED_NOTHING, RECEIVED_END, RECEIVED_GARBAGE };
+enum reception {
+    RECEIVED_MESSAGE,
+    RECEIVED_NOTHING,
+    RECEIVED_END,
+    RECEIVED_GARBAGE
+};
 
 /* Never waits. The payload is valid until the next call. Release the message in every case. */
 enum reception message_receive(int socket, struct message *message);

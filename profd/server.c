@@ -25,7 +25,11 @@
 #define DRAIN_PATIENCE       (60 * SECOND)
 
 /* Any other event holds the address of a client. */
-enum { EVENT_LISTENER = 2, EVENT_SIGNAL, EVENT_STORE };
+enum {
+    EVENT_LISTENER = 2,
+    EVENT_SIGNAL,
+    EVENT_STORE
+};
 
 static sigset_t stopping_signals(void)
 {

@@ -96,7 +96,11 @@ static void print_clients(const json_t *clients)
 {
     static const struct {
         const char *title, *key;
-        enum { ID, COUNT, TEXT } kind;
+        enum {
+            ID,
+            COUNT,
+            TEXT
+        } kind;
     } columns[] = {
         {"Pid", "pid", ID},
         {"Uid", "uid", ID},

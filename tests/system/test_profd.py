@@ -33,7 +33,9 @@ def test_a_live_program_is_stored_in_short_blocks_that_stand_alone(folder, progr
 
 
 def test_a_program_that_goes_idle_is_stored_while_it_lives(folder):
-    script = "import time\nwhile time.process_time() < .2: pass\nprint(time.process_time())\ninput()"
+    script = (
+        "import time\nwhile time.process_time() < .2: pass\nprint(time.process_time())\ninput()"
+    )
     with profd(folder) as daemon:
         options = {"env": daemon.environment(), "stdin": -1}
         with started(sys.executable, "-uc", script, **options) as child:

@@ -74,7 +74,9 @@ def test_a_segment_s_name_covers_its_times_even_for_late_samples(folder):
         assert len(stored_samples(daemon.stop())) == 40
     for segment in segments(daemon.store):
         _, first, last = map(int, segment.stem.split("-"))
-        assert all(first <= at // 10**6 <= last for _, at, _ in stored_samples(read_blocks(segment)))
+        assert all(
+            first <= at // 10**6 <= last for _, at, _ in stored_samples(read_blocks(segment))
+        )
     assert report("--since", "10m", daemon.store)["samples"] == 30
     assert report("--until", "10m", daemon.store)["samples"] == 10
 
