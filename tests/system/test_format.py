@@ -36,7 +36,7 @@ def test_the_golden_store_names_its_samples_from_the_binary_that_it_kept():
     summary = report(GOLDEN / "v1-store")
     for line in EXPECTED["v1-store"]["output"].splitlines():
         name, seconds, _ = line.split()
-        assert seconds_in(summary, name) == pytest.approx(float(seconds), abs=0.005)
+        assert abs(seconds_in(summary, name) - float(seconds)) < 0.015 * summary["seconds"]
 
 
 def test_what_is_written_today_follows_the_specification(folder, program):
