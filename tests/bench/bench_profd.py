@@ -17,7 +17,7 @@ from framework import LIBPROF, PROF, PROFD, SOURCE, WATCHDOG_SECONDS, Figure, Se
 from framework import benchmark, compile_program, environment, interleave, measure, report
 
 sys.path.append(str(SOURCE / "tests" / "system"))
-from synthetic import START, Process, block  # type: ignore[import-not-found] # noqa: E402
+from synthetic import START, Process, block  # type: ignore # noqa: E402
 
 HEADER_SIZE, RAW, HELLO = 40, 1, 16
 
@@ -191,14 +191,14 @@ def profd_query(folder: Path) -> Iterator[Figure]:
         profd.store.mkdir()
         for number in range(segments):
             start = START + number * 300 * 10**6
-            process = Process(start=start).sample("main;work", 20_000)
+            process = Process(start=start).sample("main;work", 2000)
             name = f"{number + 1:010}-{start // 10**6 - 3}-{start // 10**6 + 302}.prof"
             (profd.store / name).write_bytes(bytes(process))
 
     def ask(profd: Profd) -> float:
         window = ("--since", "2024-05-01T12:30:00Z", "--until", "2024-05-01T12:35:00Z")
         cost = measure(PROF, "report", "--json", *window, profd.store)
-        assert json.loads(cost.output)["samples"] == 20_000
+        assert json.loads(cost.output)["samples"] == 2000
         return cost.cpu
 
     small, large = Profd(folder, "hour"), Profd(folder, "ten-hours")
