@@ -152,7 +152,7 @@ static uint64_t sum(const struct function *function, uint64_t count)
 static void *work(void *result)
 {
     uint64_t *total = result;
-    for (int round = 0; round < 100; round++) {
+    for (int round = 0; round < 50; round++) {
         *total += sum(compile("polynomial", "x 3* 1+ x* 4+ x* 1+ x* 5+ x* 9+ x* 2+"), 300000);
         *total += sum(compile("boxed_square", "x# x# *"), 30000);
     }

@@ -103,6 +103,8 @@ def mono_size(folder: Path) -> Iterator[Figure]:
     )
     yield Figure("the agent through profd", packed, "B")
     yield Figure("through profd against log:sample", packed / peer, "x", at_most=1 / 3)
+    files = (folder / "packed.prof").stat().st_size / (folder / "peer.mlpd").stat().st_size
+    yield Figure("the same for the whole file, so idle hits do not count", files, "x")
 
 
 def naming_cost(folder: Path, classes: int) -> tuple[Series, Series]:

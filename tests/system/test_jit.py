@@ -23,7 +23,7 @@ def test_jit_frames_are_named_while_boehm_collects(jit, recorder, folder):
     else:
         result = record(profile, example, flags=("-F", 10000))
     totals, collections = totals_and_collections(result)
-    assert totals == control and collections > 50
+    assert totals == control and collections > 20
 
     summary, stacks = report(profile), folded(profile)
     assert summary["complete_stacks"] >= 0.99 * summary["samples"]

@@ -83,6 +83,18 @@ def test_stacks_reach_the_root_while_mcs_compiles(folder):
     assert sum(row["self_seconds"] for row in unnamed) < 0.01 * summary["seconds"]
 
 
+def test_no_caller_is_invented_under_a_fault(folder):
+    """Mono enters its handler as if from the faulting method, with another stack pointer."""
+    to_a_file(folder / "profile", assembly("Stress"), 0.4, "Faults")
+    callers = {
+        stack[at - 1] if at else "Stress.<Faults> is out of reach"
+        for stack in folded(folder / "profile")
+        for at, name in enumerate(stack)
+        if name in ("Stress.Divide(int)", "Stress.Length(int[])")
+    }
+    assert callers and all(caller.startswith("Stress.<Faults>") for caller in callers)
+
+
 def test_mono_generates_the_same_code(folder):
     def sizes(result):
         return sorted(re.findall(r"Method (.*) emitted at .*\(code length (\d+)\)", result.stdout))
