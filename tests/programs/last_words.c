@@ -24,7 +24,7 @@ __attribute__((noinline)) static void work(void)
     pthread_barrier_wait(&both_done);
 }
 
-static void *work_and_stay(void *unused)
+static void *work_and_stay(__attribute__((unused)) void *argument)
 {
     work();
     for (;;)

@@ -23,17 +23,17 @@ static void *report(const char *stage, double spent)
     return NULL;
 }
 
-STAGE simulate(void *unused)
+STAGE simulate(__attribute__((unused)) void *argument)
 {
     return report("simulate", BURN(0.6 * seconds));
 }
 
-STAGE render(void *unused)
+STAGE render(__attribute__((unused)) void *argument)
 {
     return report("render", BURN(0.3 * seconds));
 }
 
-STAGE save(void *unused)
+STAGE save(__attribute__((unused)) void *argument)
 {
     return report("save", BURN(0.1 * seconds));
 }

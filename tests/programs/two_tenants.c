@@ -20,7 +20,7 @@ __attribute__((noinline)) static void walk(int depth)
     returns++;
 }
 
-static void *serve(void *unused)
+static void *serve(__attribute__((unused)) void *argument)
 {
     pthread_setname_np(pthread_self(), "worker");
     prof_label_set("tenant", "small");
