@@ -9,13 +9,14 @@ from profilers import Command, Gperftools, Perf, Prof, Unprofiled, fixed_cpu
 
 
 def costs(folder: Path, command: Command, idle: Command) -> Iterator[Figure]:
-    def timed(kind: type[Unprofiled], command: Command) -> tuple[Unprofiled, float]:
+    def timed(kind: type[Unprofiled]) -> tuple[Unprofiled, float]:
         run = kind(folder)
-        timings = time_signals(run, command)
-        return run, mean_handler(timings) if timings else 0
+        return run, mean_handler(time_signals(run, command))
 
-    resident_anyway = spun(timed(Unprofiled, idle)[0], "resident")
-    for kind, results in rotate(3, (Prof, Gperftools), lambda kind: timed(kind, command)).items():
+    control = Unprofiled(folder)
+    time_signals(control, idle)
+    resident_anyway = spun(control, "resident")
+    for kind, results in rotate(3, (Prof, Gperftools), timed).items():
         runs = [run for run, _ in results]
         samples = Series(run.samples() for run in runs)
         resident = Series(spun(run, "resident") for run in runs) - resident_anyway

@@ -10,8 +10,9 @@ from pathlib import Path
 from framework import Unavailable, compile_program
 from profilers import Command, Unprofiled
 
-# In a longer one, another process had the CPU.
+# In a signal that passes both of these, another process had the CPU.
 MICROSECONDS_MAX = 500
+MEDIANS_MAX = 5
 
 built = functools.cache(compile_program)
 
@@ -46,7 +47,8 @@ def time_signals(run: Unprofiled, command: Command, turns: str = "p") -> list[Ti
     run.run(command, {"LD_PRELOAD": preload, "STOPWATCH_TURNS": turns, "STOPWATCH_OUTPUT": log})
     rows = [line.split() for line in log.read_text().splitlines()]
     timings = [Timing(row[0], row[1] == "1", int(row[2]) / 1e3, int(row[3]) / 1e3) for row in rows]
-    return [timing for timing in timings if timing.in_handler < MICROSECONDS_MAX]
+    limit = max(MICROSECONDS_MAX, MEDIANS_MAX * median_handler(timings) if timings else 0)
+    return [timing for timing in timings if timing.in_handler < limit]
 
 
 def by_perf_clock(timings: list[Timing]) -> list[Timing]:
