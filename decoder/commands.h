@@ -1,4 +1,4 @@
-/* The commands of prof. Each takes its own name as argv[0] and returns the exit status. */
+/* The commands of prof. Each takes its options from argv[1] on, and returns the exit status. */
 #ifndef DECODER_COMMANDS_H
 #define DECODER_COMMANDS_H
 

@@ -5,6 +5,7 @@
 #include "format/array.h"
 
 #include <err.h>
+#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +44,10 @@ static int dispatch(int argc, char **argv)
         print_usage(stderr);
         return EXIT_USAGE;
     }
+    if (argc == 3 && !strcmp(argv[1], "help") && *argv[2] != '-') {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    }
     if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
         print_usage(stdout);
         return EXIT_SUCCESS;
@@ -52,8 +57,11 @@ static int dispatch(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (!strcmp(argv[1], commands[i].name))
-            return commands[i].run(argc - 1, argv + 1);
+        if (strcmp(argv[1], commands[i].name) != 0)
+            continue;
+        /* getopt starts its messages with this, and so they match all others. */
+        argv[1] = program_invocation_short_name;
+        return commands[i].run(argc - 1, argv + 1);
     }
     warnx("'%s' is not a command; 'prof --help' lists them", argv[1]);
     return EXIT_USAGE;

@@ -1,8 +1,8 @@
 /*
  * The options that every view and export shares, and the call that loads what they ask for.
  *
- *     static const struct option options[] = {{"json", no_argument, NULL, 'j'}, QUERY_OPTIONS,
- * {0}}; struct query query = {0};
+ *     static const struct option options[] = {..., QUERY_OPTIONS, {0}};
+ *     struct query query = {0};
  *     ... in the getopt_long loop:  default: if (!query_option(&query, option, optarg)) usage...
  *     struct profile *profile = query_load(&query, argc - optind, argv + optind);
  */

@@ -101,13 +101,15 @@ static void warn_about(struct profile *profile, const char *path)
         text_warn("%s: %s", path, profile->why_empty);
 }
 
-static bool has_lost_binary(const struct profile *profile)
+static bool needs_lost_binary(const struct profile *profile)
 {
-    for (size_t i = 0; i < profile->modules.count; i++) {
-        if (module_is_lost(&profile->modules.items[i]))
-            return true;
-    }
-    return false;
+    struct totals *totals = totals_by_function(profile);
+    bool needed = false;
+    for (size_t i = 0; i < profile->functions.count; i++)
+        needed |= totals[i].total.value > profile->total.value / 100 &&
+                  module_is_lost(&profile->modules.items[profile->functions.items[i].module]);
+    free(totals);
+    return needed;
 }
 
 static bool compare(const struct request *request, struct profile *old, struct profile *new)
@@ -116,7 +118,7 @@ static bool compare(const struct request *request, struct profile *old, struct p
         old->rows.count &&new->rows.count &&new->metric == METRIC_TIME)
         warnx(
             "one profile is of wall-clock time and one of CPU time; --on-cpu compares like parts");
-    if (has_lost_binary(old))
+    if (needs_lost_binary(old))
         warnx("a binary with no names is compared as a whole: keep a copy of the old build, and "
               "name its folder with --symbols");
 

@@ -94,7 +94,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct query query = {.metric = choice & 0x80 ? METRIC_ALLOC : METRIC_TIME,
                           .bucket_limit = choice & 0x40 ? 4 : 0,
                           .since = choice & 0x20 ? 2000 : 0,
-                          .merges_threads = choice & 0x02, .detail = choice % 3};
+                          .merges_threads = choice & 0x02,
+                          .detail = choice % 3};
     if (choice & 0x10)
         query_option(&query, choice & 0x08 ? QUERY_LABEL : QUERY_THREAD, "k=v*");
     setenv("COLUMNS", choice & 0x04 ? "20" : "80", 1);
