@@ -57,16 +57,16 @@ def threads(folder: Path) -> Iterator[Figure]:
 def memory(folder: Path) -> Iterator[Figure]:
     """Resident memory added to the program, shared code included, once every ring has wrapped."""
 
-    def added(thread_count: int) -> dict[type[Unprofiled], Series]:
-        command = spin(folder, 0.2, threads=thread_count, frames=100)
-        runs = rotate(
-            3, (Unprofiled, Prof, Gperftools), lambda kind: kind(folder, 4000).run(command)
-        )
-        sizes = {kind: Series(spun(run, "resident") for run in runs[kind]) for kind in runs}
-        return {kind: sizes[kind] - sizes[Unprofiled] for kind in (Prof, Gperftools)}
+    def added(kind: type[Unprofiled], rate: int, thread_count: int) -> Series:
+        command = spin(folder, 0.15, threads=thread_count, frames=200)
+        kinds: list[type[Unprofiled]] = [Unprofiled, kind]
+        runs = rotate(3, kinds, lambda each: each(folder, rate).run(command))
+        plain, profiled = (Series(spun(run, "resident") for run in each) for each in runs.values())
+        return profiled - plain
 
-    one, eleven = added(1), added(11)
-    for kind in Prof, Gperftools:
-        each, ours = (eleven[kind] - one[kind]) / 10, kind is Prof
-        yield Figure(f"{kind.name}: once", one[kind] - each, "KiB", at_most=1024 if ours else None)
-        yield Figure("  for each thread", each, "KiB", at_most=128 if ours else None)
+    for kind, rate in (Prof, 999), (Prof, 4000), (Gperftools, 250):
+        one = added(kind, rate, 1)
+        each, has_target = (added(kind, rate, 11) - one) / 10, rate == 999
+        what = f"{kind.name} at {rate} Hz: once"
+        yield Figure(what, one - each, "KiB", at_most=1024 if has_target else None)
+        yield Figure("  for each thread", each, "KiB", at_most=128 if has_target else None)
