@@ -41,7 +41,7 @@ struct shared_header {
 
 /*
  * Opens a slot; the ring is the rest of it. Offsets count bytes since the stream began and are
- * never reset: a byte lies at its offset modulo the ring's size. tail <= sent <= head.
+ * never reset: a byte lies at its offset modulo the ring's size. No offset passes `head`.
  */
 struct ring_control {
     /* The end of the last whole record. Stored with release order, after the record. */

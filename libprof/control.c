@@ -33,16 +33,15 @@ static void for_each_locked(void (*action)(struct thread *), int64_t deadline)
     }
 }
 
-static void start_clocks_if_known_alive(struct thread *thread)
+static void start_clocks_if_entered(struct thread *thread)
 {
-    if (!thread->adopted || thread == current_thread)
+    if (thread->entered || thread == current_thread)
         thread_start_clocks(thread, false);
 }
 
 static void start_all_clocks(struct section *section)
 {
-    sampler.wall_signal = sampler.settings.wall ? signal_bit(sampler.settings.signal) : 0;
-    for_each_locked(start_clocks_if_known_alive, NO_DEADLINE);
+    for_each_locked(start_clocks_if_entered, NO_DEADLINE);
     struct thread *self = current_thread;
     if (!self)
         return;
@@ -52,8 +51,7 @@ static void start_all_clocks(struct section *section)
     unlock(&self->locked);
 }
 
-/* Nothing would stop a program from resetting SIGPROF to its fatal default. SIGURG's is harmless.
- */
+/* Without wrappers, a program could reset SIGPROF to its fatal default. SIGURG's is harmless. */
 static int default_signal(void)
 {
     return sampler.interposing && !sigprof_given_up ? SIGPROF : SIGURG;
@@ -101,6 +99,7 @@ static int start(const struct prof_options *options, bool unasked, struct sectio
     run_begin();
     if ((result = open_sink()))
         return result;
+    sampler.wall_signal = settings->wall ? signal_bit(settings->signal) : 0;
     sampler.running = true;
     PROBE(START, sampler.pid, settings->frequency);
     SAY_DEBUG("sampling the ", settings->wall ? "wall" : "CPU", " clock with SIG",
@@ -148,6 +147,7 @@ void control_give_up_sigprof(void)
     signal_borrow(SIGURG);
     if (sampler.running && sampler.settings.signal == SIGPROF) {
         sampler.settings.signal = SIGURG;
+        sampler.wall_signal = sampler.settings.wall ? signal_bit(SIGURG) : 0;
         for_each_locked(thread_stop_clocks, NO_DEADLINE);
         start_all_clocks(&section);
     }
@@ -208,6 +208,7 @@ static int stop(void)
     /* Once each lock has been had, no handler is at work, and none will begin. */
     for_each_locked(thread_stop_clocks, NO_DEADLINE);
     sampler.wall_signal = 0;
+    run_count_unseen_threads();
     flush_all(NO_DEADLINE);
     last_run = take_stats();
     for_each_locked(unmap_ring, NO_DEADLINE);
@@ -238,6 +239,19 @@ static int while_running(int (*action)(void))
 int prof_stop(void)
 {
     return while_running(stop);
+}
+
+static int stop_unless_told_to_stay(void)
+{
+    if (sampler.settings.samples_in_sandbox)
+        return 0;
+    run_refused(REFUSED_BY_SANDBOX, EPERM);
+    return stop();
+}
+
+void control_leave_sandbox(void)
+{
+    while_running(stop_unless_told_to_stay);
 }
 
 int prof_flush(void)
@@ -285,6 +299,7 @@ void control_prepare_exit(struct thread *execing)
     if (sampler.running) {
         sampler.run.exiting = true;
         for_each_locked(settle, deadline);
+        run_count_unseen_threads();
         /* Most children of a fork only exec, and have nothing to tell. */
         if (sink_tried() || sampler.run.counters[COUNTER_UNCOVERED_NANOSECONDS])
             flush_all(deadline);

@@ -14,6 +14,9 @@ void control_stand_by(void);
 /* Leaves SIGPROF to libc's profiler, now and from now on. */
 void control_give_up_sigprof(void);
 
+/* Stops sampling before the program installs a seccomp filter, which knows nothing of our calls. */
+void control_leave_sandbox(void);
+
 /* The rest need a section. */
 
 /* Sends all, and each later sample at once. It stops the clocks of `execing`, unless NULL. */

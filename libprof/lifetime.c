@@ -34,9 +34,12 @@ static void after_fork(void)
 static void after_fork_in_child(void)
 {
     BEGIN_SECTION;
-    sampler.pid = KERNEL(getpid);
+    own_process_claim();
     adopt_unlock();
     program_actions_unlock();
+    /* The parent may itself be a bare clone, whose calls have passed by our wrappers. */
+    for (signal_mask rest = borrowed_signals; rest; rest &= rest - 1)
+        signal_borrow(__builtin_ctzll(rest) + 1);
     wall_clock_forget_sentinel();
     threads_after_fork();
     control_after_fork();
@@ -71,7 +74,7 @@ static void learn_of_machine(void)
     sampler.tick = nanoseconds_of(tick) ?: 4 * MILLISECOND;
     sampler.page_size = getauxval(AT_PAGESZ);
     sampler.signal_frame_size = sysconf(_SC_MINSIGSTKSZ);
-    sampler.pid = KERNEL(getpid);
+    own_process_claim();
 }
 
 static void init(void)

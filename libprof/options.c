@@ -133,6 +133,11 @@ static long parse_perf(const char *word)
         word, [PERF_UNLESS_FILTERED] = "auto", [PERF_ALWAYS] = "always", [PERF_NEVER] = "never");
 }
 
+static long parse_seccomp(const char *word)
+{
+    return INDEX_IN(word, "stop", "sample");
+}
+
 static long parse_switch(const char *word)
 {
     long index = INDEX_IN(word, "0", "1", "no", "yes", "off", "on", "false", "true");
@@ -220,6 +225,8 @@ int options_resolve(struct settings *settings, const struct prof_options *option
                                             "STKFLT, XCPU or RTMIN+N, or the number of one");
     settings->perf = read_variable(variable, "PROF_PERF", parse_perf, PERF_UNLESS_FILTERED,
                                    "auto, always or never");
+    settings->samples_in_sandbox =
+        read_variable(variable, "PROF_SECCOMP", parse_seccomp, 0, "stop or sample");
     settings->socket_owner =
         read_variable(variable, "PROF_SOCKET_OWNER", parse_whole_number, 0, "a numeric user id");
     settings->send_binaries = !settings->output[0] && read_variable(variable, "PROF_BINARIES",

@@ -22,3 +22,19 @@ bool lock_by(_Atomic bool *wanted, int64_t deadline)
     }
     return true;
 }
+
+/* A child in a new pid namespace can have its parent's pid, but gets this page as zeros. */
+static _Alignas(PAGE_BYTES) bool claimed[PAGE_BYTES];
+
+void own_process_claim(void)
+{
+    if (!sampler.pid)
+        KERNEL(madvise, claimed, sizeof claimed, MADV_WIPEONFORK);
+    sampler.pid = KERNEL(getpid);
+    claimed[0] = true;
+}
+
+bool in_own_process(void)
+{
+    return claimed[0] && KERNEL(getpid) == sampler.pid;
+}

@@ -30,10 +30,10 @@ static inline void lock(_Atomic bool *wanted)
     lock_by(wanted, NO_DEADLINE);
 }
 
+/* Makes our state this process's own. */
+void own_process_claim(void);
+
 /* False in a child of vfork or of a bare clone, which must leave our state alone. */
-static inline bool in_own_process(void)
-{
-    return KERNEL(getpid) == sampler.pid;
-}
+bool in_own_process(void);
 
 #endif

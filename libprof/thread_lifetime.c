@@ -7,6 +7,7 @@
 #include "libprof/wrap/signal_stack.h"
 
 #include <pthread.h>
+#include <threads.h>
 
 /* Its destructor runs however a thread ends. Without it, ends are found by looking. */
 static pthread_key_t exit_key;
@@ -50,6 +51,7 @@ static void occupy(struct thread *slot, bool newborn)
     signal_stack_lend(slot, newborn);
     lock(&slot->locked);
     slot->tid = KERNEL(gettid);
+    slot->entered = true;
     /* One that registers itself may be doing so from its last destructor. */
     slot->adopted = !newborn || !have_exit_key;
     thread_start_clocks(slot, newborn);
@@ -104,28 +106,47 @@ static void *run_thread(void *claimed)
     return routine(argument);
 }
 
-WRAPPER(int, pthread_create, pthread_t *id, const pthread_attr_t *attributes,
-        void *(*routine)(void *), void *argument)
+/* The slot for a thread that is about to start; or NULL, and it starts without us. */
+static struct thread *prepare_slot(void *(*routine)(void *), void *argument)
 {
     /* Another library's constructor may start threads before ours has run. */
     library_init();
-    __auto_type create = NEXT(pthread_create);
     if (!in_own_process())
-        return create(id, attributes, routine, argument);
+        return NULL;
     int saved_errno = errno;
     struct thread *slot = thread_claim();
     errno = saved_errno;
     if (!slot) {
         run_count(COUNTER_THREADS_WITHOUT_CLOCK, 1);
-        return create(id, attributes, routine, argument);
+        return NULL;
     }
     slot->routine = routine;
     slot->argument = argument;
     slot->wish = current_thread ? current_thread->wish : (struct mask_wish){0};
-    int error = create(id, attributes, run_thread, slot);
-    if (error)
+    return slot;
+}
+
+WRAPPER(int, pthread_create, pthread_t *id, const pthread_attr_t *attributes,
+        void *(*routine)(void *), void *argument)
+{
+    struct thread *slot = prepare_slot(routine, argument);
+    int error =
+        NEXT(pthread_create)(id, attributes, slot ? run_thread : routine, slot ? slot : argument);
+    if (error && slot)
         thread_unclaim(slot);
     return error;
+}
+
+/* The two kinds of routine differ only in their result, which lies in the same register. */
+WRAPPER(int, thrd_create, thrd_t *id, thrd_start_t routine, void *argument)
+{
+    struct thread *slot = prepare_slot((void *)routine, argument);
+    if (!slot)
+        return NEXT(thrd_create)(id, routine, argument);
+    int result = NEXT(thrd_create)(id, (void *)run_thread, slot);
+    if (result != thrd_success)
+        thread_unclaim(slot);
+    return result;
 }
 
 void threads_after_fork(void)

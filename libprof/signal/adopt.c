@@ -43,7 +43,7 @@ static void review(struct thread *thread)
 {
     if (!alive(thread->tid)) {
         dismiss(thread);
-    } else if (!thread->cpu.timer.exists) {
+    } else if (!thread->cpu.timer.exists && !thread->cpu.refused) {
         /* Every thread blocks all signals for a moment as it starts and ends: count it later. */
         if (safe_to_signal(thread))
             thread_start_clocks(thread, false);

@@ -34,10 +34,13 @@ void program_action_swap(int number, const struct sigaction *action, struct siga
 /* In the child of a fork, where a thread that is gone may have been swapping. */
 void program_actions_unlock(void);
 
-/* Does with a signal that is not ours what the kernel would have done. `wish` may be NULL. */
-void pass_to_program(siginfo_t *info, ucontext_t *context, const struct mask_wish *wish);
+/*
+ * Does with a signal that is not ours what the kernel would have done. It may not return, if our
+ * handler was called `from_kernel` and not by another library's.
+ */
+void pass_to_program(siginfo_t *info, ucontext_t *context, bool from_kernel);
 
-/* Makes a signal pending again, for the thread or the process as it was before. */
-void signal_requeue(siginfo_t *info);
+/* Takes what our clocks have left pending off the queue. These signals must be blocked. */
+void signals_discard_ours(signal_mask signals);
 
 #endif

@@ -13,8 +13,7 @@ enum cpu_time {
 /* How far the charged time can stray from the true time by chance. */
 #define STRAY_TICKS 4
 
-/* Reading a CPU clock is a system call, so a signal that holds no surprise does it only so often.
- */
+/* Reading a CPU clock is a system call, so a signal with no surprise does it only so often. */
 #define SIGNALS_PER_READING 4
 #define TICKS_PER_READING   16
 
@@ -45,10 +44,12 @@ void cpu_clock_start(struct thread *thread, bool newborn)
     if (clock->timer.exists)
         return;
     *clock = (struct cpu_clock){.perf_is_next = sample_period() < sampler.tick};
-    if (!timer_open(&clock->timer, thread, clock_of(thread, TIME_EXACT), SOURCE_CPU_TIMER))
+    clock->refused =
+        !timer_open(&clock->timer, thread, clock_of(thread, TIME_EXACT), SOURCE_CPU_TIMER);
+    if (clock->refused)
         return;
     if (!newborn) {
-        clock->charged = cpu_time_of(thread);
+        clock->settled = clock->charged = cpu_time_of(thread);
         clock->user = ticked_user_time(thread);
     }
     /*
@@ -64,17 +65,22 @@ void cpu_clock_settle(struct thread *thread)
     struct cpu_clock *clock = &thread->cpu;
     if (!clock->timer.exists)
         return;
+    run_count(COUNTER_UNCOVERED_NANOSECONDS, clock->held);
+    clock->held = 0;
     int64_t missing = cpu_time_of(thread) - clock->charged;
     /* The timer alone is never later than this, unless the thread has been off the CPU at ticks. */
     if (missing > timer_period() + (clock->perf_page ? STRAY_TICKS : 1) * sampler.tick) {
         run_count(COUNTER_UNCOVERED_NANOSECONDS, missing);
         clock->charged += missing;
     }
+    sampler.run.accounted += clock->charged - clock->settled;
+    clock->settled = clock->charged;
 }
 
 void cpu_clock_stop(struct thread *thread)
 {
     timer_close(&thread->cpu.timer);
+    thread->cpu.refused = false;
     if (thread->cpu.perf_page)
         perf_event_close(thread->cpu.perf_page);
     thread->cpu.perf_page = NULL;
@@ -185,6 +191,11 @@ struct charge cpu_clock_charge(struct thread *thread, const siginfo_t *info)
     if (clock->perf_page)
         charge.flags |= SAMPLE_PERF_CLOCK;
     clock->charged += charge.nanoseconds;
+    if (!charge.nanoseconds)
+        return charge;
+    clock->held += charge.nanoseconds;
+    charge.nanoseconds = clock->held >= sample_least_spacing(thread) ? clock->held : 0;
+    clock->held -= charge.nanoseconds;
     return charge;
 }
 

@@ -16,13 +16,16 @@
 /* Times are nanoseconds of the thread's CPU time. */
 struct cpu_clock {
     struct timer timer;
+    bool refused; /* the timer, which has been counted */
     bool perf_is_next;
     uint32_t unread;         /* counts the signals for which no clock had to be read */
     void *_Atomic perf_page; /* keeps the event alive */
     int64_t charged;         /* how far samples, and what is known to be uncovered, have reached */
+    int64_t settled;         /* how far `charged` has been added to the run's account */
     int64_t user;            /* by the kernel's count of ticks, at the timer's last signal */
     int64_t system;
     int64_t to_skip; /* of perf's time, which is already charged */
+    int64_t held;    /* charged, and waiting to weigh enough for a sample */
     _Atomic int64_t postponed;
 };
 

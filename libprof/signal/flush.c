@@ -11,11 +11,16 @@
 #define FLUSH_INTERVAL (FLUSH_INTERVAL_MS * MILLISECOND)
 #define NOTE_SIZE_MAX  256
 
+/* One that ends in a space is followed by the error. */
 static const char *const refusal_texts[REFUSAL_COUNT] = {
     [REFUSED_PERF] = "The perf clock was refused, so some threads were sampled only at the "
                      "kernel's tick rate. perf_event_open: ",
     [REFUSED_BY_FILTER] = "The perf clock was not tried under a seccomp filter, so threads were "
                           "sampled only at the kernel's tick rate. PROF_PERF=always would try it.",
+    [REFUSED_FOR_SIGNAL] = "The perf clock is not used with a real-time signal, so threads were "
+                           "sampled only at the kernel's tick rate.",
+    [REFUSED_BY_SANDBOX] = "A process was sampled only until it installed a seccomp filter, which "
+                           "might have killed it for our calls. PROF_SECCOMP=sample would go on.",
     [REFUSED_TIMER] = "Some threads could not be sampled. timer_create: ",
     [REFUSED_MEMORY] = "Some threads could not be sampled. mmap: ",
     [REFUSED_MEMFD] = "The rings could not be shared with profd, so a process that was killed "
@@ -38,7 +43,7 @@ static void put_note(struct writer *writer, enum refusal refusal, int error)
     static char text[NOTE_SIZE_MAX];
     struct writer note = writer_over(text, sizeof text);
     text_put(&note, refusal_texts[refusal]);
-    if (refusal != REFUSED_BY_FILTER)
+    if (note.data[note.size - 1] == ' ')
         text_put(&note, error_text(error));
     record_put_note(writer, &(struct note_record){record_time(), writer_bytes(&note)});
     if (text_end(&note))

@@ -12,6 +12,7 @@ static void take_sample(struct thread *thread, const siginfo_t *info, const ucon
     } else {
         struct charge charge = cpu_clock_charge(thread, info);
         if (charge.nanoseconds) {
+            thread_start_clocks(thread, false);
             wall_clock_resume(thread);
             sample_walk_signal(thread, context);
             sample_commit(thread, METRIC_TIME, charge.flags, charge.nanoseconds);
@@ -43,7 +44,8 @@ void handle_signal(int number, siginfo_t *info, void *context)
 {
     (void)number;
     if (signal_source(info) == SOURCE_PROGRAM) {
-        pass_to_program(info, context, current_thread ? &current_thread->wish : NULL);
+        pass_to_program(info, context,
+                        signal_frame_returns_to(context, __builtin_return_address(0)));
         return;
     }
     int saved_errno = errno;

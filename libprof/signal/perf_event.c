@@ -9,6 +9,11 @@
 
 static bool allowed(void)
 {
+    /* Real-time signals queue up while blocked, and when the queue is full a fatal SIGIO comes. */
+    if (sampler.settings.signal > SIGSYS) {
+        run_refused(REFUSED_FOR_SIGNAL, EINVAL);
+        return false;
+    }
     if (sampler.settings.perf != PERF_UNLESS_FILTERED)
         return sampler.settings.perf == PERF_ALWAYS;
     if (KERNEL(prctl, PR_GET_SECCOMP, 0L, 0L, 0L, 0L) <= 0)

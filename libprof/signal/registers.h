@@ -4,6 +4,7 @@
 
 #include "format/cursor.h"
 
+#include <signal.h>
 #include <ucontext.h>
 
 /* As DWARF numbers them. */
@@ -52,6 +53,16 @@ bool code_sets_frame_pointer(struct bytes code);
 /* Bytes from the stack pointer to the return address, if `code` starts by building a frame or by
  * returning; else -1. */
 int code_return_slot(struct bytes code);
+
+/*
+ * Leaves the signal stack for good, and calls `handler` on a copy of the signal's frame where the
+ * kernel would have built it without one. `before` runs first, once the copy is safe.
+ */
+_Noreturn void signal_frame_move(siginfo_t *info, ucontext_t *context, void *handler,
+                                 void (*before)(void *), void *argument);
+
+/* Whether a handler that returns to this address was called by the kernel itself. */
+bool signal_frame_returns_to(const ucontext_t *context, const void *address);
 
 /* Whether valgrind runs this process. */
 bool valgrind_is_running(void);

@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 
 #define BATCH_SIZE       (16u << 10)
+#define SPACING_IN_WALKS 8
 #define KERNEL_NAME_SIZE 16
 /* A name can change behind our wrappers, so it is read again: ever less often, while it stays. */
 #define NAME_LIFETIME_FIRST (5 * MILLISECOND)
@@ -69,9 +70,18 @@ void sample_walk_signal(struct thread *thread, const void *context)
 {
     refresh_name(&thread->identity);
     thread->identity.leaf_id = 0;
+    int64_t start = clock_read(CLOCK_MONOTONIC);
     unwind_signal(&thread->unwinder, context, sampler.settings.max_frames, &thread->trace);
+    thread->walk_times[1] = thread->walk_times[0];
+    thread->walk_times[0] = clock_read(CLOCK_MONOTONIC) - start;
     if (thread->wall.call)
         name_wrapped_call(thread, thread->wall.call);
+}
+
+int64_t sample_least_spacing(const struct thread *thread)
+{
+    /* One slow walk means little: the thread may have lost the CPU in the middle of it. */
+    return SMALLER(thread->walk_times[0], thread->walk_times[1]) * SPACING_IN_WALKS;
 }
 
 void sample_walk_here(struct thread *thread, const char *leaf)

@@ -45,6 +45,9 @@ void identity_reset(struct identity *identity);
 /* Fills the thread's trace from where a signal interrupted it. */
 void sample_walk_signal(struct thread *thread, const void *context);
 
+/* How far apart samples must be, so that walking a costly stack does not starve the program. */
+int64_t sample_least_spacing(const struct thread *thread);
+
 /* Fills it from the caller's own stack, under a leaf with this name, which is not copied. */
 void sample_walk_here(struct thread *thread, const char *leaf);
 

@@ -18,6 +18,7 @@ void run_begin(void)
     sampler.run = (struct run){
         .stream = random_bits() | 1,
         .start_time = record_time(),
+        .accounted = clock_read(CLOCK_PROCESS_CPUTIME_ID),
         .parent_pid = KERNEL(getppid),
         .uid = KERNEL(geteuid),
     };
@@ -26,6 +27,17 @@ void run_begin(void)
 void run_count(enum counter counter, uint64_t amount)
 {
     sampler.run.counters[counter] += amount;
+}
+
+void run_count_unseen_threads(void)
+{
+    int64_t total = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    int64_t missing = total - sampler.run.accounted;
+    /* Sampled time strays from the truth by chance, and a thread's birth and death are not seen. */
+    if (missing > sample_period() + 50 * MILLISECOND + total / 20) {
+        run_count(COUNTER_UNCOVERED_NANOSECONDS, missing);
+        sampler.run.accounted += missing;
+    }
 }
 
 void run_refused(enum refusal refusal, int error)

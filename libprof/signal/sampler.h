@@ -26,6 +26,7 @@ struct settings {
     uid_t socket_owner; /* trusted beside root and ourselves */
     bool wall;
     bool debug;
+    bool samples_in_sandbox;
     bool send_binaries;
     bool default_socket;
     char service[NAME_SIZE];
@@ -37,6 +38,8 @@ struct settings {
 enum refusal {
     REFUSED_PERF,
     REFUSED_BY_FILTER,
+    REFUSED_FOR_SIGNAL,
+    REFUSED_BY_SANDBOX,
     REFUSED_TIMER,
     REFUSED_MEMORY,
     REFUSED_MEMFD,
@@ -49,6 +52,7 @@ struct run {
     uint64_t start_time;
     pid_t parent_pid;
     uid_t uid;
+    _Atomic int64_t accounted; /* of the process's CPU time: by samples, or as uncovered */
     _Atomic uint64_t counters[COUNTER_COUNT];
     _Atomic int refusals[REFUSAL_COUNT]; /* errno values */
     _Atomic bool exiting;                /* no flush is to come, so each sample is sent at once */
@@ -87,6 +91,10 @@ static inline int64_t sample_period(void)
 void run_begin(void);
 
 void run_count(enum counter counter, uint64_t amount);
+
+/* Counts the process's CPU time that no thread's clock knows of. Settle those clocks first. */
+void run_count_unseen_threads(void);
+
 void run_refused(enum refusal refusal, int error);
 bool run_put_process(struct writer *writer);
 

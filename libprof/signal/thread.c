@@ -68,7 +68,9 @@ void thread_release(struct thread *thread)
 {
     thread->tid = 0;
     thread->adopted = false;
+    thread->entered = false;
     thread->missed_scans = 0;
+    thread->walk_times[0] = 0;
     identity_reset(&thread->identity);
     unwinder_reset(&thread->unwinder);
     release_index(thread->index);
@@ -102,7 +104,8 @@ void thread_start_clocks(struct thread *thread, bool newborn)
     if (!sampler.running || !thread->tid)
         return;
     cpu_clock_start(thread, newborn);
-    if (sampler.settings.wall)
+    /* Another thread may be in a wait that began unshielded. It starts its own, when it runs. */
+    if (sampler.settings.wall && (thread == current_thread || !sampler.interposing))
         wall_clock_start(thread);
 }
 

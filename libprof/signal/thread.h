@@ -27,6 +27,7 @@ struct thread {
     _Atomic pid_t tid; /* 0 while the slot has no thread */
     uint32_t index;
     _Atomic bool adopted;  /* found in /proc, so its end is not announced */
+    bool entered;          /* it took the slot itself, and so has our signal unblocked */
     uint32_t missed_scans; /* in which an adopted thread could not be signalled */
 
     void *(*routine)(void *); /* from pthread_create to the new thread */
@@ -36,6 +37,8 @@ struct thread {
     struct mask_wish wish;
     signal_mask blocked_for_fork;
     stack_t program_stack; /* what the program believes, while our signal stack stands in */
+
+    int64_t walk_times[2]; /* of the last two walks from a signal, in nanoseconds */
 
     struct cpu_clock cpu;
     struct wall_clock wall;

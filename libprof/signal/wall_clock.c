@@ -41,6 +41,8 @@ void wall_clock_start(struct thread *thread)
     int64_t now = clock_read(CLOCK_MONOTONIC);
     int64_t cpu_time = cpu_time_of(thread);
     *wall = (struct wall_clock){
+        .cut_wait_short = wall->cut_wait_short,
+        .call = wall->call,
         .sampled_to = now - (int64_t)(random_bits() % sample_period()),
         .off_charged = now - cpu_time,
         .cpu_time = cpu_time,
@@ -239,6 +241,8 @@ void wall_clock_signal(struct thread *thread, const ucontext_t *context)
     if (wall->parking)
         wall_clock_resume(thread);
     int64_t now = clock_read(CLOCK_MONOTONIC);
+    if (now - wall->sampled_to < sample_least_spacing(thread))
+        return;
     int64_t cpu_time = cpu_time_of(thread);
     bool blocked = context_is_at_system_call(context);
     bool late = now - wall->sampled_to > wall->interval + DELIVERY_TIME;

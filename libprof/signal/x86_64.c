@@ -9,6 +9,7 @@ enum {
     OPCODE_INDIRECT = 0xff,
     DIRECT_CALL_SIZE = 5,
     SYSTEM_CALL_SIZE = 2,
+    RED_ZONE_SIZE = 128,
 };
 
 void registers_from_context(struct registers *registers, const ucontext_t *context)
@@ -153,4 +154,28 @@ bool valgrind_is_running(void)
 void valgrind_mute(bool mute)
 {
     valgrind_request(0x1801, mute ? 1 : -1);
+}
+
+/* The kernel's frame is the return address, the context, the siginfo and the saved FPU state. */
+bool signal_frame_returns_to(const ucontext_t *context, const void *address)
+{
+    return ((const void *const *)context)[-1] == address;
+}
+
+void signal_frame_move(siginfo_t *info, ucontext_t *context, void *handler, void (*before)(void *),
+                       void *argument)
+{
+    const uintptr_t fpu_alignment = 64;
+    uintptr_t frame = (uintptr_t)context - WORD_SIZE;
+    uintptr_t top = (uintptr_t)context->uc_stack.ss_sp + context->uc_stack.ss_size;
+    uintptr_t shift = (context->uc_mcontext.gregs[REG_RSP] - RED_ZONE_SIZE - top) & -fpu_alignment;
+    context->uc_mcontext.fpregs = (void *)((uintptr_t)context->uc_mcontext.fpregs + shift);
+    memcpy((void *)(frame + shift), (void *)frame, top - frame);
+    before(argument);
+    __asm__ volatile("mov %0, %%rsp\n\tjmp *%1"
+                     :
+                     : "b"(frame + shift), "c"(handler), "a"(0), "D"(info->si_signo),
+                       "S"((uintptr_t)info + shift), "d"((uintptr_t)context + shift)
+                     : "memory");
+    __builtin_unreachable();
 }

@@ -22,17 +22,6 @@ struct handover {
     signal_mask ignored;
 };
 
-static void discard_pending_samples(void)
-{
-    siginfo_t info;
-    while (signal_take(borrowed_signals, &info)) {
-        if (signal_source(&info) == SOURCE_PROGRAM) {
-            signal_requeue(&info);
-            return;
-        }
-    }
-}
-
 static struct handover hand_over(enum succession succession)
 {
     if (!borrowed_signals)
@@ -44,7 +33,7 @@ static struct handover hand_over(enum succession succession)
     };
     if (handover.leaving) {
         control_prepare_exit(current_thread);
-        discard_pending_samples();
+        signals_discard_ours(borrowed_signals);
     }
     if (succession != BY_SHELL)
         handover.ignored = signals_ignore_as_wished();

@@ -38,9 +38,9 @@ static int change_mask(mask_function *next, int how, const sigset_t *set, sigset
     signal_mask wanted = how == SIG_BLOCK     ? before | asked
                          : how == SIG_UNBLOCK ? before & ~asked
                                               : asked;
-    wish_for(&self->wish, real, wanted);
-    /* What is really blocked has a reason: a handler is running, or the program's own is pending.
-     */
+    /* The kernel blocks a signal while its handler runs. That is no wish, and ends unseen. */
+    wish_for(&self->wish, real, wanted & ~(real & borrowed_signals & ~self->wish.blocked));
+    /* What is really blocked has a reason: a handler runs, or the program's own is pending. */
     sigset_t given = {0};
     mask_store(&given, wanted & (real | ~borrowed_signals));
     int result = next(SIG_SETMASK, &given, NULL);

@@ -2,15 +2,35 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 
 /* The linker marks the ends of the section. */
 extern __attribute__((visibility("hidden"))) struct next __start_prof_next[], __stop_prof_next[];
+
+/* glibc 2.35's dlsym gives the oldest version of a function, and these have changed since. */
+static const struct {
+    const char *name, *oldest, *current;
+} changed[] = {
+    {"posix_spawn", "GLIBC_2.2.5", "GLIBC_2.15"},
+    {"posix_spawnp", "GLIBC_2.2.5", "GLIBC_2.15"},
+    {"quick_exit", "GLIBC_2.10", "GLIBC_2.24"},
+};
+
+static void *find_current(const char *name)
+{
+    void *found = dlsym(RTLD_NEXT, name);
+    for (size_t i = 0; found && i < sizeof changed / sizeof *changed; i++) {
+        if (!strcmp(name, changed[i].name) && found == dlvsym(RTLD_NEXT, name, changed[i].oldest))
+            return dlvsym(RTLD_NEXT, name, changed[i].current);
+    }
+    return found;
+}
 
 void *next_find(struct next *next)
 {
     int saved_errno = errno;
     /* As another library's dependency we may come after libc, and then nothing is next. */
-    next->function = dlsym(RTLD_NEXT, next->name) ?: dlsym(RTLD_DEFAULT, next->name);
+    next->function = find_current(next->name) ?: dlsym(RTLD_DEFAULT, next->name);
     errno = saved_errno;
     return next->function;
 }

@@ -4,6 +4,7 @@ static void park_in_section(const char *call)
 {
     lock(&current_thread->locked);
     current_thread->wall.call = call;
+    thread_start_clocks(current_thread, false);
     if (sampler.running)
         wall_clock_park_here(current_thread, call);
     unlock(&current_thread->locked);
@@ -53,4 +54,23 @@ void park_end(const signal_mask *blocked)
     /* A sample of the CPU time that the call took comes now. */
     section_end(&section);
     current_thread->wall.call = NULL;
+}
+
+bool park_between_slices(void)
+{
+    BEGIN_SECTION;
+    lock(&current_thread->locked);
+    wall_clock_settle(current_thread);
+    unlock(&current_thread->locked);
+    signal_mask pending = 0;
+    KERNEL(rt_sigpending, &pending, sizeof pending);
+    for (pending &= ~section.mask; pending; pending &= pending - 1) {
+        struct sigaction action = {0};
+        NEXT(sigaction)(__builtin_ctzll(pending) + 1, NULL, &action);
+        if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
+            section.saved_errno = EINTR;
+            return false;
+        }
+    }
+    return true;
 }

@@ -21,6 +21,12 @@ void resume_thread(void);
 signal_mask park_begin(const char *call);
 void park_end(const signal_mask *blocked);
 
+/* A parked wait that can be resumed is made in slices, so that a kill loses little. */
+#define PARKED_SLICE SECOND
+
+/* Between two slices: writes the wait so far. False, with EINTR, if a handler has ended it. */
+bool park_between_slices(void);
+
 /* Parks to the end of the block. */
 #define PARK(call) __attribute__((cleanup(park_end), unused)) signal_mask parked = park_begin(call)
 

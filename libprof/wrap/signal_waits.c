@@ -34,7 +34,12 @@ static int wait_for_programs(const char *name, const sigset_t *set, siginfo_t *i
     for (;;) {
         siginfo_t taken;
         struct timespec left = time_until(deadline);
-        int number = NEXT(sigtimedwait)(set, &taken, timeout ? &left : NULL);
+        bool sliced = parked && nanoseconds_of(left) > PARKED_SLICE;
+        if (sliced)
+            left = timespec_of(PARKED_SLICE);
+        int number = NEXT(sigtimedwait)(set, &taken, timeout || sliced ? &left : NULL);
+        if (sliced && number < 0 && errno == EAGAIN && park_between_slices())
+            continue;
         bool borrowed = signal_bit(number) & borrowed_signals;
         if (!borrowed || signal_source(&taken) == SOURCE_PROGRAM) {
             if (number > 0 && info)

@@ -42,12 +42,16 @@ WRAPPER(int, thrd_sleep, const struct timespec *duration, struct timespec *left)
 WRAPPER(int, clock_nanosleep, clockid_t clock, int flags, const struct timespec *time,
         struct timespec *left)
 {
-    bool relative = !flags && (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME);
-    if (!relative || !sleep_needs_care(time)) {
+    /* A time of day to sleep until can move, which ppoll would not follow. */
+    bool steady = clock == CLOCK_MONOTONIC || (clock == CLOCK_REALTIME && !flags);
+    if (!steady || !sleep_needs_care(time)) {
         RETURN_PARKED_IF(true, clock_nanosleep, clock, flags, time, left);
     }
+    bool absolute = flags & TIMER_ABSTIME;
+    struct timespec duration =
+        absolute && time->tv_sec < INT32_MAX ? time_until(nanoseconds_of(*time)) : *time;
     int saved_errno = errno;
-    int error = sleep_out("clock_nanosleep", time, left) ? errno : 0;
+    int error = sleep_out("clock_nanosleep", &duration, absolute ? NULL : left) ? errno : 0;
     errno = saved_errno;
     return error;
 }

@@ -4,20 +4,25 @@
  */
 #include "libprof/wrap/parking.h"
 
-#include <semaphore.h>
+#include <fcntl.h>
+#include <linux/major.h>
 #include <sys/msg.h>
+#include <sys/random.h>
 #include <sys/sem.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
+#include <termios.h>
 
 /* Fortified programs call these, and libc declares them only to such programs. */
-ssize_t __read_chk(int fd, void *data, size_t size, size_t room);
+_Noreturn void __chk_fail(void);
 ssize_t __recv_chk(int fd, void *data, size_t size, size_t room, int flags);
 ssize_t __recvfrom_chk(int fd, void *data, size_t size, size_t room, int flags,
                        __SOCKADDR_ARG address, socklen_t *length);
 
-/* Calls on a socket do restart, unless it has a timeout. */
+/* Calls on a socket or a terminal restart harmlessly, unless it has a timeout. */
 static _Atomic bool timeouts_in_use;
 
 static bool receive_can_break(int flags)
@@ -37,6 +42,45 @@ WRAPPER(int, setsockopt, int fd, int level, int option, const void *value, sockl
     return NEXT(setsockopt)(fd, level, option, value, size);
 }
 
+WRAPPER(int, tcsetattr, int fd, int when, const struct termios *modes)
+{
+    if (modes && !(modes->c_lflag & ICANON) && (modes->c_cc[VTIME] || modes->c_cc[VMIN] > 1))
+        timeouts_in_use = true;
+    return NEXT(tcsetattr)(fd, when, modes);
+}
+
+static ssize_t read_once(int fd, void *data, size_t size)
+{
+    RETURN_PARKED_IF(timeouts_in_use, read, fd, data, size);
+}
+
+/* /dev/zero, /dev/urandom and their kin stop at the end of a page when a signal is pending. */
+static bool was_cut_short(int fd, ssize_t got, size_t wanted)
+{
+    struct stat status;
+    return got > 0 && (size_t)got < wanted && got % PAGE_BYTES == 0 && !fstat(fd, &status) &&
+           S_ISCHR(status.st_mode) && major(status.st_rdev) == MEM_MAJOR;
+}
+
+WRAPPER(ssize_t, read, int fd, void *data, size_t size)
+{
+    if (!wall_clock_runs_here())
+        return NEXT(read)(fd, data, size);
+    ssize_t got = read_once(fd, data, size);
+    if (!was_cut_short(fd, got, size))
+        return got;
+    PARK("read");
+    ssize_t rest = NEXT(read)(fd, (char *)data + got, size - got);
+    return got + LARGER(rest, 0);
+}
+
+WRAPPER(ssize_t, __read_chk, int fd, void *data, size_t size, size_t room)
+{
+    if (size > room)
+        __chk_fail();
+    return wrapped_read(fd, data, size);
+}
+
 #define LIST(...) __VA_ARGS__
 #define SHIELDED(type, name, parameters, arguments, needed)                                        \
     WRAPPER(type, name, LIST parameters)                                                           \
@@ -52,12 +96,8 @@ SHIELDED(int, accept4, (int fd, struct sockaddr *address, socklen_t *length, int
 SHIELDED(int, connect, (int fd, const struct sockaddr *address, socklen_t length),
          (fd, address, length), timeouts_in_use)
 
-SHIELDED(ssize_t, read, (int fd, void *data, size_t size),
-         (fd, data, size), receive_can_break(0))
-SHIELDED(ssize_t, __read_chk, (int fd, void *data, size_t size, size_t room),
-         (fd, data, size, room), receive_can_break(0))
 SHIELDED(ssize_t, readv, (int fd, const struct iovec *parts, int count),
-         (fd, parts, count), receive_can_break(0))
+         (fd, parts, count), true)
 SHIELDED(ssize_t, recv, (int fd, void *data, size_t size, int flags),
          (fd, data, size, flags), receive_can_break(flags))
 SHIELDED(ssize_t, __recv_chk, (int fd, void *data, size_t size, size_t room, int flags),
@@ -93,6 +133,16 @@ SHIELDED(ssize_t, sendfile, (int to, int from, off_t *offset, size_t size),
          (to, from, offset, size), true)
 SHIELDED(ssize_t, sendfile64, (int to, int from, off64_t *offset, size_t size),
          (to, from, offset, size), true)
+SHIELDED(ssize_t, splice,
+         (int from, off64_t *from_offset, int to, off64_t *to_offset, size_t size, unsigned flags),
+         (from, from_offset, to, to_offset, size, flags), true)
+SHIELDED(ssize_t, copy_file_range,
+         (int from, off64_t *from_offset, int to, off64_t *to_offset, size_t size, unsigned flags),
+         (from, from_offset, to, to_offset, size, flags), true)
+SHIELDED(ssize_t, getrandom, (void *data, size_t size, unsigned flags),
+         (data, size, flags), size > 256)
+SHIELDED(int, tcdrain, (int fd),
+         (fd), true)
 
 SHIELDED(ssize_t, msgrcv, (int queue, void *message, size_t size, long type, int flags),
          (queue, message, size, type, flags), !(flags & IPC_NOWAIT))
@@ -103,8 +153,4 @@ SHIELDED(int, semop, (int set, struct sembuf *steps, size_t count),
 SHIELDED(int, semtimedop,
          (int set, struct sembuf *steps, size_t count, const struct timespec *timeout),
          (set, steps, count, timeout), true)
-SHIELDED(int, sem_timedwait, (sem_t *semaphore, const struct timespec *until),
-         (semaphore, until), true)
-SHIELDED(int, sem_clockwait, (sem_t *semaphore, clockid_t clock, const struct timespec *until),
-         (semaphore, clock, until), true)
 /* clang-format on */

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import LIBPROF, PROF, run
-from hazard import Outcome, beside_control, preloaded
+from hazard import Outcome, beside_control, both_clocks, preloaded
 
 NOBODY = 65534
 
@@ -68,6 +68,19 @@ def test_a_refused_system_call_has_a_fallback(folder, resources, call, fate, per
     outcome = beside_control(folder, *command, daemon=True)
     outcome.assert_sampled("burn")
     assert note in text_report(outcome.profile)
+
+
+@both_clocks
+def test_sampling_stops_before_the_program_enters_a_sandbox(folder, resources, clock):
+    outcome = beside_control(folder, resources, "enter_sandbox", clock=clock)
+    outcome.assert_seen("enter_sandbox")
+    assert "until it installed a seccomp filter" in text_report(outcome.profile)
+
+
+@both_clocks
+def test_a_costly_stack_at_the_highest_rate_does_not_starve_the_program(folder, resources, clock):
+    env = {"PROF_FREQUENCY": 10000}
+    beside_control(folder, resources, "costly_stack", clock=clock, env=env).assert_seen("descend")
 
 
 def test_with_no_timer_the_program_runs_and_the_report_says_why(folder, resources):

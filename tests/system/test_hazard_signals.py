@@ -37,6 +37,27 @@ def test_the_borrowed_signal_behaves_as_the_kernel_would_have_it(folder, signals
     )
 
 
+def test_a_signal_that_the_program_raises_is_not_merged_with_ours(folder, signals):
+    env = {"PROF_FREQUENCY": 10000}
+    assert beside_control(folder, signals, "raise_and_wait", env=env).summary["samples"]
+
+
+def test_the_programs_handler_has_its_whole_stack_and_leaves_no_mask(folder, signals):
+    beside_control(folder, signals, "demanding_handler").assert_sampled("demanding_handler")
+
+
+def test_the_programs_handler_can_switch_between_green_threads(folder, signals):
+    summary = beside_control(folder, signals, "preempt_green_threads").summary
+    assert seconds_in(summary, "count_for_ever") and seconds_in(summary, "preempt_green_threads")
+
+
+@pytest.mark.parametrize("ours", ["PROF", "RTMIN+3"])
+def test_time_behind_a_raw_mask_is_counted(folder, signals, ours):
+    outcome = beside_control(folder, signals, "block_behind_libc", env={"PROF_SIGNAL": ours})
+    uncovered = outcome.summary["losses"]["uncovered_seconds"]
+    assert uncovered == pytest.approx(outcome.measured["block_behind_libc"], rel=0.1)
+
+
 def test_gnu_sort_with_its_fatal_handler_runs(folder):
     numbers = random.Random(1).sample(range(10**9), 300_000)
     (folder / "numbers").write_text("\n".join(map(str, numbers)))

@@ -28,8 +28,19 @@ def test_brief_threads_leave_nothing_behind_and_keep_their_time(folder, threads)
 
 def test_a_thread_that_libc_started_is_found_and_reclaimed(folder, threads):
     outcome = beside_control(folder, threads, "unannounced_thread")
-    assert seconds_in(outcome.summary, "c11_thread") > 0.5 * outcome.measured["c11_thread"]
+    assert seconds_in(outcome.summary, "hidden_thread") > 0.5 * outcome.measured["hidden_thread"]
     assert outcome.measured["timers"] == 1
+
+
+def test_a_thread_that_nobody_was_awake_to_find_is_counted(folder, threads):
+    outcome = beside_control(folder, threads, "unseen_thread")
+    summary = outcome.summary
+    known = seconds_in(summary, "hidden_thread") + summary["losses"]["uncovered_seconds"]
+    assert known == pytest.approx(outcome.measured["hidden_thread"], rel=0.1)
+
+
+def test_a_c11_thread_is_sampled_from_its_start(folder, threads):
+    beside_control(folder, threads, "c11").assert_sampled("c11_thread")
 
 
 def test_a_dlopened_library_never_enters_the_allocator_from_its_handler(folder, program):

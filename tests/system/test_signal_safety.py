@@ -21,7 +21,7 @@ API = """
 HOOKS = ["__asan_default_options", "mono_profiler_init_stat"]
 
 WRAPPERS = """
-    pthread_create pthread_setname_np prctl _exit _Exit quick_exit
+    pthread_create thrd_create pthread_setname_np prctl _exit _Exit quick_exit
     __monstartup monstartup profil sprofil
     sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore
     sigprocmask pthread_sigmask sigaltstack sigwait sigwaitinfo sigtimedwait signalfd sigsuspend
@@ -31,6 +31,7 @@ WRAPPERS = """
     nanosleep clock_nanosleep usleep sleep thrd_sleep pause
     setsockopt accept accept4 connect read __read_chk readv recv __recv_chk recvfrom __recvfrom_chk
     recvmsg recvmmsg write writev send sendto sendmsg sendmmsg sendfile sendfile64
+    splice copy_file_range getrandom tcsetattr tcdrain
     msgrcv msgsnd semop semtimedop sem_timedwait sem_clockwait
 """.split()
 

@@ -1,8 +1,10 @@
 """Waits are neither cut short nor missed."""
 
+import json
+
 import pytest
-from harness import seconds_in
-from hazard import beside_control
+from harness import PROF, run, seconds_in, started, wait_until
+from hazard import beside_control, preloaded
 
 
 @pytest.fixture
@@ -29,6 +31,30 @@ def test_a_lone_poll_is_recorded_as_a_second(folder, waits):
     waited = pytest.approx(outcome.measured["in_poll"], rel=0.1)
     assert seconds_in(outcome.summary, "poll", "self") == waited
     assert outcome.summary["off_cpu_seconds"] == waited
+
+
+def test_epoll_is_never_interrupted_at_the_highest_rate(folder, waits):
+    env = {"PROF_FREQUENCY": 10000}
+    assert beside_control(folder, waits, "many_epolls", clock="wall", env=env).summary["samples"]
+
+
+def test_a_terminals_timeout_still_expires(folder, waits):
+    beside_control(folder, waits, "terminal_alone", clock="wall").assert_sampled("in_terminal")
+
+
+def test_large_reads_of_zeros_and_random_bytes_are_whole(folder, waits):
+    assert beside_control(folder, waits, "fill_large_buffers", clock="wall").summary["samples"]
+
+
+def test_a_wait_that_never_ends_is_written_while_it_lasts(folder, waits):
+    profile = folder / "profile"
+
+    def seconds_written():
+        result = run(PROF, "report", "--json", profile, status=None)
+        return 0 if result.returncode else seconds_in(json.loads(result.stdout), "hang")
+
+    with started(waits, "hang", env=preloaded(profile, PROF_CLOCK="wall")):
+        wait_until(lambda: seconds_written() > 1.5)
 
 
 def test_the_programs_own_signals_and_cancellation_still_end_a_wait(folder, waits):

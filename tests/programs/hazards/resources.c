@@ -110,6 +110,37 @@ PLAY(filter)
     execv(arguments[2], arguments + 2);
 }
 
-SCENARIOS(SCENARIO(burn), SCENARIO(reuse_descriptors), SCENARIO(reuse_standard_error),
+/* From here on, all but read, write and the thread's exit is fatal. */
+PLAY(enter_sandbox)
+{
+    BURN_MEASURED(0.2);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+    for (volatile int step = 0; step < 100000000; step++)
+        continue;
+    syscall(SYS_exit, 0);
+}
+
+static NAMED int descend(int depth)
+{
+    if (!depth) {
+        double start = thread_seconds();
+        for (volatile int step = 0; step < 100000000; step++)
+            continue;
+        measured("descend", thread_seconds() - start);
+        return 0;
+    }
+    /* Each frame on a page of its own makes a walk take longer than the time between samples. */
+    volatile char frame[4096];
+    frame[0] = (char)descend(depth - 1);
+    return frame[0];
+}
+
+PLAY(costly_stack)
+{
+    descend(1500);
+}
+
+SCENARIOS(SCENARIO(enter_sandbox), SCENARIO(costly_stack), SCENARIO(burn),
+          SCENARIO(reuse_descriptors), SCENARIO(reuse_standard_error),
           SCENARIO(use_all_descriptors), SCENARIO(use_all_memory), SCENARIO(watch_errno),
           SCENARIO(filter))

@@ -3,7 +3,9 @@
 
 #include <setjmp.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
@@ -115,6 +117,17 @@ PLAY(sigprof_semantics)
     sigaction(SIGPROF, NULL, &once);
     printf("reset: %d\n", once.sa_handler == SIG_DFL);
     BURN_MEASURED(0.2);
+}
+
+PLAY(raise_and_wait)
+{
+    sigset_t sigprof = set_of(SIGPROF);
+    sigprocmask(SIG_BLOCK, &sigprof, NULL);
+    for (int i = 0; i < 300; i++) {
+        BURN(0.003);
+        raise(SIGPROF);
+        CHECK(sigtimedwait(&sigprof, NULL, &(struct timespec){0, 0}) == SIGPROF);
+    }
 }
 
 static NAMED void *blocked_worker(void *unused)
@@ -232,6 +245,67 @@ PLAY(tiny_coroutine)
     measured("on_small_stack", spent_on_small_stack);
 }
 
-SCENARIOS(SCENARIO(own_timer), SCENARIO(reset_everything), SCENARIO(die_of_sigprof),
-          SCENARIO(sigprof_semantics), SCENARIO(block_everything), SCENARIO(small_signal_stack),
-          SCENARIO(smallest_thread), SCENARIO(tiny_coroutine))
+static void use_much_stack(int number)
+{
+    volatile char frame[1 << 20];
+    for (size_t i = sizeof frame; i > 0; i -= 1024)
+        frame[i - 1] = (char)number;
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    caught++;
+}
+
+PLAY(demanding_handler)
+{
+    signal(SIGPROF, use_much_stack);
+    raise(SIGPROF);
+    raise(SIGPROF);
+    printf("caught %d, blocked %d\n", caught, is_blocked(SIGPROF));
+    BURN_MEASURED(0.2);
+}
+
+static ucontext_t green_threads[2];
+
+static void preempt(int number)
+{
+    (void)number;
+    int running = caught++ % 2;
+    swapcontext(&green_threads[running], &green_threads[!running]);
+}
+
+static void count_for_ever(void)
+{
+    for (double count = 0, twice = 0;; count++, twice += 2) {
+        __asm__ volatile("" : "+x"(count), "+x"(twice));
+        CHECK(twice == 2 * count);
+    }
+}
+
+/* The handler is left on one stack and resumed later, so its frame must stay where it is. */
+PLAY(preempt_green_threads)
+{
+    getcontext(&green_threads[1]);
+    green_threads[1].uc_stack = (stack_t){.ss_sp = guarded(1 << 16), .ss_size = 1 << 16};
+    makecontext(&green_threads[1], count_for_ever, 0);
+    signal(SIGPROF, preempt);
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
+    while (caught < 30)
+        continue;
+    signal(SIGPROF, SIG_IGN);
+}
+
+/* Real-time signals queue up, and the kernel answers a full queue with a fatal SIGIO. */
+PLAY(block_behind_libc)
+{
+    BURN(0.02);
+    setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){200, 200});
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(long){-1L & ~(1L << (SIGIO - 1))}, NULL, sizeof(long));
+    BURN_MEASURED(0.3);
+}
+
+SCENARIOS(SCENARIO(demanding_handler), SCENARIO(preempt_green_threads), SCENARIO(block_behind_libc),
+          SCENARIO(own_timer), SCENARIO(reset_everything), SCENARIO(die_of_sigprof),
+          SCENARIO(sigprof_semantics), SCENARIO(raise_and_wait), SCENARIO(block_everything),
+          SCENARIO(small_signal_stack), SCENARIO(smallest_thread), SCENARIO(tiny_coroutine))

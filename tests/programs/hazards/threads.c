@@ -1,6 +1,7 @@
 /* Makes threads in great numbers, and in ways that pass by pthread_create. */
 #include "scenario.h"
 
+#include <dlfcn.h>
 #include <semaphore.h>
 #include <threads.h>
 
@@ -49,19 +50,47 @@ PLAY(many_brief_threads)
 static NAMED int c11_thread(void *unused)
 {
     (void)unused;
-    BURN_MEASURED(1.0);
-    return 0;
+    BURN_MEASURED(0.3);
+    return 7;
 }
 
-/* libc starts a C11 thread by itself, so it can only be found by looking. */
-PLAY(unannounced_thread)
+PLAY(c11)
 {
     thrd_t thread;
+    int result;
     CHECK(thrd_create(&thread, c11_thread, NULL) == thrd_success);
+    thrd_join(thread, &result);
+    printf("result: %d\n", result);
+}
+
+static NAMED void *hidden_thread(void *unused)
+{
+    BURN_MEASURED(1.0);
+    return unused;
+}
+
+/* Starts a thread as libc does for its timers, so that it can only be found by looking. */
+static pthread_t start_hidden_thread(void)
+{
+    __typeof__(&pthread_create) create = dlsym(dlopen("libc.so.6", RTLD_NOW), "pthread_create");
+    pthread_t thread;
+    CHECK(create(&thread, NULL, hidden_thread, NULL) == 0);
+    return thread;
+}
+
+PLAY(unannounced_thread)
+{
+    pthread_t thread = start_hidden_thread();
     BURN(0.5);
-    thrd_join(thread, NULL);
+    join_thread(thread);
     BURN(0.4);
     measured("timers", count_lines("/proc/self/timers", "ID:"));
+}
+
+PLAY(unseen_thread)
+{
+    BURN(0.02);
+    join_thread(start_hidden_thread());
 }
 
 static sem_t has_worked;
@@ -83,4 +112,5 @@ PLAY(many_at_once)
     }
 }
 
-SCENARIOS(SCENARIO(many_brief_threads), SCENARIO(unannounced_thread), SCENARIO(many_at_once))
+SCENARIOS(SCENARIO(many_brief_threads), SCENARIO(c11), SCENARIO(unannounced_thread),
+          SCENARIO(unseen_thread), SCENARIO(many_at_once))

@@ -1,9 +1,12 @@
 /* Waits in every call that a signal could cut short. */
 #include "scenario.h"
 
+#include <limits.h>
 #include <poll.h>
+#include <pty.h>
 #include <semaphore.h>
 #include <sys/epoll.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/sem.h>
 #include <sys/socket.h>
@@ -71,6 +74,18 @@ static int large_write(void)
     return error_of(write(ends[1], data, sizeof data));
 }
 
+static int timed_out_terminal(void)
+{
+    int master, terminal;
+    struct termios modes;
+    CHECK(openpty(&master, &terminal, NULL, NULL, NULL) == 0 && tcgetattr(terminal, &modes) == 0);
+    cfmakeraw(&modes);
+    modes.c_cc[VMIN] = 0;
+    modes.c_cc[VTIME] = 10;
+    CHECK(tcsetattr(terminal, TCSANOW, &modes) == 0);
+    return error_of(read(terminal, &master, 1));
+}
+
 static sem_t never_posted;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t never_signalled = PTHREAD_COND_INITIALIZER;
@@ -96,6 +111,7 @@ WAITER(in_sigtimedwait, error_of(sigtimedwait(&no_signals, NULL, &one_second)))
 WAITER(in_recv, timed_out_socket())
 WAITER(in_semtimedop, system_v_semaphore())
 WAITER(in_write, large_write())
+WAITER(in_terminal, timed_out_terminal())
 
 PLAY(wait_in_every_call)
 {
@@ -119,6 +135,48 @@ PLAY(wait_in_every_call)
 PLAY(poll_alone)
 {
     printf("poll: %ld\n", (long)in_poll(NULL));
+}
+
+static void *wait_briefly_and_often(void *unused)
+{
+    int set = epoll_create1(0);
+    for (int i = 0; i < 200; i++)
+        CHECK(epoll_wait(set, &(struct epoll_event){0}, 1, 3) == 0);
+    return unused;
+}
+
+/* Each wait sets the thread's timer anew, some while its signal is pending. */
+PLAY(many_epolls)
+{
+    pthread_t threads[8];
+    for (size_t i = 0; i < COUNT(threads); i++)
+        threads[i] = start_thread(wait_briefly_and_often, NULL);
+    for (size_t i = 0; i < COUNT(threads); i++)
+        join_thread(threads[i]);
+}
+
+PLAY(terminal_alone)
+{
+    printf("read: %ld\n", (long)in_terminal(NULL));
+}
+
+/* These never block, but give up between two pages when a signal is pending. */
+PLAY(fill_large_buffers)
+{
+    static char buffer[8 << 20];
+    int zeros = open("/dev/zero", O_RDONLY);
+    for (int i = 0; i < 10; i++) {
+        CHECK(read(zeros, buffer, sizeof buffer) == sizeof buffer);
+        CHECK(getrandom(buffer, sizeof buffer, 0) == sizeof buffer);
+    }
+}
+
+PLAY(hang)
+{
+    struct timespec until = in_one_second(CLOCK_REALTIME);
+    until.tv_sec += 1000;
+    sem_init(&never_posted, 0, 0);
+    sem_timedwait(&never_posted, &until);
 }
 
 static void on_alarm(int number)
@@ -146,6 +204,9 @@ PLAY(be_interrupted)
     printf("pause: %d\n", error_of(pause()));
     printf("nanosleep: %d\n", error_of(nanosleep(&(struct timespec){1000, 0}, &left)));
     printf("most is left: %d %d\n", left.tv_sec > 900 && left.tv_sec<1000, sleep(1000)> 900);
+    sem_init(&never_posted, 0, 0);
+    printf("semaphore: %d\n",
+           error_of(sem_timedwait(&never_posted, &(struct timespec){INT_MAX, 0})));
     printf("bad time: %d\n", error_of(nanosleep(&(struct timespec){0, -1}, NULL)));
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
     pthread_t thread = start_thread(poll_for_ever, NULL);
@@ -226,5 +287,6 @@ PLAY(thousand_idle_threads)
     measured("idle", 1000 * wall_seconds());
 }
 
-SCENARIOS(SCENARIO(wait_in_every_call), SCENARIO(poll_alone), SCENARIO(be_interrupted),
-          SCENARIO(change_waits), SCENARIO(thousand_idle_threads))
+SCENARIOS(SCENARIO(wait_in_every_call), SCENARIO(poll_alone), SCENARIO(many_epolls),
+          SCENARIO(terminal_alone), SCENARIO(fill_large_buffers), SCENARIO(hang),
+          SCENARIO(be_interrupted), SCENARIO(change_waits), SCENARIO(thousand_idle_threads))
