@@ -2,7 +2,7 @@
 
 #include "decoder/annotate/asm_listing.h"
 #include "decoder/annotate/source_listing.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef DECODER_ANNOTATE_ANNOTATE_H
 #define DECODER_ANNOTATE_ANNOTATE_H
 
-#include "decoder/annotate/match.h"
 #include "decoder/annotate/sources.h"
+#include "decoder/views/match.h"
 
 struct annotate_options {
     struct query query;

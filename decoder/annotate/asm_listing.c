@@ -1,7 +1,7 @@
 #include "decoder/annotate/asm_listing.h"
 
 #include "decoder/symbols/text.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* prof annotate: its options. */
 #include "decoder/annotate/annotate.h"
 #include "decoder/commands.h"
-#include "decoder/views/terminal.h"
+#include "decoder/text/terminal.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "decoder/annotate/listing.h"
 
 #include "decoder/symbols/text.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #define COST_COLUMNS     "%9s %9s %6s "
 #define COST_WIDTH       27

@@ -4,7 +4,7 @@
 
 #include "decoder/annotate/sources.h"
 #include "decoder/annotate/tally.h"
-#include "decoder/views/terminal.h"
+#include "decoder/text/terminal.h"
 
 struct listing {
     const struct profile *profile;

@@ -1,7 +1,7 @@
 #include "decoder/annotate/source_listing.h"
 
 #include "decoder/symbols/text.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #define DETAIL_SHARE_MIN 0.01
 

@@ -3,7 +3,7 @@
 #include "decoder/html/caption.h"
 #include "decoder/html/label.h"
 #include "decoder/html/palette.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <stdlib.h>
 

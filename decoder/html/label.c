@@ -1,7 +1,7 @@
 #include "decoder/html/label.h"
 
-#include "decoder/views/shorten.h"
-#include "decoder/views/text.h"
+#include "decoder/text/shorten.h"
+#include "decoder/text/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "decoder/html/palette.h"
 #include "decoder/html/svg_layout.h"
 #include "decoder/model/change.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <inttypes.h>
 #include <math.h>

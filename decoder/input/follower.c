@@ -1,7 +1,7 @@
 #include "decoder/input/follower.h"
 
 #include "decoder/input/loader.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <errno.h>
 #include <stdlib.h>

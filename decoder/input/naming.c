@@ -1,7 +1,7 @@
 #include "decoder/input/naming.h"
 
 #include "decoder/input/catalog.h"
-#include "decoder/views/progress.h"
+#include "decoder/text/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>

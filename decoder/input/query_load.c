@@ -1,7 +1,7 @@
 /* The query's one call that reads inputs and speaks to the user. */
 #include "decoder/input/loader.h"
-#include "decoder/views/remarks.h"
-#include "decoder/views/text.h"
+#include "decoder/model/remarks.h"
+#include "decoder/text/text.h"
 
 #include <stdlib.h>
 

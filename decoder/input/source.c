@@ -3,8 +3,8 @@
 #include "decoder/input/foreign.h"
 #include "decoder/input/query.h"
 #include "decoder/input/segments.h"
-#include "decoder/views/progress.h"
-#include "decoder/views/text.h"
+#include "decoder/text/progress.h"
+#include "decoder/text/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
  *
  * Things refer to one another by their index in the profile's arrays. Every string is valid UTF-8,
  * never NULL ("" if unknown), and owned by the profile; equal strings are the same pointer. They
- * may still hold control characters: see decoder/views/text.h for a terminal.
+ * may still hold control characters: see decoder/text/text.h for a terminal.
  */
 #ifndef DECODER_MODEL_PROFILE_H
 #define DECODER_MODEL_PROFILE_H

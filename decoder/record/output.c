@@ -1,6 +1,6 @@
 #include "decoder/record/output.h"
 
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 #include "format/block.h"
 
 #include <err.h>

@@ -3,7 +3,7 @@
 #include "decoder/model/metric.h"
 #include "decoder/record/executable.h"
 #include "decoder/record/mono.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <inttypes.h>
 #include <unistd.h>

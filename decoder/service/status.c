@@ -1,10 +1,10 @@
 /* prof status: a running profd's clients, rates, losses and store. */
 #include "decoder/commands.h"
+#include "decoder/model/figures.h"
 #include "decoder/service/query.h"
-#include "decoder/views/figures.h"
+#include "decoder/text/table.h"
+#include "decoder/text/text.h"
 #include "decoder/views/json.h"
-#include "decoder/views/table.h"
-#include "decoder/views/text.h"
 
 #include <err.h>
 #include <getopt.h>

@@ -2,9 +2,9 @@
 #include "decoder/commands.h"
 #include "decoder/input/intake.h"
 #include "decoder/input/query.h"
-#include "decoder/views/figures.h"
+#include "decoder/model/figures.h"
+#include "decoder/text/terminal.h"
 #include "decoder/views/json.h"
-#include "decoder/views/terminal.h"
 
 #include <err.h>
 #include <inttypes.h>

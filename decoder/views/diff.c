@@ -1,10 +1,10 @@
 /* prof diff: its options, and its exit status. */
 #include "decoder/commands.h"
 #include "decoder/input/query.h"
+#include "decoder/model/remarks.h"
+#include "decoder/text/terminal.h"
+#include "decoder/text/text.h"
 #include "decoder/views/diff_output.h"
-#include "decoder/views/remarks.h"
-#include "decoder/views/terminal.h"
-#include "decoder/views/text.h"
 #include "decoder/views/values.h"
 
 #include <err.h>

@@ -1,10 +1,10 @@
 #include "decoder/views/diff_output.h"
 
-#include "decoder/views/figures.h"
+#include "decoder/model/figures.h"
+#include "decoder/text/table.h"
+#include "decoder/text/text.h"
 #include "decoder/views/heading.h"
 #include "decoder/views/json.h"
-#include "decoder/views/table.h"
-#include "decoder/views/text.h"
 
 #include <math.h>
 

@@ -3,9 +3,9 @@
 #include "decoder/input/contents.h"
 #include "decoder/input/query.h"
 #include "decoder/input/source.h"
+#include "decoder/text/progress.h"
+#include "decoder/text/text.h"
 #include "decoder/views/dump_records.h"
-#include "decoder/views/progress.h"
-#include "decoder/views/text.h"
 
 #include <err.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "decoder/views/dump_records.h"
 
 #include "decoder/model/metric.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 #include "format/array.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "decoder/views/flat.h"
 
-#include "decoder/views/figures.h"
+#include "decoder/model/figures.h"
 
 #include <stdio.h>
 #include <stdlib.h>

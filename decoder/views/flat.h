@@ -2,8 +2,8 @@
 #ifndef DECODER_VIEWS_FLAT_H
 #define DECODER_VIEWS_FLAT_H
 
+#include "decoder/text/table.h"
 #include "decoder/views/groups.h"
-#include "decoder/views/table.h"
 
 /* What is too small or too far down to get a row of its own. */
 struct folding {

@@ -1,9 +1,9 @@
 #include "decoder/views/heading.h"
 
 #include "decoder/input/times.h"
-#include "decoder/views/figures.h"
-#include "decoder/views/remarks.h"
-#include "decoder/views/terminal.h"
+#include "decoder/model/figures.h"
+#include "decoder/model/remarks.h"
+#include "decoder/text/terminal.h"
 
 #include <stdio.h>
 #include <stdlib.h>

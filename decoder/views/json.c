@@ -1,8 +1,8 @@
 #include "decoder/views/json.h"
 
 #include "decoder/input/times.h"
-#include "decoder/views/figures.h"
-#include "decoder/views/remarks.h"
+#include "decoder/model/figures.h"
+#include "decoder/model/remarks.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* prof report: its options, and the choice among the views. */
-#include "decoder/annotate/match.h"
 #include "decoder/commands.h"
 #include "decoder/input/query.h"
 #include "decoder/views/heading.h"
 #include "decoder/views/json.h"
+#include "decoder/views/match.h"
 #include "decoder/views/tree.h"
 #include "decoder/views/values.h"
 

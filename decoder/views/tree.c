@@ -1,6 +1,6 @@
 #include "decoder/views/tree.h"
 
-#include "decoder/views/figures.h"
+#include "decoder/model/figures.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* What a user types as a time, and what a program calls a function: any text is safe in both. */
 #include "decoder/input/times.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 #include "format/array.h"
 #include "tests/fuzz/target.h"
 

@@ -1,5 +1,5 @@
 /* Untrusted and overlong names on a terminal. */
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 
 #include "decoder/export/push/libcurl.h"
 #include "decoder/export/push/server.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 #include "format/array.h"
 
 #include <err.h>

@@ -1,6 +1,6 @@
 /* Finds the function that a user means by a name, which need not be typed in full. */
-#ifndef DECODER_ANNOTATE_MATCH_H
-#define DECODER_ANNOTATE_MATCH_H
+#ifndef DECODER_VIEWS_MATCH_H
+#define DECODER_VIEWS_MATCH_H
 
 #include "decoder/model/totals.h"
 

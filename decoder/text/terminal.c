@@ -1,7 +1,7 @@
-#include "decoder/views/terminal.h"
+#include "decoder/text/terminal.h"
 
 #include "decoder/commands.h"
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <err.h>
 #include <langinfo.h>

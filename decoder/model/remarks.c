@@ -1,7 +1,7 @@
-#include "decoder/views/remarks.h"
+#include "decoder/model/remarks.h"
 
+#include "decoder/model/figures.h"
 #include "decoder/model/totals.h"
-#include "decoder/views/figures.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
-#include "decoder/views/progress.h"
-#include "decoder/views/shorten.h"
+#include "decoder/text/progress.h"
+#include "decoder/text/shorten.h"
 #include "format/array.h"
 
 #include <err.h>

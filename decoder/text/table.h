@@ -1,8 +1,8 @@
 /* Rows of figures and untrusted names, in columns that are fitted to a width. */
-#ifndef DECODER_VIEWS_TABLE_H
-#define DECODER_VIEWS_TABLE_H
+#ifndef DECODER_TEXT_TABLE_H
+#define DECODER_TEXT_TABLE_H
 
-#include "decoder/views/terminal.h"
+#include "decoder/text/terminal.h"
 #include "format/array.h"
 
 enum column_kind {

@@ -1,6 +1,6 @@
-#include "decoder/views/figures.h"
+#include "decoder/model/figures.h"
 
-#include "decoder/views/terminal.h"
+#include "decoder/text/terminal.h"
 
 #include <inttypes.h>
 #include <math.h>

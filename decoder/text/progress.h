@@ -1,6 +1,6 @@
 /* One line on standard error that says what long work is doing. Only a terminal gets it. */
-#ifndef DECODER_VIEWS_PROGRESS_H
-#define DECODER_VIEWS_PROGRESS_H
+#ifndef DECODER_TEXT_PROGRESS_H
+#define DECODER_TEXT_PROGRESS_H
 
 /* Cheap enough to call often. Nothing shows until the work has lasted half a second. */
 __attribute__((format(printf, 1, 2), nonnull(1))) void progress_show(const char *format, ...);

@@ -1,6 +1,6 @@
 /* What a profile's reader should know before trusting it, and what to do about each thing. */
-#ifndef DECODER_VIEWS_REMARKS_H
-#define DECODER_VIEWS_REMARKS_H
+#ifndef DECODER_MODEL_REMARKS_H
+#define DECODER_MODEL_REMARKS_H
 
 #include "decoder/model/profile.h"
 

@@ -1,6 +1,6 @@
 /* Shortens the name of a C++, Rust or .NET function, giving up first what says least. */
-#ifndef DECODER_VIEWS_SHORTEN_H
-#define DECODER_VIEWS_SHORTEN_H
+#ifndef DECODER_TEXT_SHORTEN_H
+#define DECODER_TEXT_SHORTEN_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
-#include "decoder/views/table.h"
+#include "decoder/text/table.h"
 
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "decoder/views/progress.h"
+#include "decoder/text/progress.h"
 
-#include "decoder/views/terminal.h"
-#include "decoder/views/text.h"
+#include "decoder/text/terminal.h"
+#include "decoder/text/text.h"
 
 #include <stdarg.h>
 #include <sys/ioctl.h>

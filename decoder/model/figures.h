@@ -1,6 +1,6 @@
 /* Counts and shares, as the views write them. */
-#ifndef DECODER_VIEWS_FIGURES_H
-#define DECODER_VIEWS_FIGURES_H
+#ifndef DECODER_MODEL_FIGURES_H
+#define DECODER_MODEL_FIGURES_H
 
 #include "decoder/model/profile.h"
 

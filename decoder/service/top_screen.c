@@ -1,6 +1,6 @@
-#include "decoder/views/top_screen.h"
+#include "decoder/service/top_screen.h"
 
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <curses.h>
 #include <poll.h>

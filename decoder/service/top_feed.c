@@ -1,9 +1,9 @@
-#include "decoder/views/top_feed.h"
+#include "decoder/service/top_feed.h"
 
 #include "decoder/input/loader.h"
 #include "decoder/input/times.h"
+#include "decoder/model/figures.h"
 #include "decoder/service/query.h"
-#include "decoder/views/figures.h"
 
 #include <err.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
-#include "decoder/annotate/match.h"
+#include "decoder/views/match.h"
 
-#include "decoder/views/text.h"
+#include "decoder/text/text.h"
 
 #include <stdlib.h>
 

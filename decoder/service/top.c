@@ -1,12 +1,12 @@
 /* prof top: its options, its keys, and what it puts on the screen. */
 #include "decoder/commands.h"
 #include "decoder/input/times.h"
-#include "decoder/views/figures.h"
+#include "decoder/model/figures.h"
+#include "decoder/service/top_feed.h"
+#include "decoder/service/top_screen.h"
+#include "decoder/text/progress.h"
 #include "decoder/views/flat.h"
 #include "decoder/views/heading.h"
-#include "decoder/views/progress.h"
-#include "decoder/views/top_feed.h"
-#include "decoder/views/top_screen.h"
 #include "decoder/views/values.h"
 
 #include <ctype.h>

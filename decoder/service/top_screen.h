@@ -1,8 +1,8 @@
 /* The terminal while prof top has it: all use of ncurses. */
-#ifndef DECODER_VIEWS_TOP_SCREEN_H
-#define DECODER_VIEWS_TOP_SCREEN_H
+#ifndef DECODER_SERVICE_TOP_SCREEN_H
+#define DECODER_SERVICE_TOP_SCREEN_H
 
-#include "decoder/views/table.h"
+#include "decoder/text/table.h"
 
 #define SCREEN_NO_KEY (-1)
 

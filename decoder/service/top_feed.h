@@ -1,6 +1,6 @@
 /* What prof top shows: a running profd's counters, and the last seconds of its store. */
-#ifndef DECODER_VIEWS_TOP_FEED_H
-#define DECODER_VIEWS_TOP_FEED_H
+#ifndef DECODER_SERVICE_TOP_FEED_H
+#define DECODER_SERVICE_TOP_FEED_H
 
 #include "decoder/input/binaries.h"
 #include "decoder/input/query.h"

@@ -1,6 +1,6 @@
 /* What standard output can show: its width and its colours. */
-#ifndef DECODER_VIEWS_TERMINAL_H
-#define DECODER_VIEWS_TERMINAL_H
+#ifndef DECODER_TEXT_TERMINAL_H
+#define DECODER_TEXT_TERMINAL_H
 
 #include <stdbool.h>
 #include <stddef.h>

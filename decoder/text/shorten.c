@@ -1,4 +1,4 @@
-#include "decoder/views/shorten.h"
+#include "decoder/text/shorten.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Shows untrusted text on a terminal: harmless, and fitted by the columns that it takes. */
-#ifndef DECODER_VIEWS_TEXT_H
-#define DECODER_VIEWS_TEXT_H
+#ifndef DECODER_TEXT_TEXT_H
+#define DECODER_TEXT_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>
