@@ -38,6 +38,15 @@ static int64_t timer_period(void)
     return LARGER(sample_period(), sampler.tick);
 }
 
+/*
+ * The event is lost when it falls while a timer's signal is being delivered. In step with the tick
+ * or the wall timer it could do so every time, so it runs a little fast, and the excess is skipped.
+ */
+static int64_t perf_period(void)
+{
+    return sample_period() - sample_period() / 128;
+}
+
 void cpu_clock_start(struct thread *thread, bool newborn)
 {
     struct cpu_clock *clock = &thread->cpu;
@@ -115,7 +124,7 @@ static void switch_to_perf(struct thread *thread, int64_t covered)
 {
     struct cpu_clock *clock = &thread->cpu;
     clock->perf_is_next = false;
-    clock->perf_page = perf_event_open_for(thread->tid);
+    clock->perf_page = perf_event_open_for(thread->tid, perf_period());
     if (!clock->perf_page) {
         run_count(COUNTER_THREADS_WITHOUT_PERF, 1);
         return;
@@ -171,10 +180,18 @@ static struct charge charge_tick_beside_perf(struct thread *thread)
 
 static struct charge charge_perf(struct cpu_clock *clock)
 {
-    if (clock->to_skip < sample_period())
-        return (struct charge){sample_period(), 0};
-    clock->to_skip -= sample_period();
-    return (struct charge){0, 0};
+    clock->to_skip += sample_period() - perf_period();
+    int64_t periods = clock->to_skip >= sample_period()    ? 0
+                      : clock->to_skip <= -sample_period() ? 2
+                                                           : 1;
+    clock->to_skip += (periods - 1) * sample_period();
+    return (struct charge){periods * sample_period(), 0};
+}
+
+void cpu_clock_add_unseen(struct thread *thread, int64_t nanoseconds)
+{
+    if (thread->cpu.perf_page)
+        thread->cpu.to_skip -= nanoseconds;
 }
 
 struct charge cpu_clock_charge(struct thread *thread, const siginfo_t *info)

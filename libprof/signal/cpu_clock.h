@@ -24,8 +24,9 @@ struct cpu_clock {
     int64_t settled;         /* how far `charged` has been added to the run's account */
     int64_t user;            /* by the kernel's count of ticks, at the timer's last signal */
     int64_t system;
-    int64_t to_skip; /* of perf's time, which is already charged */
-    int64_t held;    /* charged, and waiting to weigh enough for a sample */
+    int64_t
+        to_skip;  /* of perf's time, which is already charged; negative if perf has missed some */
+    int64_t held; /* charged, and waiting to weigh enough for a sample */
     _Atomic int64_t postponed;
 };
 
@@ -47,6 +48,9 @@ struct charge cpu_clock_charge(struct thread *thread, const siginfo_t *info);
 
 /* The same when the lock is taken: the next sample gets this one's weight. */
 void cpu_clock_postpone(struct thread *thread, const siginfo_t *info);
+
+/* For time that one of our own signals kept the thread in the kernel, where perf does not look. */
+void cpu_clock_add_unseen(struct thread *thread, int64_t nanoseconds);
 
 int64_t cpu_time_of(const struct thread *thread);
 

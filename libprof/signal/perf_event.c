@@ -22,13 +22,13 @@ static bool allowed(void)
     return false;
 }
 
-static long open_event(void)
+static long open_event(int64_t period)
 {
     struct perf_event_attr attributes = {
         .size = sizeof attributes,
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = sample_period(),
+        .sample_period = period,
         /* This needs no privilege, and a signal raised in user mode interrupts no system call. */
         .exclude_kernel = 1,
         .exclude_hv = 1,
@@ -37,11 +37,11 @@ static long open_event(void)
     return KERNEL(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-void *perf_event_open_for(pid_t tid)
+void *perf_event_open_for(pid_t tid, int64_t period)
 {
     if (!allowed())
         return NULL;
-    long event = open_event();
+    long event = open_event(period);
     if (event < 0) {
         run_refused(REFUSED_PERF, -event);
         return NULL;

@@ -247,6 +247,8 @@ void wall_clock_signal(struct thread *thread, const ucontext_t *context)
     bool blocked = context_is_at_system_call(context);
     bool late = now - wall->sampled_to > wall->interval + DELIVERY_TIME;
     int64_t weight = take_periods(wall, now, cpu_time, blocked || late);
+    if (!blocked && !late)
+        cpu_clock_add_unseen(thread, now - wall->sampled_to);
     bool moved = !blocked || cpu_time - wall->cpu_time > ANSWER_TIME;
     if (blocked || weight) {
         uint64_t before = trace_hash(&thread->trace);

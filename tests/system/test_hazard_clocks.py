@@ -1,7 +1,7 @@
 """Time that a clock could miss, or charge to the wrong function."""
 
 import pytest
-from harness import record, seconds_in
+from harness import record, report, seconds_in
 from hazard import Outcome, beside_control
 
 
@@ -28,6 +28,13 @@ def test_work_in_step_with_the_tick_is_seen_by_the_perf_clock(folder, clocks):
     seen = seconds_in(summary, "between_ticks") / summary["seconds"]
     assert seen == pytest.approx(measured["between_ticks"] / sum(measured.values()), abs=0.03)
     assert seen > 0.2
+
+
+def test_the_wall_timer_never_hides_the_perf_clock(folder, clocks):
+    record(folder / "profile", clocks, "threads_in_turn", flags=("-F", 4000, "--wall"))
+    summary = report(folder / "profile", "--on-cpu", "--by", "thread")
+    seconds = sorted(group["total_seconds"] for group in summary["groups"])[-30:]
+    assert seconds[0] > 0.075 and sum(seconds) == pytest.approx(3, rel=0.1)
 
 
 def test_time_with_the_signal_really_blocked_is_counted_and_not_charged(folder, clocks):

@@ -116,4 +116,18 @@ PLAY(block_by_system_call)
     in_own_code();
 }
 
-SCENARIOS(SCENARIO(half_elsewhere), SCENARIO(in_step_with_tick), SCENARIO(block_by_system_call))
+static void *burn_briefly(void *unused)
+{
+    BURN(0.1);
+    return unused;
+}
+
+/* Each thread's clocks start in another phase. */
+PLAY(threads_in_turn)
+{
+    for (int i = 0; i < 30; i++)
+        CHECK(pthread_join(start_thread(burn_briefly, NULL), NULL) == 0);
+}
+
+SCENARIOS(SCENARIO(half_elsewhere), SCENARIO(in_step_with_tick), SCENARIO(block_by_system_call),
+          SCENARIO(threads_in_turn))
