@@ -65,7 +65,7 @@ def test_a_program_exits_after_profd_is_killed(folder, program):
             wait_until(lambda: daemon.status()["connections"])
             daemon.process.kill()
             output, _ = child.communicate()
-    assert child.returncode == 0 and own_seconds(output) >= 0.5
+    assert child.returncode == 0 and own_seconds(output) == pytest.approx(0.5, rel=0.05)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])

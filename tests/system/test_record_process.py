@@ -106,8 +106,9 @@ def test_each_signal_reaches_the_command_once(tmp_path, program, send):
 
 
 def test_ctrl_c_leaves_a_whole_profile(tmp_path, program, terminal):
-    terminal.type(f"{PROF} record sh -c '{program('split.c')} 0.2; sleep 600'\n")
-    terminal.expect("save")
+    # dash can lose a SIGINT while it starts a command, so the key waits for one that is running.
+    terminal.type(f"{PROF} record sh -c '{program('split.c')} 0.2; sed s/^/got./'\n" + "line\n")
+    terminal.expect("got.line")
     terminal.type("\x03")
     terminal.expect("wrote prof.data")
     terminal.type("echo status=$?\n")
