@@ -13,8 +13,7 @@ static void take_sample(struct thread *thread, const siginfo_t *info, const ucon
         struct charge charge = cpu_clock_charge(thread, info);
         if (charge.nanoseconds) {
             thread_start_clocks(thread, false);
-            wall_clock_resume(thread);
-            sample_walk_signal(thread, context);
+            wall_clock_resume_and_walk(thread, context);
             sample_commit(thread, METRIC_TIME, charge.flags, charge.nanoseconds);
         }
     }

@@ -9,7 +9,7 @@
 
 /* A signal that comes later than this found its thread waiting for a CPU. */
 #define DELIVERY_TIME (200 * MICROSECOND)
-/* What answering a signal and going back to sleep can cost a thread. */
+/* What answering a signal and going back to sleep usually costs a thread, at most. */
 #define ANSWER_TIME (100 * MICROSECOND)
 
 /* The sentinel looks again after this share of its own wait, which bounds the error of either. */
@@ -222,15 +222,40 @@ static void choose_role(struct thread *thread, int64_t now)
         return;
     }
     set_interval(wall, now, 0);
+    park(wall, PARKED_BY_SIGNAL);
+}
+
+/* In some virtual machines one waking costs more than ANSWER_TIME, so the sleeps are counted. */
+static bool left_its_wait(struct wall_clock *wall, int64_t cpu_time)
+{
     struct rusage usage = {0};
     KERNEL(getrusage, RUSAGE_THREAD, &usage);
+    bool slept_again = (uint64_t)usage.ru_nvcsw > wall->sleeps + 1;
     wall->sleeps = usage.ru_nvcsw;
-    park(wall, PARKED_BY_SIGNAL);
+    return slept_again && cpu_time - wall->cpu_time > ANSWER_TIME;
 }
 
 static uint64_t trace_hash(const struct stack_trace *trace)
 {
     return block_checksum(bytes_of(trace->frames, trace->depth * sizeof *trace->frames));
+}
+
+static bool walk_finds_change(struct thread *thread, const ucontext_t *context)
+{
+    uint64_t before = trace_hash(&thread->trace);
+    sample_walk_signal(thread, context);
+    return trace_hash(&thread->trace) != before;
+}
+
+void wall_clock_resume_and_walk(struct thread *thread, const ucontext_t *context)
+{
+    int64_t since = thread->wall.waiting_since;
+    wall_clock_resume(thread);
+    /* Our own signals use CPU time. If that ended the wait, it would bring on more of them. */
+    if (!since || !context_is_at_system_call(context))
+        sample_walk_signal(thread, context);
+    else if (!walk_finds_change(thread, context))
+        thread->wall.waiting_since = since;
 }
 
 void wall_clock_signal(struct thread *thread, const ucontext_t *context)
@@ -249,12 +274,9 @@ void wall_clock_signal(struct thread *thread, const ucontext_t *context)
     int64_t weight = take_periods(wall, now, cpu_time, blocked || late);
     if (!blocked && !late)
         cpu_clock_add_unseen(thread, now - wall->sampled_to);
-    bool moved = !blocked || cpu_time - wall->cpu_time > ANSWER_TIME;
-    if (blocked || weight) {
-        uint64_t before = trace_hash(&thread->trace);
-        sample_walk_signal(thread, context);
-        moved |= trace_hash(&thread->trace) != before;
-    }
+    bool moved = !blocked || left_its_wait(wall, cpu_time);
+    if (blocked || weight)
+        moved |= walk_finds_change(thread, context);
     if (weight)
         sample_commit(thread, METRIC_TIME, SAMPLE_OFF_CPU, weight);
     look_at_parked(now);

@@ -33,7 +33,7 @@ struct wall_clock {
     int64_t cpu_time;          /* at the last signal; while parked, at the last look */
     int64_t waiting_since;
     int64_t seen_parked_at; /* 0 before the sentinel's first look */
-    uint64_t sleeps;        /* voluntary context switches, when it parked */
+    uint64_t sleeps;        /* voluntary context switches, at its last signal */
 };
 
 void wall_clock_start(struct thread *thread);
@@ -50,6 +50,8 @@ void wall_clock_silence(struct thread *thread);
 
 /* The thread is running: if it was parked, charges the wait and frees its trace for other use. */
 void wall_clock_resume(struct thread *thread);
+/* The same for a sample of CPU time, whose stack it takes. */
+void wall_clock_resume_and_walk(struct thread *thread, const ucontext_t *context);
 
 /* Charges a wait that is still going on. */
 void wall_clock_settle(struct thread *thread);

@@ -272,6 +272,7 @@ static void preempt(int number)
 {
     (void)number;
     int running = caught++ % 2;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): this is the hazard */
     swapcontext(&green_threads[running], &green_threads[!running]);
 }
 

@@ -130,6 +130,8 @@ PLAY(wait_in_every_call)
         pthread_join(threads[i], &result);
         printf("waiter %zu: %ld\n", i, (long)result);
     }
+    /* Which numbers the waiters got depends on what other threads had open at that moment. */
+    close_range(STDERR_FILENO + 1, 15, 0);
 }
 
 PLAY(poll_alone)
