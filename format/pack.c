@@ -16,6 +16,7 @@
 #define FULL_WEIGHT (BLOCK_PAYLOAD_MAX - RECORD_SIZE_MAX - 8192)
 
 _Static_assert(BLOCK_PAYLOAD_MAX / SAMPLE_WEIGHT <= PACKED_SAMPLES_MAX, "readers accept any pack");
+/* NOLINTNEXTLINE(misc-redundant-expression): the two limits happen to be equal */
 _Static_assert(BLOCK_PAYLOAD_MAX <= PACKED_FRAMES_MAX, "readers accept any pack");
 
 bool pack_full(const struct pack *pack)

@@ -89,6 +89,7 @@ static void discard(struct binaries *binaries, size_t index)
 {
     struct kept_binary *binary = binaries->kept.items[index];
     unlinkat(binaries->folder->descriptor, binary->path, 0);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed binary has left the array */
     set_size(binaries, binary, 0);
     binaries->kept.items[index] = binaries->kept.items[--binaries->kept.count];
     free(binary);

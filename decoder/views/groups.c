@@ -1,5 +1,6 @@
 #include "decoder/views/groups.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 struct grouper {
@@ -105,6 +106,7 @@ static uint32_t group_of_labels(struct grouper *grouper, uint32_t number)
 static void add_to_group(struct grouper *grouper, uint32_t number, const struct weight *weight,
                          uint64_t off_cpu)
 {
+    assert(grouper->groups.items);
     struct totals *totals = &grouper->groups.items[number].totals;
     weight_add(&totals->self, weight);
     totals->self_off_cpu += off_cpu;
