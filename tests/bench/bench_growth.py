@@ -5,7 +5,7 @@ from pathlib import Path
 
 from framework import Figure, Series, benchmark, rotate
 from instruments import mean_handler, spin, spun, time_signals
-from profilers import Command, Gperftools, Perf, Prof, Unprofiled, fixed_cpu
+from profilers import Command, Gperftools, Perf, Prof, Unprofiled
 
 
 def costs(folder: Path, command: Command, idle: Command) -> Iterator[Figure]:
@@ -21,9 +21,6 @@ def costs(folder: Path, command: Command, idle: Command) -> Iterator[Figure]:
         samples = Series(run.samples() for run in runs)
         resident = Series(spun(run, "resident") for run in runs) - resident_anyway
         yield Figure(f"{kind.name}: handler", Series(mean for _, mean in results), "µs")
-        if kind is Prof:
-            outside = Series(run.cpu - spun(run, "cpu") for run in runs) - fixed_cpu(kind, folder)
-            yield Figure(f"{kind.name}: collector, a sample", outside / samples * 1e6, "µs")
         yield Figure(f"{kind.name}: memory", resident, "KiB")
         yield Figure(f"{kind.name}: a sample", Series(run.size() for run in runs) / samples, "B")
     run = Perf(folder).run(command)

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from framework import Figure, Series, benchmark
+from framework import LIBPROF, Figure, Series, benchmark
+from instruments import stopwatch_variables
 from profilers import (
     PROFILERS,
     WORKLOADS,
@@ -14,12 +15,23 @@ from profilers import (
     Perf,
     Prof,
     Unprofiled,
-    fixed_cpu,
     on_one_core,
     python,
 )
 
-KINDS = (Unprofiled, *PROFILERS)
+ROUNDS = 9
+
+
+class EmptyHandler(Prof):
+    """The same clock, for what the signals alone cost."""
+
+    name = "an empty handler"
+
+    def variables(self) -> dict[str, object]:
+        return super().variables() | stopwatch_variables(self, LIBPROF, "e")
+
+
+KINDS = (Unprofiled, EmptyHandler, *PROFILERS)
 
 
 def side_by_side(folder: Path, command: Command, first: int) -> dict[type[Unprofiled], Unprofiled]:
@@ -35,16 +47,15 @@ def side_by_side(folder: Path, command: Command, first: int) -> dict[type[Unprof
 def overhead(folder: Path) -> Iterator[Figure]:
     """CPU time added at 99 Hz, the collector's included, and apart from the cost of starting."""
     for name, command in WORKLOADS.items():
-        rounds = [side_by_side(folder, command, turn % len(KINDS)) for turn in range(7)]
-        cpu = {
-            kind: Series(runs[kind].cpu for runs in rounds) - fixed_cpu(kind, folder)
-            for kind in KINDS
-        }
+        turns = [turn % len(KINDS) for turn in range(ROUNDS)]
+        rounds = [[side_by_side(folder, c, turn) for c in (command, ["true"])] for turn in turns]
+        cpu = {k: Series(whole[k].cpu - start[k].cpu for whole, start in rounds) for k in KINDS}
+        added = {kind: (cpu[kind] / cpu[Unprofiled] - 1) * 100 for kind in KINDS}
+        yield Figure(f"{name} under {EmptyHandler.name}", added[EmptyHandler], "%")
         for kind in PROFILERS:
-            rate = rounds[-1][kind].samples() / cpu[kind].values[-1]
-            added = (cpu[kind] / cpu[Unprofiled] - 1) * 100
-            what = f"{name} under {kind.name}, which achieved {rate:.0f} Hz"
-            yield Figure(what, added, "%", at_most=0.5 if kind is Prof else None)
+            rate = rounds[-1][0][kind].samples() / cpu[kind].values[-1]
+            what = f"  under {kind.name}, which achieved {rate:.0f} Hz"
+            yield Figure(what, added[kind], "%", at_most=0.5 if kind is Prof else None)
 
 
 @benchmark

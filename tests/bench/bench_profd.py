@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -167,9 +168,8 @@ def profd_churn(folder: Path) -> Iterator[Figure]:
     program = compile_program(folder, "work_then_wait.c")
 
     def churn(profd: Profd, count: int) -> float:
-        variables = [f"{name}={value}" for name, value in profd.variables(999).items()]
-        loop = f'seq {count} | xargs -P 8 -I NUMBER env "$@"'
-        measure("sh", "-c", loop, "sh", *variables, program)
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda _: measure(program, env=profd.variables(999)), range(count)))
         profd.wait_for_clients(0)
         return profd.kernel_figure("VmRSS") / 1024
 

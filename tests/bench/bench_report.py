@@ -54,14 +54,17 @@ def need_peers() -> None:
 
 @benchmark
 def report_time(folder: Path) -> Iterator[Figure]:
-    """CPU time to report a run of python3, which each profiler recorded at the same rate."""
+    """CPU time to report a short run of python3 and a longer, recorded at the same rate."""
     need_peers()
-    ours, perf, gperftools = (kind(folder).run(python(20)) for kind in (Prof, Perf, Gperftools))
-    peers = interleave(5, perf=perf_report(perf.profile), pprof=pprof_report(gperftools.profile))
-    yield Figure("samples", ours.samples())
-    yield Figure("perf report", peers["perf"] * 1000, "ms")
-    yield Figure("google-pprof --text", peers["pprof"] * 1000, "ms")
-    yield from compare(ours.profile, min(series.median for series in peers.values()), "the faster")
+    for rounds in 20, 200:
+        ours, perf, gperftools = (k(folder).run(python(rounds)) for k in (Prof, Perf, Gperftools))
+        pprof = pprof_report(gperftools.profile)
+        peers = interleave(5, perf=perf_report(perf.profile), pprof=pprof)
+        yield Figure("samples", ours.samples())
+        yield Figure("perf report", peers["perf"] * 1000, "ms")
+        yield Figure("google-pprof --text", peers["pprof"] * 1000, "ms")
+        faster = min(series.median for series in peers.values())
+        yield from compare(ours.profile, faster, "the faster")
 
 
 @benchmark

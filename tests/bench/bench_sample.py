@@ -1,6 +1,7 @@
 """What one sample costs."""
 
 import statistics
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from instruments import (
     spun,
     time_signals,
 )
-from profilers import PROFILERS, WORKLOADS, Gperftools, Prof, Unprofiled, fixed_cpu
+from profilers import COMMON_RATE, PROFILERS, WORKLOADS, Gperftools, Prof, Unprofiled
 
 
 @benchmark
@@ -69,10 +70,24 @@ def sample(folder: Path) -> Iterator[Figure]:
             yield Figure("  median handler for each of the CPU timer's signals", handled, "µs")
 
 
+def collectors_share(run: Unprofiled) -> float:
+    """Of a core, in the middle of a run, since the cost of starting perf varies by more."""
+
+    def spent() -> float:
+        files = Path(f"/proc/{run.processes[0].pid}/task").glob("*/schedstat")
+        return sum(int(file.read_text().split()[0]) for file in files) / 1e9
+
+    with run.running(spin(run.scratch, 2.5)):
+        time.sleep(1)
+        before = spent()
+        time.sleep(1)
+        return spent() - before
+
+
 @benchmark
 def sample_peers(folder: Path) -> Iterator[Figure]:
     """Time that one sample of 32 frames costs the program and the collector, all at 250 Hz."""
-    runs = rotate(5, (Unprofiled, *PROFILERS), lambda kind: kind(folder).run(spin(folder, 1.5)))
+    runs = rotate(15, (Unprofiled, *PROFILERS), lambda kind: kind(folder).run(spin(folder, 0.7)))
     lost_anyway = Series(spun(run, "lost") for run in runs[Unprofiled])
     for kind in PROFILERS:
         samples = Series(run.samples() for run in runs[kind])
@@ -80,5 +95,5 @@ def sample_peers(folder: Path) -> Iterator[Figure]:
         yield Figure(f"{kind.name}: rate achieved", samples / cpu, "Hz")
         yield Figure("  taken from the program", (lost - lost_anyway) / samples * 1e6, "µs")
         if kind is not Gperftools:
-            outside = Series(run.cpu for run in runs[kind]) - cpu - fixed_cpu(kind, folder)
-            yield Figure("  spent by the collector", outside / samples * 1e6, "µs")
+            shares = Series(collectors_share(kind(folder)) for _ in range(5))
+            yield Figure("  spent by the collector", shares / COMMON_RATE * 1e6, "µs")

@@ -40,12 +40,15 @@ class Timing:
     lost: float
 
 
-def time_signals(run: Unprofiled, command: Command, turns: str = "p") -> list[Timing]:
+def stopwatch_variables(run: Unprofiled, profiler: object, turns: str) -> dict[str, object]:
     stopwatch = built(run.scratch, "stopwatch.c", "-shared", "-fPIC", "-Wl,-z,now", "-lunwind")
-    log = run.folder / "timings"
-    preload = f"{stopwatch} {run.variables().get('LD_PRELOAD', '')}"
-    run.run(command, {"LD_PRELOAD": preload, "STOPWATCH_TURNS": turns, "STOPWATCH_OUTPUT": log})
-    rows = [line.split() for line in log.read_text().splitlines()]
+    preload, log = f"{stopwatch} {profiler}", run.folder / "timings"
+    return {"LD_PRELOAD": preload, "STOPWATCH_TURNS": turns, "STOPWATCH_OUTPUT": log}
+
+
+def time_signals(run: Unprofiled, command: Command, turns: str = "p") -> list[Timing]:
+    run.run(command, stopwatch_variables(run, run.variables()["LD_PRELOAD"], turns))
+    rows = [line.split() for line in (run.folder / "timings").read_text().splitlines()]
     timings = [Timing(row[0], row[1] == "1", int(row[2]) / 1e3, int(row[3]) / 1e3) for row in rows]
     limit = max(MICROSECONDS_MAX, MEDIANS_MAX * median_handler(timings) if timings else 0)
     return [timing for timing in timings if timing.in_handler < limit]

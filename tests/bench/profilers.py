@@ -28,7 +28,7 @@ def python(rounds: int) -> Command:
 
 
 WORKLOADS: dict[str, Command] = {
-    "python3": python(4),
+    "python3": python(12),
     "sqlite3": ("sqlite3", ":memory:", f".read {HERE / 'workloads' / 'sqlite.sql'}"),
     "xz": ("xz", "--threads=4", "--block-size=1MiB", "-3", "--stdout", sys.executable),
     "g++": ("g++", "-O2", "-S", "-o", "-", HERE / "workloads" / "compile.cpp"),
