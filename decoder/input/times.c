@@ -111,9 +111,10 @@ static bool take_format(const char **text, const char *const *formats, struct tm
 
 static bool take_date(const char **text, struct typed_time *typed)
 {
-    static const char *const formats[] = {"%Y-%m-%d",    "%Y/%m/%d",    "%d %b %Y",
-                                          "%b %d %Y",    "%b %d, %Y",   "%a, %d %b %Y",
-                                          "%a %d %b %Y", "%a %Y-%m-%d", NULL};
+    static const char *const formats[] = {
+        "%Y-%m-%d",     "%Y/%m/%d",    "%d %b %Y",    "%b %d %Y", "%b %d, %Y",
+        "%a, %d %b %Y", "%a %d %b %Y", "%a %Y-%m-%d", "%d/%m/%Y", "%d.%m.%Y",
+        "%d-%m-%Y",     "%m/%d/%Y",    "%m-%d-%Y",    NULL};
     static const char *const yearless[] = {"%d %b", "%b %d", "%a %b %d", NULL};
     static const char *const compact[] = {"%Y%m%d", NULL};
     struct tm *fields = &typed->fields;
@@ -210,6 +211,16 @@ static const char *parse_moment(const char *text, double now, double after, doub
     return NULL;
 }
 
+static bool has_unclear_order(const char *date)
+{
+    unsigned first, second;
+    char year[5];
+    if (strspn(date, DIGITS) > 2 ||
+        sscanf(date, "%2u%*1[./-]%2u%*1[./-]%4[" DIGITS "]", &first, &second, year) != 3)
+        return false;
+    return strlen(year) < 4 || (first <= 12 && second <= 12 && first != second);
+}
+
 static const char *parse_seconds(const char *text, double now, double after, double *seconds)
 {
     size_t digits = strspn(text, DIGITS);
@@ -222,9 +233,7 @@ static const char *parse_seconds(const char *text, double now, double after, dou
         return NULL;
     if (digits && digits != 8 && !*skip_spaces(text + digits))
         return "has no unit: write an age such as 10m or 2h, or a time such as 14:00";
-    int end = 0;
-    sscanf(text, "%*2[" DIGITS "]%*1[./-]%*2[" DIGITS "]%*1[./-]%*[" DIGITS "]%n", &end);
-    if (end)
+    if (has_unclear_order(text))
         return "could have the day or the month first: write it as YEAR-MONTH-DAY";
     return parse_moment(text, now, after, seconds);
 }
