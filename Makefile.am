@@ -28,7 +28,7 @@ run_dtrace = env CC='$(CC)' CFLAGS='$(CFLAGS)' $(DTRACE)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(run_dtrace) -G -s $< -o $@
 .d.gen.lo:
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(run_dtrace) -G -s $< -o $@
+	$(LIBTOOL) $(AM_V_lt) --tag=CC $(LIBTOOLFLAGS) --mode=compile $(run_dtrace) -G -s $< -o $@
 
 include format/local.am
 include libprof/local.am
