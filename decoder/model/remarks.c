@@ -69,10 +69,11 @@ static void remark_on_clocks(remark_list *remarks, struct profile *profile)
                "The time of %s is missing: the kernel refused a timer. Raise 'ulimit -i'.",
                figure_counted(counters[COUNTER_THREADS_WITHOUT_CLOCK], "thread").text);
     if (!profile->filtered_samples && uncovered > NOTABLE_SHARE * total && uncovered > 2e7)
-        REMARK(REMARK_WARNING,
-               "Another %s of CPU time is in no sample, as when a program blocks the profiler's "
-               "signal. PROF_SIGNAL picks another signal.",
-               metric_format(METRIC_TIME, uncovered).text);
+        REMARK(
+            REMARK_WARNING,
+            "Another %s of CPU time is in no sample, as when a program blocks the profiler's "
+            "signal (PROF_SIGNAL picks another), or a thread runs only between the kernel's ticks.",
+            metric_format(METRIC_TIME, uncovered).text);
 
     const char *aliasing = "which fires only on the kernel's tick, so work that repeats in step "
                            "with the tick can be overstated or missed";

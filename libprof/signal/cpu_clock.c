@@ -142,12 +142,16 @@ static int64_t timer_weight(const siginfo_t *info)
 static struct charge charge_timer(struct thread *thread, const siginfo_t *info)
 {
     struct cpu_clock *clock = &thread->cpu;
-    if (!info->si_overrun && !clock->perf_is_next && ++clock->unread % SIGNALS_PER_READING) {
+    bool is_plain = !info->si_overrun && !clock->perf_is_next && !clock->made_up;
+    if (is_plain && ++clock->unread % SIGNALS_PER_READING) {
         clock->user += timer_period(); /* at most */
         return (struct charge){timer_period(), 0};
     }
     int64_t weight = timer_weight(info) - count_blocked_time(thread, ticked_user_time(thread));
     weight = LARGER(weight, timer_period());
+    int64_t repaid = SMALLER(clock->made_up, weight);
+    clock->made_up -= repaid;
+    weight -= repaid;
     if (clock->perf_is_next)
         switch_to_perf(thread, clock->charged + weight);
     return (struct charge){weight, 0};
@@ -156,8 +160,9 @@ static struct charge charge_timer(struct thread *thread, const siginfo_t *info)
 /*
  * A tick that lands in the kernel stands for a tick of system time. That is fair but noisy, so
  * each such sample also makes up half of the distance to the thread's exact CPU time.
+ * One that finds the thread where perf's last signal did fell within that, which has a sample.
  */
-static struct charge charge_tick_beside_perf(struct thread *thread)
+static struct charge charge_tick_beside_perf(struct thread *thread, bool has_moved)
 {
     struct cpu_clock *clock = &thread->cpu;
     int64_t user = ticked_user_time(thread);
@@ -170,7 +175,7 @@ static struct charge charge_tick_beside_perf(struct thread *thread)
     int64_t missing = cpu_time_of(thread) - clock->charged;
     /* perf's clock runs on while a hypervisor has the CPU. */
     clock->to_skip = LARGER(clock->to_skip, -missing - STRAY_TICKS * sampler.tick);
-    if (ticked <= 0)
+    if (ticked <= 0 || (ticked == sampler.tick && !has_moved))
         return (struct charge){0, 0};
     int64_t weight = (ticked + missing + SMALLER(ticked, sampler.tick)) / 2;
     /* Whole periods store more compactly. */
@@ -194,14 +199,34 @@ void cpu_clock_add_unseen(struct thread *thread, int64_t nanoseconds)
         thread->cpu.to_skip -= nanoseconds;
 }
 
-struct charge cpu_clock_charge(struct thread *thread, const siginfo_t *info)
+/*
+ * On a busy machine, each reading of the thread's CPU clock can end its turn. The wall clock reads
+ * it so often that the thread may never be on the CPU at a tick.
+ */
+int64_t cpu_clock_make_up(struct thread *thread, int64_t cpu_time)
+{
+    struct cpu_clock *clock = &thread->cpu;
+    int64_t overdue = cpu_time - clock->charged - timer_period() - sampler.tick;
+    if (!clock->timer.exists || overdue <= 0)
+        return 0;
+    /* No more than this, since time in which the signal was blocked was not spent here. */
+    int64_t weight = (overdue > sample_period() ? 2 : 1) * sample_period();
+    clock->charged += weight;
+    clock->made_up += weight;
+    return weight;
+}
+
+struct charge cpu_clock_charge(struct thread *thread, const siginfo_t *info,
+                               const ucontext_t *context)
 {
     struct cpu_clock *clock = &thread->cpu;
     bool from_perf = signal_source(info) == SOURCE_PERF;
     if (!clock->timer.exists || (from_perf && !clock->perf_page))
         return (struct charge){0, 0};
+    bool has_moved = context_pc(context) != clock->last_pc;
+    clock->last_pc = from_perf ? context_pc(context) : 0;
     struct charge charge = from_perf          ? charge_perf(clock)
-                           : clock->perf_page ? charge_tick_beside_perf(thread)
+                           : clock->perf_page ? charge_tick_beside_perf(thread, has_moved)
                                               : charge_timer(thread, info);
     if (charge.nanoseconds && clock->postponed)
         charge.nanoseconds += atomic_exchange(&clock->postponed, 0);

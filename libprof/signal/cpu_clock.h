@@ -24,9 +24,10 @@ struct cpu_clock {
     int64_t settled;         /* how far `charged` has been added to the run's account */
     int64_t user;            /* by the kernel's count of ticks, at the timer's last signal */
     int64_t system;
-    int64_t
-        to_skip;  /* of perf's time, which is already charged; negative if perf has missed some */
-    int64_t held; /* charged, and waiting to weigh enough for a sample */
+    int64_t to_skip;   /* of perf's time, as already charged; negative if perf has missed some */
+    int64_t held;      /* charged, and waiting to weigh enough for a sample */
+    int64_t made_up;   /* charged by the wall clock, ahead of the timer */
+    uintptr_t last_pc; /* if the last signal was perf's */
     _Atomic int64_t postponed;
 };
 
@@ -44,13 +45,17 @@ void cpu_clock_stop(struct thread *thread);
 void cpu_clock_settle(struct thread *thread);
 
 /* On the thread itself, for each signal of the CPU timer or the perf event. */
-struct charge cpu_clock_charge(struct thread *thread, const siginfo_t *info);
+struct charge cpu_clock_charge(struct thread *thread, const siginfo_t *info,
+                               const ucontext_t *context);
 
 /* The same when the lock is taken: the next sample gets this one's weight. */
 void cpu_clock_postpone(struct thread *thread, const siginfo_t *info);
 
 /* For time that one of our own signals kept the thread in the kernel, where perf does not look. */
 void cpu_clock_add_unseen(struct thread *thread, int64_t nanoseconds);
+
+/* For a signal of the wall timer that finds the thread running: what is overdue, if anything. */
+int64_t cpu_clock_make_up(struct thread *thread, int64_t cpu_time);
 
 int64_t cpu_time_of(const struct thread *thread);
 

@@ -10,7 +10,7 @@ static void take_sample(struct thread *thread, const siginfo_t *info, const ucon
     if (signal_source(info) == SOURCE_WALL_TIMER) {
         wall_clock_signal(thread, context);
     } else {
-        struct charge charge = cpu_clock_charge(thread, info);
+        struct charge charge = cpu_clock_charge(thread, info, context);
         if (charge.nanoseconds) {
             thread_start_clocks(thread, false);
             wall_clock_resume_and_walk(thread, context);

@@ -32,6 +32,8 @@ struct registers {
 
 void registers_from_context(struct registers *registers, const ucontext_t *context);
 
+uintptr_t context_pc(const ucontext_t *context);
+
 /* Whether the thread was interrupted just after a system call, or at one that will be restarted. */
 bool context_is_at_system_call(const ucontext_t *context);
 

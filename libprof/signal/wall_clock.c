@@ -275,10 +275,14 @@ void wall_clock_signal(struct thread *thread, const ucontext_t *context)
     if (!blocked && !late)
         cpu_clock_add_unseen(thread, now - wall->sampled_to);
     bool moved = !blocked || left_its_wait(wall, cpu_time);
-    if (blocked || weight)
+    bool busy = !blocked || cpu_time - wall->cpu_time > wall->interval / 4 * 3;
+    int64_t overdue = busy ? cpu_clock_make_up(thread, cpu_time) : 0;
+    if (blocked || weight || overdue)
         moved |= walk_finds_change(thread, context);
     if (weight)
         sample_commit(thread, METRIC_TIME, SAMPLE_OFF_CPU, weight);
+    if (overdue)
+        sample_commit(thread, METRIC_TIME, 0, overdue);
     look_at_parked(now);
     if (moved)
         wall->waiting_since = 0;

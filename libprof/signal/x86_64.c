@@ -24,6 +24,11 @@ void registers_from_context(struct registers *registers, const ucontext_t *conte
     registers->known = REGISTERS_ALL;
 }
 
+uintptr_t context_pc(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
 /* `syscall` leaves the next instruction's address in rcx. To restart it, the kernel steps back. */
 bool context_is_at_system_call(const ucontext_t *context)
 {
