@@ -175,9 +175,10 @@ static struct charge charge_tick_beside_perf(struct thread *thread, bool has_mov
     int64_t missing = cpu_time_of(thread) - clock->charged;
     /* perf's clock runs on while a hypervisor has the CPU. */
     clock->to_skip = LARGER(clock->to_skip, -missing - STRAY_TICKS * sampler.tick);
-    if (ticked <= 0 || (ticked == sampler.tick && !has_moved))
+    if (ticked <= 0)
         return (struct charge){0, 0};
-    int64_t weight = (ticked + missing + SMALLER(ticked, sampler.tick)) / 2;
+    bool was_sampled = ticked == sampler.tick && !has_moved;
+    int64_t weight = (missing + (was_sampled ? 0 : ticked + SMALLER(ticked, sampler.tick))) / 2;
     /* Whole periods store more compactly. */
     int64_t periods = (weight + sample_period() / 2) / sample_period();
     return (struct charge){LARGER(periods, 0) * sample_period(), SAMPLE_IN_KERNEL};
@@ -209,8 +210,9 @@ int64_t cpu_clock_make_up(struct thread *thread, int64_t cpu_time)
     int64_t overdue = cpu_time - clock->charged - timer_period() - sampler.tick;
     if (!clock->timer.exists || overdue <= 0)
         return 0;
-    /* No more than this, since time in which the signal was blocked was not spent here. */
-    int64_t weight = (overdue > sample_period() ? 2 : 1) * sample_period();
+    /* A little at a time, since any in which the signal was blocked was not spent here. */
+    overdue = SMALLER(overdue, sample_period() + sample_least_spacing(thread));
+    int64_t weight = (overdue / sample_period() + 1) * sample_period();
     clock->charged += weight;
     clock->made_up += weight;
     return weight;

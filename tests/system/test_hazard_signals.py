@@ -101,7 +101,8 @@ def test_rust_still_reports_its_stack_overflow(folder):
 def test_a_cgo_program_is_sampled_in_both_languages(folder):
     cache = {"GOCACHE": folder / "cache", "GOPATH": folder / "go", "GOFLAGS": "-buildvcs=false"}
     run("go", "build", "-o", folder / "cgo", PROGRAMS / "hazards/cgo.go", env=cache)
-    summary = beside_control(folder, folder / "cgo").summary
+    # Go exits by a raw system call, so only profd can save the last samples.
+    summary = beside_control(folder, folder / "cgo", daemon=True).summary
     assert seconds_in(summary, "main.workInGo") > 0.02 and seconds_in(summary, "work_in_c") > 0.02
 
 

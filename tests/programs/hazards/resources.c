@@ -124,7 +124,7 @@ static NAMED int descend(int depth)
 {
     if (!depth) {
         double start = thread_seconds();
-        for (volatile int step = 0; step < 100000000; step++)
+        for (volatile int step = 0; step < 400000000; step++)
             continue;
         measured("descend", thread_seconds() - start);
         return 0;
