@@ -77,6 +77,8 @@ void stopwatch_note_gap(uint64_t from, uint64_t until)
 __attribute__((constructor)) static void start(void)
 {
     turns = getenv("STOPWATCH_TURNS");
+    if (!turns)
+        errx(EXIT_FAILURE, "STOPWATCH_TURNS is not set");
     turn_count = strlen(turns);
     first_time = nanoseconds_on(CLOCK_MONOTONIC);
     first_count = __rdtsc();

@@ -2,6 +2,7 @@
 
 import functools
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -31,6 +32,13 @@ def folder():
     path.chmod(0o755)
     yield path
     shutil.rmtree(path)
+
+
+def pytest_configure():
+    """Under & or nohup these start out ignored, which every program that we run would inherit."""
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_unconfigure(config):

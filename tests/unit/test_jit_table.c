@@ -315,9 +315,11 @@ static void a_name_always_belongs_to_its_range_during_random_edits(void **state)
 #define SLOTS 300
 static atomic_bool stop;
 static atomic_long edits;
+static pthread_barrier_t all_started;
 
 static void *rewrite_slots(void *unused)
 {
+    pthread_barrier_wait(&all_started);
     for (char name[16]; !stop; edits++) {
         int slot = random() % SLOTS;
         snprintf(name, sizeof name, "%d", slot);
@@ -341,6 +343,7 @@ static bool every_slot_has_its_name(void)
 
 static void *read_slots(void *unused)
 {
+    pthread_barrier_wait(&all_started);
     while (!stop)
         wrong_answers += !every_slot_has_its_name();
     return unused;
@@ -372,8 +375,11 @@ static void readers_and_forks_see_whole_tables_during_edits(void **state)
         add(BASE + 16 * slot, 16, name);
     }
     pthread_t threads[4];
+    pthread_barrier_init(&all_started, NULL, 4 + 1);
     for (int i = 0; i < 4; i++)
         pthread_create(&threads[i], NULL, i % 2 ? read_slots : rewrite_slots, NULL);
+    /* A thread that is starting allocates inside ASan, where allocator_lock does not reach. */
+    pthread_barrier_wait(&all_started);
     for (int forks = 0; forks < 20 || edits < 20000; forks++)
         wrong_answers += !forked_child_can_use_the_table();
     stop = true;

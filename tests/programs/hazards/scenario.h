@@ -36,7 +36,10 @@ static inline _Noreturn void check_failed(const char *condition, int line)
 /* Values of the same name add up. */
 static inline void measured(const char *name, double value)
 {
-    dprintf(STDERR_FILENO, "measured %s %.6f\n", name, value);
+    /* Not dprintf: a fork during one leaves the child's list of streams pointing into a stack. */
+    char line[256];
+    snprintf(line, sizeof line, "measured %s %.6f\n", name, value);
+    CHECK(write(STDERR_FILENO, line, strlen(line)) > 0 || errno == EBADF);
 }
 
 #define BURN_MEASURED(seconds) measured(__func__, BURN(seconds))
