@@ -173,8 +173,11 @@ static struct charge charge_tick_beside_perf(struct thread *thread, bool has_mov
     int64_t ticked = in_user ? 0 : ticked_system_time(thread) - clock->system;
     clock->system += ticked;
     int64_t missing = cpu_time_of(thread) - clock->charged;
-    /* perf's clock runs on while a hypervisor has the CPU. */
-    clock->to_skip = LARGER(clock->to_skip, -missing - STRAY_TICKS * sampler.tick);
+    /*
+     * The weights below lead by two ticks at most. Any more comes from perf's clock, which runs on
+     * while a hypervisor has the CPU.
+     */
+    clock->to_skip = LARGER(clock->to_skip, -missing - 2 * sampler.tick);
     if (ticked <= 0)
         return (struct charge){0, 0};
     bool was_sampled = ticked == sampler.tick && !has_moved;

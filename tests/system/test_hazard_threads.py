@@ -23,7 +23,10 @@ def test_brief_threads_leave_nothing_behind_and_keep_their_time(folder, threads)
     outcome = beside_control(folder, threads, "many_brief_threads", daemon=True)
     assert outcome.measured["timers"] == 1
     assert outcome.measured["new_mappings"] < 20
-    outcome.assert_sampled("slow_destructor")
+    # Only ticks reach a thread this brief, and in a virtual machine it can get over its share.
+    truth, ticked = outcome.measured["slow_destructor"], outcome.measured["ticked"]
+    seconds = seconds_in(outcome.summary, "slow_destructor")
+    assert 0.9 * truth <= seconds <= max(1.1 * truth, 1.03 * ticked)
 
 
 def test_a_thread_that_libc_started_is_found_and_reclaimed(folder, threads):

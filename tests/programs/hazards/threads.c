@@ -6,12 +6,21 @@
 #include <threads.h>
 
 static pthread_key_t key;
-static _Atomic long destructor_nanoseconds;
+static double destructor_seconds, destructor_ticked_seconds; /* the threads run one at a time */
+
+static double ticked_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
 
 static NAMED void slow_destructor(void *unused)
 {
     (void)unused;
-    destructor_nanoseconds += (long)(BURN(0.002) * 1e9);
+    double start = ticked_seconds();
+    destructor_seconds += BURN(0.003);
+    destructor_ticked_seconds += ticked_seconds() - start;
 }
 
 static void *brief(void *wants_destructor)
@@ -44,7 +53,8 @@ PLAY(many_brief_threads)
     run_brief_threads(49000);
     measured("new_mappings", count_lines("/proc/self/maps", "") - mappings);
     measured("timers", count_lines("/proc/self/timers", "ID:"));
-    measured("slow_destructor", (double)destructor_nanoseconds / 1e9);
+    measured("slow_destructor", destructor_seconds);
+    measured("ticked", destructor_ticked_seconds);
 }
 
 static NAMED int c11_thread(void *unused)
