@@ -14,7 +14,8 @@ dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = setup debian/changelog debian/control debian/copyright debian/rules \
-	debian/source/format debian/prof.install debian/libprof-dev.install \
+	debian/source/format debian/source/lintian-overrides \
+	debian/prof.install debian/libprof-dev.install \
 	debian/libprof0.install debian/libprof0.lintian-overrides \
 	debian/libmono-profiler-stat.install debian/libmono-profiler-stat.lintian-overrides \
 	debian/libmono-profiler-stat.triggers
