@@ -67,7 +67,9 @@ def pprof_top(*arguments, unit="ns"):
 
 
 def annotate(*arguments):
-    done = run("callgrind_annotate", "--threshold=100", "--show-percs=no", *arguments)
+    # It drops the current folder from a function's path, but not from that of a call to it.
+    options = ("--threshold=100", "--show-percs=no")
+    done = run("callgrind_annotate", *options, *arguments, cwd=arguments[-1].parent)
     assert done.stderr == ""
     return done.stdout
 

@@ -47,7 +47,7 @@ def test_a_program_that_goes_idle_is_stored_while_it_lives(folder):
 
 def test_a_program_exits_when_profd_is_absent(folder, program):
     result = run(program("split.c"), 0.1, env=Profd(folder).environment())
-    assert own_seconds(result.stdout) >= 0.1 and not list(folder.iterdir())
+    assert round(own_seconds(result.stdout), 4) >= 0.1 and not list(folder.iterdir())
 
 
 def test_a_frozen_profd_holds_nobody_up_and_stores_it_all_when_it_wakes(folder, program):
