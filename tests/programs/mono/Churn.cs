@@ -25,6 +25,23 @@ static class Churn
         }
     }
 
+    // Mono frees dead methods on its finalizer thread, some time after the finalizers have run.
+    static long SettledHeap()
+    {
+        long least = long.MaxValue;
+        for (int calm = 0; calm < 10; calm++) {
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+            Thread.Sleep(20);
+            long now = mallinfo2().InUse;
+            if (now < least) {
+                least = now;
+                calm = 0;
+            }
+        }
+        return least;
+    }
+
     static long HeapAfter(int rounds)
     {
         for (int round = 0; round < rounds; round++) {
@@ -35,7 +52,7 @@ static class Churn
             GC.Collect();
             GC.WaitForPendingFinalizers();
         }
-        return mallinfo2().InUse;
+        return SettledHeap();
     }
 
     static void Main()
