@@ -65,13 +65,6 @@ uint32_t intern_find(const struct intern_table *table, const void *key, size_t s
     return slot_for(table, bytes_of(key, size), XXH3_64bits(key, size))->number_plus_one - 1;
 }
 
-void intern_clear(struct intern_table *table)
-{
-    table->keys.count = table->ends.count = 0;
-    if (table->slots)
-        memset(table->slots, 0, table->slot_count * sizeof *table->slots);
-}
-
 void intern_free(struct intern_table *table)
 {
     free(table->keys.items);

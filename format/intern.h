@@ -33,9 +33,6 @@ static inline uint32_t intern_count(const struct intern_table *table)
     return table->ends.count;
 }
 
-/* Forgets the keys and keeps the memory. */
-void intern_clear(struct intern_table *table);
-
 /* Leaves the table empty. */
 void intern_free(struct intern_table *table);
 
