@@ -44,11 +44,16 @@ static inline void measured(const char *name, double value)
 
 #define BURN_MEASURED(seconds) measured(__func__, BURN(seconds))
 
-static inline double wall_seconds(void)
+static inline double seconds_on(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static inline double wall_seconds(void)
+{
+    return seconds_on(CLOCK_MONOTONIC);
 }
 
 static inline pthread_t start_thread(void *(*routine)(void *), void *argument)

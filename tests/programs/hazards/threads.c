@@ -8,19 +8,12 @@
 static pthread_key_t key;
 static double destructor_seconds, destructor_ticked_seconds; /* the threads run one at a time */
 
-static double ticked_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static NAMED void slow_destructor(void *unused)
 {
     (void)unused;
-    double start = ticked_seconds();
+    double start = seconds_on(CLOCK_MONOTONIC_COARSE);
     destructor_seconds += BURN(0.003);
-    destructor_ticked_seconds += ticked_seconds() - start;
+    destructor_ticked_seconds += seconds_on(CLOCK_MONOTONIC_COARSE) - start;
 }
 
 static void *brief(void *wants_destructor)
