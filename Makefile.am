@@ -31,6 +31,7 @@ run_dtrace = env CC='$(CC)' CFLAGS='$(CFLAGS)' $(DTRACE)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	$(LIBTOOL) $(AM_V_lt) --tag=CC $(LIBTOOLFLAGS) --mode=compile $(run_dtrace) -G -s $< -o $@
 
+include common/local.am
 include format/local.am
 include libprof/local.am
 include profd/local.am

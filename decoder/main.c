@@ -1,8 +1,8 @@
 /* The prof command: picks a subcommand and sees that its output was written. */
 #include "config.h"
 
+#include "common/array.h"
 #include "decoder/commands.h"
-#include "format/array.h"
 
 #include <err.h>
 #include <errno.h>

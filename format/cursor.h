@@ -2,38 +2,18 @@
 #ifndef FORMAT_CURSOR_H
 #define FORMAT_CURSOR_H
 
+#include "common/bytes.h"
+
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "integers are copied as they lie");
-
-/* Borrowed bytes. Text held this way has no terminator and need not be valid UTF-8. */
-struct bytes {
-    const uint8_t *data;
-    size_t size;
-};
 
 struct cursor {
     const uint8_t *at;
     size_t left;
     bool failed;
 };
-
-static inline struct bytes bytes_of(const void *data, size_t size)
-{
-    return (struct bytes){data, size};
-}
-
-/* NULL counts as empty. Text longer than `limit` is cut. */
-static inline struct bytes bytes_of_text(const char *text, size_t limit)
-{
-    size_t size = 0;
-    while (text && size < limit && text[size])
-        size++;
-    return bytes_of(text, size);
-}
 
 static inline struct cursor cursor_over(struct bytes bytes)
 {

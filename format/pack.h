@@ -2,7 +2,7 @@
 #ifndef FORMAT_PACK_H
 #define FORMAT_PACK_H
 
-#include "format/intern.h"
+#include "common/intern.h"
 #include "format/record_decode.h"
 #include "format/stack_tree.h"
 

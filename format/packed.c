@@ -1,6 +1,6 @@
 #include "format/packed.h"
 
-#include "format/array.h"
+#include "common/array.h"
 #include "format/packed_columns.h"
 
 #include <stdlib.h>

@@ -115,3 +115,22 @@ bool record_put_note(struct writer *writer, const struct note_record *note)
     writer_string(writer, note->text);
     return record_end(writer, start);
 }
+
+bool record_put_obstacle(struct writer *writer, const struct obstacle_record *obstacle)
+{
+    size_t start = record_begin(writer, RECORD_OBSTACLE);
+    writer_varint(writer, obstacle->time);
+    writer_varint(writer, obstacle->kind);
+    writer_varint(writer, obstacle->error);
+    return record_end(writer, start);
+}
+
+bool record_put_gap(struct writer *writer, const struct gap_record *gap)
+{
+    size_t start = record_begin(writer, RECORD_GAP);
+    writer_varint(writer, gap->time);
+    writer_varint(writer, gap->ring);
+    writer_varint(writer, gap->first_ordinal);
+    writer_varint(writer, gap->count);
+    return record_end(writer, start);
+}

@@ -11,6 +11,7 @@
 #ifndef FORMAT_RECORD_H
 #define FORMAT_RECORD_H
 
+#include "format/metric.h"
 #include "format/writer.h"
 
 #define RECORD_HEADER_SIZE 4
@@ -27,14 +28,8 @@ enum record_type {
     RECORD_SAMPLE = 7,
     RECORD_TALLY = 8,
     RECORD_NOTE = 9,
-};
-
-enum metric {
-    METRIC_TIME,  /* nanoseconds of a thread's time */
-    METRIC_ALLOC, /* bytes allocated; the leaf names the class */
-    METRIC_JIT,   /* nanoseconds spent compiling; the leaf names the method */
-    METRIC_GC,    /* nanoseconds of a collector's pause; the leaf names its kind */
-    METRIC_COUNT
+    RECORD_OBSTACLE = 10,
+    RECORD_GAP = 11,
 };
 
 /* Later copies may differ in `metrics` and `runtime`, which a reader accumulates. */
@@ -151,9 +146,12 @@ static inline uint64_t frame_offset(uint64_t frame)
 enum counter {
     COUNTER_DROPPED_RING_FULL,     /* samples */
     COUNTER_DROPPED_NO_RING,       /* samples: memory was refused, or all rings were taken */
-    COUNTER_UNCOVERED_NANOSECONDS, /* CPU time that no clock reported, as with our signal blocked */
+    COUNTER_UNCOVERED_NANOSECONDS, /* CPU time with our signal blocked */
     COUNTER_THREADS_WITHOUT_PERF,  /* fell back to the CPU timer, and so to the tick rate */
     COUNTER_THREADS_WITHOUT_CLOCK, /* could not be sampled at all */
+    COUNTER_CPU_NANOSECONDS, /* the process's CPU time by the kernel's count, start-up included */
+    COUNTER_CHARGED_NANOSECONDS, /* start-up, and the CPU time of the samples that rings took */
+    COUNTER_STARTUP_NANOSECONDS, /* CPU time of exec and the loader, before sampling began */
     COUNTER_COUNT
 };
 
@@ -169,6 +167,42 @@ struct note_record {
     struct bytes text;
 };
 
+/* What can keep libprof from sampling a process fully. */
+enum obstacle {
+    /* Sampling goes on, less well. */
+    OBSTACLE_PERF_REFUSED,  /* perf_event_open failed */
+    OBSTACLE_PERF_FILTERED, /* it was not tried, under an inherited seccomp filter */
+    OBSTACLE_PERF_SIGNAL,   /* it was not tried, with a real-time signal */
+    OBSTACLE_NO_TIMER,      /* timer_create failed for a thread */
+    OBSTACLE_NO_MEMORY,     /* mmap failed for a thread */
+    OBSTACLE_NO_MEMFD,      /* profd cannot read the rings if the process is killed */
+    /* libprof is dormant from then on. */
+    OBSTACLE_SECCOMP,     /* the program installed a seccomp filter */
+    OBSTACLE_NO_COUNTER,  /* it forbade reading the time stamp counter */
+    OBSTACLE_OWN_RUNTIME, /* it runs without libc, or has replaced the thread pointer */
+    OBSTACLE_SANITIZER,   /* it was built with a sanitizer that would see our handler */
+    OBSTACLE_COUNT
+};
+
+static inline bool obstacle_ends_sampling(uint32_t obstacle)
+{
+    return obstacle >= OBSTACLE_SECCOMP && obstacle <= OBSTACLE_SANITIZER;
+}
+
+struct obstacle_record {
+    uint64_t time;
+    uint32_t kind;  /* an enum obstacle */
+    uint32_t error; /* an errno value, or 0 */
+};
+
+/* profd was given these samples of a ring and could not store them. */
+struct gap_record {
+    uint64_t time;
+    uint32_t ring;
+    uint64_t first_ordinal;
+    uint64_t count;
+};
+
 /* Each appends one record; or else writes nothing, leaves the writer usable and returns false. */
 bool record_put_process(struct writer *writer, const struct process_record *process);
 bool record_put_thread(struct writer *writer, const struct thread_record *thread);
@@ -178,5 +212,7 @@ bool record_put_code(struct writer *writer, const struct code_record *code);
 bool record_put_sample(struct writer *writer, const struct sample *sample);
 bool record_put_tally(struct writer *writer, const struct tally_record *tally);
 bool record_put_note(struct writer *writer, const struct note_record *note);
+bool record_put_obstacle(struct writer *writer, const struct obstacle_record *obstacle);
+bool record_put_gap(struct writer *writer, const struct gap_record *gap);
 
 #endif

@@ -100,6 +100,25 @@ bool record_get_note(const struct record *record, struct note_record *note)
     return !fields.failed;
 }
 
+bool record_get_obstacle(const struct record *record, struct obstacle_record *obstacle)
+{
+    struct cursor fields = fields_of(record);
+    obstacle->time = cursor_varint(&fields);
+    obstacle->kind = cursor_varint(&fields);
+    obstacle->error = cursor_varint(&fields);
+    return !fields.failed;
+}
+
+bool record_get_gap(const struct record *record, struct gap_record *gap)
+{
+    struct cursor fields = fields_of(record);
+    gap->time = cursor_varint(&fields);
+    gap->ring = cursor_varint(&fields);
+    gap->first_ordinal = cursor_varint(&fields);
+    gap->count = cursor_varint(&fields);
+    return !fields.failed;
+}
+
 bool record_get_sample(const struct record *record, struct sample *sample,
                        uint64_t frames[static STACK_DEPTH_MAX])
 {

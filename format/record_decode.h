@@ -20,6 +20,8 @@ bool record_get_module(const struct record *record, struct module_record *module
 bool record_get_code(const struct record *record, struct code_record *code);
 bool record_get_tally(const struct record *record, struct tally_record *tally);
 bool record_get_note(const struct record *record, struct note_record *note);
+bool record_get_obstacle(const struct record *record, struct obstacle_record *obstacle);
+bool record_get_gap(const struct record *record, struct gap_record *gap);
 
 /* The frames are copied to `frames`, since a record does not align them. */
 bool record_get_sample(const struct record *record, struct sample *sample,

@@ -1,6 +1,6 @@
 #include "format/stack_tree.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "libprof/options.h"
 #include "libprof/paths.h"
 #include "libprof/signal/adopt.h"
-#include "libprof/signal/probes.h"
+#include "libprof/signal/os/probes.h"
 #include "libprof/signal/say.h"
 #include "libprof/signal/sharing.h"
 #include "libprof/signal/sink.h"

@@ -1,6 +1,6 @@
 /* What a runtime reports beside time: allocations, compilations and pauses. */
 #include "libprof/options.h"
-#include "libprof/signal/jit_table.h"
+#include "libprof/signal/modules/jit_table.h"
 #include "libprof/thread_lifetime.h"
 
 _Static_assert((int)PROF_METRIC_ALLOC == METRIC_ALLOC && (int)PROF_METRIC_JIT == METRIC_JIT &&

@@ -3,7 +3,7 @@
 #include "libprof/control.h"
 #include "libprof/prof.h"
 #include "libprof/signal/adopt.h"
-#include "libprof/signal/modules.h"
+#include "libprof/signal/modules/modules.h"
 #include "libprof/signal/say.h"
 #include "libprof/thread_lifetime.h"
 #include "libprof/wrap/actions.h"

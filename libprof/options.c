@@ -1,9 +1,9 @@
 #include "libprof/options.h"
 
 #include "format/query.h"
-#include "libprof/signal/kernel.h"
+#include "libprof/signal/os/kernel.h"
+#include "libprof/signal/os/text.h"
 #include "libprof/signal/say.h"
-#include "libprof/signal/text.h"
 
 #include <stdlib.h>
 #include <strings.h>

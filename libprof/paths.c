@@ -2,8 +2,8 @@
 
 #include "format/block.h"
 #include "libprof/signal/destination.h"
-#include "libprof/signal/kernel.h"
-#include "libprof/signal/text.h"
+#include "libprof/signal/os/kernel.h"
+#include "libprof/signal/os/text.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,6 +1,6 @@
 /* Finds the modules that can never be unloaded. It takes the loader's lock, as no handler may. */
-#include "libprof/signal/modules.h"
-#include "libprof/signal/resident.h"
+#include "libprof/signal/modules/modules.h"
+#include "libprof/signal/modules/resident.h"
 
 #include <gnu/libc-version.h>
 #include <link.h>

@@ -2,7 +2,7 @@
 #ifndef PROFD_BINARIES_H
 #define PROFD_BINARIES_H
 
-#include "format/array.h"
+#include "common/array.h"
 #include "format/store.h"
 #include "profd/folder.h"
 #include "profd/worker.h"

@@ -2,7 +2,7 @@
 #ifndef PROFD_SEGMENTS_H
 #define PROFD_SEGMENTS_H
 
-#include "format/array.h"
+#include "common/array.h"
 #include "format/block.h"
 #include "format/store.h"
 #include "profd/folder.h"

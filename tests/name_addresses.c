@@ -7,8 +7,8 @@
  * line of output is the problem, if any. Then each frame is a line: address, name, file, line and
  * start line, parted by tabs.
  */
+#include "common/array.h"
 #include "decoder/symbols/symbols.h"
-#include "format/array.h"
 
 #include <ctype.h>
 #include <err.h>

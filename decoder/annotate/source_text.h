@@ -2,7 +2,7 @@
 #ifndef DECODER_ANNOTATE_SOURCE_TEXT_H
 #define DECODER_ANNOTATE_SOURCE_TEXT_H
 
-#include "format/array.h"
+#include "common/array.h"
 #include "format/cursor.h"
 
 /* Tabs are expanded. Other control characters are still there. */

@@ -1,6 +1,6 @@
 #include "decoder/export/one_line.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef DECODER_EXPORT_PROTOBUF_H
 #define DECODER_EXPORT_PROTOBUF_H
 
-#include "format/array.h"
+#include "common/array.h"
 #include "format/cursor.h"
 
 /* Starts as all zeros. free() its items. */

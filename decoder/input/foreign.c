@@ -1,6 +1,6 @@
 #include "decoder/input/foreign.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 #ifndef DECODER_INPUT_LEDGER_H
 #define DECODER_INPUT_LEDGER_H
 
-#include "format/intern.h"
+#include "common/intern.h"
 
 /* The block that a sample was read from. */
 struct origin {

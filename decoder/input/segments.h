@@ -2,7 +2,7 @@
 #ifndef DECODER_INPUT_SEGMENTS_H
 #define DECODER_INPUT_SEGMENTS_H
 
-#include "format/array.h"
+#include "common/array.h"
 #include "format/store.h"
 
 struct listed_segment {

@@ -1,6 +1,6 @@
 #include "decoder/input/times.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "decoder/model/metric.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef DECODER_MODEL_STRINGS_H
 #define DECODER_MODEL_STRINGS_H
 
-#include "format/intern.h"
+#include "common/intern.h"
 
 /* A zeroed pool is empty. */
 struct string_pool {

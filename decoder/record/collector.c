@@ -1,6 +1,6 @@
 #include "decoder/record/collector.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "decoder/record/mono.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <err.h>
 #include <fnmatch.h>

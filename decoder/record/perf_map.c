@@ -1,6 +1,6 @@
 #include "decoder/record/perf_map.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <ctype.h>
 

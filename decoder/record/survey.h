@@ -2,8 +2,8 @@
 #ifndef DECODER_RECORD_SURVEY_H
 #define DECODER_RECORD_SURVEY_H
 
+#include "common/intern.h"
 #include "decoder/record/output.h"
-#include "format/intern.h"
 
 struct surveyed_stream {
     uint64_t id;

@@ -1,6 +1,6 @@
 #include "decoder/service/query.h"
 
-#include "format/array.h"
+#include "common/array.h"
 #include "format/block.h"
 #include "format/query.h"
 

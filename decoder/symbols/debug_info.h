@@ -7,8 +7,8 @@
 #ifndef DECODER_SYMBOLS_DEBUG_INFO_H
 #define DECODER_SYMBOLS_DEBUG_INFO_H
 
+#include "common/array.h"
 #include "decoder/symbols/elf_file.h"
-#include "format/array.h"
 
 /* The strings last until the debug information is closed, and each may be NULL. */
 struct source_frame {

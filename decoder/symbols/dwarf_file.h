@@ -2,8 +2,8 @@
 #ifndef DECODER_SYMBOLS_DWARF_FILE_H
 #define DECODER_SYMBOLS_DWARF_FILE_H
 
+#include "common/array.h"
 #include "decoder/symbols/elf_file.h"
-#include "format/array.h"
 
 #include <elfutils/libdw.h>
 

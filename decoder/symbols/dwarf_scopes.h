@@ -2,8 +2,8 @@
 #ifndef DECODER_SYMBOLS_DWARF_SCOPES_H
 #define DECODER_SYMBOLS_DWARF_SCOPES_H
 
+#include "common/intern.h"
 #include "decoder/symbols/ranges.h"
-#include "format/intern.h"
 
 #include <elfutils/libdw.h>
 

@@ -1,7 +1,7 @@
 #include "decoder/symbols/elf_file.h"
 
+#include "common/array.h"
 #include "decoder/symbols/regular_file.h"
-#include "format/array.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "decoder/symbols/inflate.h"
 
-#include "format/array.h"
+#include "common/array.h"
 #include "format/cursor.h"
 
 #include <gelf.h>

@@ -1,6 +1,6 @@
 #include "decoder/symbols/names.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>

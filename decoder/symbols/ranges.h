@@ -2,7 +2,7 @@
 #ifndef DECODER_SYMBOLS_RANGES_H
 #define DECODER_SYMBOLS_RANGES_H
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <stdint.h>
 

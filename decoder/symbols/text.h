@@ -2,7 +2,7 @@
 #ifndef DECODER_SYMBOLS_TEXT_H
 #define DECODER_SYMBOLS_TEXT_H
 
-#include "format/intern.h"
+#include "common/intern.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef DECODER_TEXT_TABLE_H
 #define DECODER_TEXT_TABLE_H
 
+#include "common/array.h"
 #include "decoder/text/terminal.h"
-#include "format/array.h"
 
 enum column_kind {
     COLUMN_FIGURE,   /* to the right, and never shortened */

@@ -1,8 +1,8 @@
 #include "decoder/text/text.h"
 
+#include "common/array.h"
 #include "decoder/text/progress.h"
 #include "decoder/text/shorten.h"
-#include "format/array.h"
 
 #include <err.h>
 #include <stdarg.h>

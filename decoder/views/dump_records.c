@@ -1,8 +1,8 @@
 #include "decoder/views/dump_records.h"
 
+#include "common/array.h"
 #include "decoder/model/metric.h"
 #include "decoder/text/text.h"
-#include "format/array.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

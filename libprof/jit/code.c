@@ -1,7 +1,7 @@
 #include "libprof/jit/code.h"
 
 #include "format/record.h"
-#include "libprof/signal/ids.h"
+#include "libprof/signal/modules/ids.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef LIBPROF_JIT_CODE_H
 #define LIBPROF_JIT_CODE_H
 
-#include "libprof/signal/jit_index.h"
+#include "libprof/signal/modules/jit_index.h"
 
 #define CODE_RECORD_SIZE_MAX 4092
 

@@ -2,7 +2,7 @@
 #ifndef LIBPROF_JIT_RECLAIM_H
 #define LIBPROF_JIT_RECLAIM_H
 
-#include "libprof/signal/jit_index.h"
+#include "libprof/signal/modules/jit_index.h"
 
 /* The roots must have stopped leading to it by the next jit_reclaim. `release` may retire more. */
 void jit_retire(struct jit_garbage *garbage, void (*release)(void *allocation));

@@ -5,7 +5,7 @@
 #ifndef LIBPROF_JIT_TREE_H
 #define LIBPROF_JIT_TREE_H
 
-#include "libprof/signal/jit_index.h"
+#include "libprof/signal/modules/jit_index.h"
 
 /* The key must be absent. */
 bool jit_tree_insert(struct jit_node **root, uintptr_t key, struct jit_code *code);

@@ -1,8 +1,8 @@
 #include "libprof/signal/binaries.h"
 
 #include "format/shared_memory.h"
-#include "libprof/signal/kernel.h"
-#include "libprof/signal/modules.h"
+#include "libprof/signal/modules/modules.h"
+#include "libprof/signal/os/kernel.h"
 #include "libprof/signal/sampler.h"
 #include "libprof/signal/sink.h"
 

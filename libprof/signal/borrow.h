@@ -6,7 +6,7 @@
 #ifndef LIBPROF_SIGNAL_BORROW_H
 #define LIBPROF_SIGNAL_BORROW_H
 
-#include "libprof/signal/kernel.h"
+#include "libprof/signal/os/kernel.h"
 
 #include <stdatomic.h>
 #include <ucontext.h>

@@ -1,6 +1,6 @@
 #include "libprof/signal/descriptor.h"
 
-#include "libprof/signal/kernel.h"
+#include "libprof/signal/os/kernel.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>

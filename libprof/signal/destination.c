@@ -1,8 +1,8 @@
 #include "libprof/signal/destination.h"
 
-#include "libprof/signal/kernel.h"
+#include "libprof/signal/os/kernel.h"
+#include "libprof/signal/os/text.h"
 #include "libprof/signal/sampler.h"
-#include "libprof/signal/text.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

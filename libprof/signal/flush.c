@@ -1,11 +1,11 @@
 #include "libprof/signal/flush.h"
 
 #include "libprof/signal/binaries.h"
-#include "libprof/signal/probes.h"
+#include "libprof/signal/os/probes.h"
+#include "libprof/signal/os/text.h"
 #include "libprof/signal/say.h"
 #include "libprof/signal/sharing.h"
 #include "libprof/signal/sink.h"
-#include "libprof/signal/text.h"
 #include "libprof/signal/thread.h"
 
 #define FLUSH_INTERVAL (FLUSH_INTERVAL_MS * MILLISECOND)

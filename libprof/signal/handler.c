@@ -1,7 +1,7 @@
 #include "libprof/signal/handler.h"
 
 #include "libprof/signal/adopt.h"
-#include "libprof/signal/jit_table.h"
+#include "libprof/signal/modules/jit_table.h"
 #include "libprof/signal/thread.h"
 
 static void take_sample(struct thread *thread, const siginfo_t *info, const ucontext_t *context)

@@ -1,6 +1,6 @@
 #include "libprof/signal/perf_event.h"
 
-#include "libprof/signal/kernel.h"
+#include "libprof/signal/os/kernel.h"
 #include "libprof/signal/sampler.h"
 
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 #include "libprof/signal/sample.h"
 
 #include "libprof/signal/binaries.h"
-#include "libprof/signal/ids.h"
-#include "libprof/signal/jit_table.h"
-#include "libprof/signal/modules.h"
-#include "libprof/signal/probes.h"
+#include "libprof/signal/modules/ids.h"
+#include "libprof/signal/modules/jit_table.h"
+#include "libprof/signal/modules/modules.h"
+#include "libprof/signal/os/probes.h"
 #include "libprof/signal/sharing.h"
 #include "libprof/signal/thread.h"
 

@@ -1,7 +1,7 @@
 #include "libprof/signal/sampler.h"
 
 #include "format/block.h"
-#include "libprof/signal/kernel.h"
+#include "libprof/signal/os/kernel.h"
 
 struct sampler sampler;
 

@@ -1,7 +1,7 @@
 #include "libprof/signal/say.h"
 
 #include "libprof/signal/descriptor.h"
-#include "libprof/signal/kernel.h"
+#include "libprof/signal/os/kernel.h"
 
 #include <poll.h>
 

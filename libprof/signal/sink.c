@@ -1,8 +1,8 @@
 #include "libprof/signal/sink.h"
 
 #include "libprof/signal/destination.h"
-#include "libprof/signal/kernel.h"
-#include "libprof/signal/probes.h"
+#include "libprof/signal/os/kernel.h"
+#include "libprof/signal/os/probes.h"
 #include "libprof/signal/say.h"
 #include "libprof/signal/sharing.h"
 

@@ -1,6 +1,6 @@
 #include "libprof/signal/task_status.h"
 
-#include "libprof/signal/text.h"
+#include "libprof/signal/os/text.h"
 #include "libprof/signal/thread.h"
 
 #include <fcntl.h>

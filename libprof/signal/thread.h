@@ -13,7 +13,7 @@
 #include "libprof/signal/ring.h"
 #include "libprof/signal/sample.h"
 #include "libprof/signal/sampler.h"
-#include "libprof/signal/unwind.h"
+#include "libprof/signal/stack/unwind.h"
 #include "libprof/signal/wall_clock.h"
 
 /* A slot can take four mappings, and this leaves the program half of the kernel's usual 65530. */

@@ -2,7 +2,7 @@
 #ifndef LIBPROF_SIGNAL_TIMER_H
 #define LIBPROF_SIGNAL_TIMER_H
 
-#include "libprof/signal/kernel.h"
+#include "libprof/signal/os/kernel.h"
 
 enum signal_source {
     SOURCE_PROGRAM,

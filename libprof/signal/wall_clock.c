@@ -1,7 +1,7 @@
 #include "libprof/signal/wall_clock.h"
 
 #include "format/block.h"
-#include "libprof/signal/jit_table.h"
+#include "libprof/signal/modules/jit_table.h"
 #include "libprof/signal/task_status.h"
 #include "libprof/signal/thread.h"
 

@@ -1,6 +1,6 @@
 /* walk FRAMES: nanoseconds for a warm walk by the unwinder and by unw_backtrace, a line a round. */
 #include "descend.h"
-#include "libprof/signal/unwind.h"
+#include "libprof/signal/stack/unwind.h"
 #include "stopwatch.h"
 
 #define UNW_LOCAL_ONLY

@@ -2,7 +2,7 @@
  * Finds, parses, runs and applies call frame information. An input is an offset into a function,
  * the offset of its entry, and then .eh_frame_hdr followed by .eh_frame.
  */
-#include "libprof/signal/cfi_step.h"
+#include "libprof/signal/stack/cfi_step.h"
 #include "tests/fuzz/target.h"
 
 #define STACK_START 0x10000

@@ -1,5 +1,5 @@
 /* The scanner's items cover the input, whatever it holds, and however it is cut into windows. */
-#include "format/array.h"
+#include "common/array.h"
 #include "format/scanner.h"
 #include "tests/fuzz/target.h"
 

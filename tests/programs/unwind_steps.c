@@ -2,7 +2,7 @@
  * Single-steps through many kinds of frame, and at every instruction compares the unwinder's stack
  * with glibc's backtrace. It is linked with the unwinder's objects.
  */
-#include "libprof/signal/unwind.h"
+#include "libprof/signal/stack/unwind.h"
 
 #include <alloca.h>
 #include <execinfo.h>

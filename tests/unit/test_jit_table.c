@@ -1,6 +1,6 @@
 /* The table of JIT code, against a plain array, beside readers, across fork and out of memory. */
 #include "format/record_decode.h"
-#include "libprof/signal/jit_table.h"
+#include "libprof/signal/modules/jit_table.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* The Mono agent's options, and its spelling of names. */
-#include "format/array.h"
+#include "common/array.h"
 #include "libprof/mono/names.h"
 #include "libprof/mono/options.h"
 

@@ -1,6 +1,6 @@
 #include "decoder/export/push/credentials.h"
 
-#include "format/array.h"
+#include "common/array.h"
 
 #include <ctype.h>
 #include <err.h>

@@ -1,9 +1,9 @@
 #include "config.h"
 
+#include "common/array.h"
 #include "decoder/export/push/libcurl.h"
 #include "decoder/export/push/server.h"
 #include "decoder/text/text.h"
-#include "format/array.h"
 
 #include <err.h>
 #include <math.h>

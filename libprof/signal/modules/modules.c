@@ -1,0 +1,242 @@
+/*
+ * The table only grows, and an entry is published by one store. So nothing waits, and a fork in
+ * the middle of an addition costs the child one unused entry. Two threads that meet a module at the
+ * same moment may each add it, which does no harm.
+ */
+#include "libprof/signal/modules/modules.h"
+
+#include "libprof/signal/modules/resident.h"
+#include "libprof/signal/stack/readable.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdatomic.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define TEXT_BYTES_MAX    (MODULES_MAX * 256)
+#define HINT_COUNT        1021
+#define EVIDENCE_SIZE_MAX 2048
+
+struct evidence {
+    uint32_t offset;
+    uint32_t size;
+};
+
+/*
+ * What tells a module from the next one at its address: its name, and its build id or else the
+ * start of its headers and unwind tables. `head` lies in the first page, which any module has.
+ */
+struct identity {
+    uint64_t head_hash;
+    uint64_t tables_hash;
+    struct evidence head;
+    struct evidence tables;
+};
+
+struct module {
+    struct identity identity;
+    struct module_file file;
+};
+
+struct residents residents;
+
+static _Atomic uint32_t module_count;
+static _Atomic uint32_t text_size;
+static _Atomic uint16_t hints[HINT_COUNT]; /* by address, the id last seen there */
+static _Atomic uint32_t tags[MODULES_MAX]; /* 0 until the entry is whole; dense, for searching */
+static struct module modules[MODULES_MAX];
+static uint8_t text[TEXT_BYTES_MAX];
+
+/* Takes `amount` from a supply of `limit`, and gives where it starts; or else `limit`. */
+static uint32_t reserve(_Atomic uint32_t *used, uint32_t amount, uint32_t limit)
+{
+    uint32_t start = atomic_load_explicit(used, memory_order_relaxed);
+    do {
+        if (amount > limit - start)
+            return limit;
+    } while (!atomic_compare_exchange_weak(used, &start, start + amount));
+    return start;
+}
+
+/* Points `bytes` at a lasting copy, with a zero after it. */
+static bool keep_text(struct bytes *bytes)
+{
+    uint32_t start = reserve(&text_size, bytes->size + 1, TEXT_BYTES_MAX);
+    struct writer copy = writer_over(text + start, TEXT_BYTES_MAX - start);
+    writer_put(&copy, bytes->data, bytes->size);
+    *bytes = writer_bytes(&copy);
+    return start < TEXT_BYTES_MAX;
+}
+
+static uint64_t hash_evidence(const struct image *image, struct evidence evidence, uint64_t seed)
+{
+    return XXH64((const void *)(image->start + evidence.offset), evidence.size, seed);
+}
+
+static uint64_t hash_head(const struct image *image, struct evidence head)
+{
+    struct bytes name = bytes_of_text(image->name, PATH_MAX);
+    return hash_evidence(image, head, XXH64(name.data, name.size, image->size));
+}
+
+/* The heads are compared first: once they agree, the tables are known to be mapped. */
+static bool has_identity(const struct image *image, const struct identity *identity)
+{
+    return hash_head(image, identity->head) == identity->head_hash &&
+           (!identity->tables.size ||
+            hash_evidence(image, identity->tables, 0) == identity->tables_hash);
+}
+
+static struct evidence evidence_from(const struct image *image, uintptr_t address)
+{
+    struct bytes segment = image_segment_at(image, address, PF_R);
+    size_t size = segment.size ? (uintptr_t)segment.data + segment.size - address : 0;
+    return (struct evidence){address - image->start,
+                             size < EVIDENCE_SIZE_MAX ? size : EVIDENCE_SIZE_MAX};
+}
+
+static struct identity identify(const struct image *image)
+{
+    uint64_t file_offset;
+    struct bytes build_id = image_build_id(image, &file_offset);
+    uintptr_t offset = (uintptr_t)build_id.data - image->start;
+    struct identity identity = {.head = {offset, build_id.size}};
+    if (!build_id.size || offset + build_id.size > PAGE_BYTES) {
+        identity.head = evidence_from(image, image->start);
+        identity.tables = evidence_from(image, (uintptr_t)image_eh_frame_header(image).data);
+        identity.tables_hash = hash_evidence(image, identity.tables, 0);
+    }
+    identity.head_hash = hash_head(image, identity.head);
+    return identity;
+}
+
+static uint32_t tag_of(const struct identity *identity)
+{
+    return (uint32_t)identity->head_hash | 1;
+}
+
+static uint32_t add(const struct image *image, const struct identity *identity,
+                    struct module_scratch *scratch)
+{
+    uint32_t index = reserve(&module_count, 1, MODULES_MAX);
+    if (index == MODULES_MAX)
+        return 0;
+    struct module *module = &modules[index];
+    module->identity = *identity;
+    module->file.record.id = index + 1;
+    module_file_describe(image, scratch, &module->file);
+    if (!keep_text(&module->file.record.path) || !keep_text(&module->file.record.build_id))
+        return 0;
+    /* Pairs with the loads in find_or_add and published. */
+    atomic_store_explicit(&tags[index], tag_of(identity), memory_order_release);
+    return index + 1;
+}
+
+__attribute__((noinline)) static uint32_t find_or_add(const struct image *image,
+                                                      struct module_scratch *scratch)
+{
+    struct identity identity = identify(image);
+    uint32_t count = atomic_load_explicit(&module_count, memory_order_relaxed);
+    for (uint32_t index = 0; index < count; index++) {
+        /* Pairs with the store in add. */
+        if (atomic_load_explicit(&tags[index], memory_order_acquire) == tag_of(&identity) &&
+            has_identity(image, &modules[index].identity))
+            return index + 1;
+    }
+    return add(image, &identity, scratch);
+}
+
+static const struct module *published(uint32_t id)
+{
+    /* Pairs with the store in add. */
+    bool is_whole =
+        id - 1 < MODULES_MAX && atomic_load_explicit(&tags[id - 1], memory_order_acquire);
+    return is_whole ? &modules[id - 1] : NULL;
+}
+
+static uint32_t unloadable_id(struct image *image, struct module_scratch *scratch)
+{
+    _Atomic uint16_t *hint = &hints[image->start / PAGE_BYTES % HINT_COUNT];
+    uint32_t id = atomic_load(hint);
+    if (id && has_identity(image, &modules[id - 1].identity))
+        return id;
+    id = image_read_headers(image) ? find_or_add(image, scratch) : 0;
+    atomic_store(hint, id);
+    return id;
+}
+
+/* Its index, or else their count. */
+static unsigned resident_at(uintptr_t address)
+{
+    unsigned index = 0;
+    while (index < residents.count && !resident_holds(index, address))
+        index++;
+    return index;
+}
+
+/* Fills in all but the program headers. _dl_find_object takes no lock. */
+__attribute__((noinline)) static bool ask_loader(uintptr_t address, bool is_guess,
+                                                 struct image *image)
+{
+    struct dl_find_object object;
+    if (_dl_find_object((void *)address, &object) != 0 || !object.dlfo_link_map)
+        return false;
+    image->start = (uintptr_t)object.dlfo_map_start;
+    image->size = (uintptr_t)object.dlfo_map_end - image->start;
+    /* An address in a resident's data is no code, and its segments may be listed one by one. */
+    for (unsigned index = 0; index < residents.count; index++)
+        if (address - residents.modules[index].start < residents.modules[index].size &&
+            object.dlfo_link_map->l_addr == residents.images[index].bias)
+            return false;
+    image->bias = object.dlfo_link_map->l_addr;
+    image->name = object.dlfo_link_map->l_name;
+    return !is_guess || memory_is_readable(image->start, 1);
+}
+
+__attribute__((noinline)) static struct module_span
+find_unloadable(uintptr_t address, bool is_guess, struct module_scratch *scratch)
+{
+    struct image image;
+    if (!ask_loader(address, is_guess, &image))
+        return (struct module_span){0};
+    return (struct module_span){image.start, span_size_of(&image), unloadable_id(&image, scratch)};
+}
+
+static struct module_span find_resident(unsigned index, struct module_scratch *scratch)
+{
+    struct resident *resident = &residents.modules[index];
+    if (!resident->id)
+        resident->id = find_or_add(&residents.images[index], scratch);
+    return (struct module_span){resident->start, resident->size, resident->id};
+}
+
+struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch)
+{
+    unsigned index = resident_at(address);
+    struct module_span span = index < residents.count ? find_resident(index, scratch)
+                                                      : find_unloadable(address, is_guess, scratch);
+    return module_span_holds(span, address) ? span : (struct module_span){0};
+}
+
+bool module_image(uintptr_t address, struct image *image)
+{
+    unsigned index = resident_at(address);
+    if (index == residents.count)
+        return ask_loader(address, false, image) && image_read_headers(image);
+    *image = residents.images[index];
+    return true;
+}
+
+bool module_put_record(uint32_t id, struct writer *writer)
+{
+    const struct module *module = published(id);
+    return module && record_put_module(writer, &module->file.record);
+}
+
+int module_open(uint32_t id)
+{
+    const struct module *module = published(id);
+    return module ? module_file_open(&module->file) : -1;
+}

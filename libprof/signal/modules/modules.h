@@ -1,0 +1,52 @@
+/*
+ * The ELF modules that walks have met, each under an id that is never reused. Signal-safe.
+ *
+ * An id stands for a file's contents and name, not for an address: a library that is loaded again
+ * has its old id, wherever it lands, and another library in its place has a new one.
+ */
+#ifndef LIBPROF_SIGNAL_MODULES_H
+#define LIBPROF_SIGNAL_MODULES_H
+
+#include "libprof/signal/modules/module_file.h"
+
+/* Further modules are still walked through, but their frames are bare addresses. */
+#define MODULES_MAX 8192
+
+/* Where a module lies at present. */
+struct module_span {
+    uintptr_t start;
+    uint32_t size;
+    uint32_t id; /* 0 past the limit */
+};
+
+/* A frame has 32 bits for its offset, so code further in is left as bare addresses. */
+static inline uint32_t span_size_of(const struct image *image)
+{
+    return image->size < UINT32_MAX ? image->size : UINT32_MAX;
+}
+
+static inline bool module_span_holds(struct module_span span, uintptr_t address)
+{
+    return address - span.start < span.size;
+}
+
+/* Notes the modules that cannot be unloaded. Not for a handler. */
+void modules_init(void);
+
+/* Appends the module's record. False if it does not fit or there is no such module. */
+bool module_put_record(uint32_t id, struct writer *writer);
+
+/* A read-only, close-on-exec descriptor of the very file that was loaded, or -1. */
+int module_open(uint32_t id);
+
+/*
+ * The module that holds `address`, which gets an id at first sight; or all zeros. `is_guess` says
+ * that no frame need be using it, so that another thread may have unmapped it without telling the
+ * loader yet.
+ */
+struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch);
+
+/* The headers of the module that holds `address`. */
+bool module_image(uintptr_t address, struct image *image);
+
+#endif

@@ -1,0 +1,12 @@
+/* Applies a row of call frame information to a frame's registers, to give its caller's. */
+#ifndef LIBPROF_SIGNAL_CFI_STEP_H
+#define LIBPROF_SIGNAL_CFI_STEP_H
+
+#include "libprof/signal/stack/cfi.h"
+#include "libprof/signal/stack/cfi_expression.h"
+
+/* A register other than the stack pointer and the return address is left unknown if need be. */
+enum cfi_status cfi_step(const struct cfi *cfi, const struct cfi_frame *frame,
+                         struct registers *caller);
+
+#endif

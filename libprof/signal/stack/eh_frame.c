@@ -1,0 +1,172 @@
+#include "libprof/signal/stack/eh_frame.h"
+
+#include "unwind/processor.h"
+
+enum {
+    DW_EH_PE_absptr = 0x00,
+    DW_EH_PE_uleb128 = 0x01,
+    DW_EH_PE_udata2 = 0x02,
+    DW_EH_PE_udata4 = 0x03,
+    DW_EH_PE_udata8 = 0x04,
+    DW_EH_PE_sleb128 = 0x09,
+    DW_EH_PE_sdata2 = 0x0a,
+    DW_EH_PE_sdata4 = 0x0b,
+    DW_EH_PE_sdata8 = 0x0c,
+    DW_EH_PE_pcrel = 0x10,
+    DW_EH_PE_datarel = 0x30,
+    ENCODING_FORMAT = 0x0f,
+};
+
+/* A row of the search table. Both are offsets from the start of .eh_frame_hdr. */
+struct table_entry {
+    int32_t code;
+    int32_t fde;
+};
+
+int64_t cursor_signed_varint(struct cursor *cursor)
+{
+    size_t left = cursor->left;
+    uint64_t value = cursor_varint(cursor);
+    size_t bits = 7 * (left - cursor->left);
+    if (!cursor->failed && bits < 64 && value >> (bits - 1))
+        value |= UINT64_MAX << bits;
+    return (int64_t)value;
+}
+
+static uint64_t read_number(struct cursor *cursor, uint8_t encoding)
+{
+    switch (encoding & ENCODING_FORMAT) {
+    case DW_EH_PE_sdata4:
+        return (int32_t)cursor_fixed(cursor, 4);
+    case DW_EH_PE_udata4:
+        return cursor_fixed(cursor, 4);
+    case DW_EH_PE_sdata2:
+        return (int16_t)cursor_fixed(cursor, 2);
+    case DW_EH_PE_udata2:
+        return cursor_fixed(cursor, 2);
+    case DW_EH_PE_absptr:
+    case DW_EH_PE_sdata8:
+    case DW_EH_PE_udata8:
+        return cursor_fixed(cursor, 8);
+    case DW_EH_PE_sleb128:
+        return cursor_signed_varint(cursor);
+    case DW_EH_PE_uleb128:
+        return cursor_varint(cursor);
+    default:
+        cursor_fail(cursor);
+        return 0;
+    }
+}
+
+uintptr_t eh_frame_pointer(struct cursor *cursor, uint8_t encoding)
+{
+    uint8_t relation = encoding & ~ENCODING_FORMAT;
+    if (relation != DW_EH_PE_pcrel && relation != DW_EH_PE_absptr)
+        cursor_fail(cursor);
+    uintptr_t base = relation == DW_EH_PE_pcrel ? (uintptr_t)cursor->at : 0;
+    return base + read_number(cursor, encoding);
+}
+
+static struct table_entry entry_at(const uint8_t *table, size_t index)
+{
+    struct table_entry entry;
+    memcpy(&entry, table + index * sizeof entry, sizeof entry);
+    return entry;
+}
+
+uintptr_t eh_frame_search(struct bytes header, uintptr_t pc)
+{
+    struct cursor cursor = cursor_over(header);
+    uint8_t version = cursor_fixed(&cursor, 1);
+    uint8_t section_encoding = cursor_fixed(&cursor, 1);
+    uint8_t count_encoding = cursor_fixed(&cursor, 1);
+    uint8_t table_encoding = cursor_fixed(&cursor, 1);
+    read_number(&cursor, section_encoding);
+    uint64_t count = read_number(&cursor, count_encoding);
+    if (version != 1 || table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || !count ||
+        count > cursor.left / sizeof(struct table_entry))
+        return 0;
+
+    intptr_t wanted = pc - (uintptr_t)header.data;
+    size_t low = 0;
+    for (; count > 1; count -= count / 2) {
+        /* The table is cold, so fetch both of the rows that may be needed next. */
+        __builtin_prefetch(cursor.at + (low + count / 4) * sizeof(struct table_entry));
+        __builtin_prefetch(cursor.at + (low + count * 3 / 4) * sizeof(struct table_entry));
+        if (entry_at(cursor.at, low + count / 2).code <= wanted)
+            low += count / 2;
+    }
+    struct table_entry found = entry_at(cursor.at, low);
+    return found.code <= wanted ? (uintptr_t)header.data + found.fde : 0;
+}
+
+/* What follows the length of the entry at `address`; nothing if it does not fit. */
+static struct cursor entry_body(struct bytes memory, uintptr_t address)
+{
+    struct cursor cursor = cursor_over(memory);
+    cursor_take(&cursor, address - (uintptr_t)memory.data);
+    return cursor_over(cursor_take(&cursor, cursor_fixed(&cursor, 4)));
+}
+
+static bool parse_augmentation(struct cursor letters, struct cursor data, struct fde *fde)
+{
+    while (letters.left) {
+        switch (cursor_fixed(&letters, 1)) {
+        case 'R':
+            fde->pointer_encoding = cursor_fixed(&data, 1);
+            break;
+        case 'S':
+            fde->is_signal_frame = true;
+            break;
+        case 'P': /* the personality routine */
+            read_number(&data, cursor_fixed(&data, 1));
+            break;
+        case 'L': /* the encoding of its tables */
+            cursor_take(&data, 1);
+            break;
+        default:
+            return false;
+        }
+    }
+    return !data.failed;
+}
+
+/* `is_augmented` says whether its functions' entries carry data before their instructions. */
+static bool parse_common_entry(struct cursor cie, struct fde *fde, bool *is_augmented)
+{
+    uint32_t id = cursor_fixed(&cie, 4);
+    uint8_t version = cursor_fixed(&cie, 1);
+    size_t letter_count = bytes_of_text((const char *)cie.at, cie.left).size;
+    struct cursor letters = cursor_over(cursor_take(&cie, letter_count));
+    cursor_take(&cie, 1);
+    fde->code_alignment = cursor_varint(&cie);
+    fde->data_alignment = cursor_signed_varint(&cie);
+    uint64_t return_register = cursor_varint(&cie);
+    if (id != 0 || (version != 1 && version != 3) || return_register != REGISTER_PC)
+        return false;
+
+    fde->pointer_encoding = DW_EH_PE_absptr;
+    fde->is_signal_frame = false;
+    *is_augmented = letter_count;
+    if (*is_augmented && (cursor_fixed(&letters, 1) != 'z' ||
+                          !parse_augmentation(letters, cursor_over(cursor_string(&cie)), fde)))
+        return false;
+    fde->common_instructions = bytes_of(cie.at, cie.left);
+    return !cie.failed;
+}
+
+bool eh_frame_parse(struct bytes memory, uintptr_t address, struct fde *fde)
+{
+    struct cursor entry = entry_body(memory, address);
+    uintptr_t common_address = (uintptr_t)entry.at;
+    common_address -= (int32_t)cursor_fixed(&entry, 4);
+    bool is_augmented;
+    if (!parse_common_entry(entry_body(memory, common_address), fde, &is_augmented))
+        return false;
+    fde->start = eh_frame_pointer(&entry, fde->pointer_encoding);
+    fde->size = read_number(&entry, fde->pointer_encoding);
+    if (is_augmented)
+        cursor_string(&entry);
+    fde->instructions = bytes_of(entry.at, entry.left);
+    return !entry.failed;
+}

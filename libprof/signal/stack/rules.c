@@ -1,0 +1,86 @@
+#include "libprof/signal/stack/rules.h"
+
+#include "libprof/signal/modules/modules.h"
+
+static bool run_cfi(struct cfi *cfi, const struct image *image, uintptr_t address)
+{
+    uintptr_t entry = eh_frame_search(image_eh_frame_header(image), address);
+    return entry && eh_frame_parse(image_segment_at(image, entry, PF_R), entry, &cfi->fde) &&
+           cfi_run(cfi, address);
+}
+
+bool cfi_for_address(struct cfi *cfi, uintptr_t address)
+{
+    struct image image;
+    return module_image(address, &image) && run_cfi(cfi, &image, address);
+}
+
+static bool fits_saved_fp(int32_t offset)
+{
+    return offset >= -RULE_SAVED_FP_LIMIT && offset < RULE_SAVED_FP_LIMIT;
+}
+
+static bool is_usual(const struct cfi_row *row)
+{
+    struct cfi_rule pc = row->registers[REGISTER_PC], fp = row->registers[REGISTER_FP];
+    return row->cfa.how == CFI_IN_REGISTER &&
+           (row->cfa.operand == REGISTER_SP || row->cfa.operand == REGISTER_FP) &&
+           row->cfa_offset > 0 && row->cfa_offset <= INT32_MAX &&
+           row->registers[REGISTER_SP].how == CFI_SAME && pc.how == CFI_AT_OFFSET &&
+           pc.operand == -WORD_SIZE &&
+           (fp.how == CFI_SAME ||
+            (fp.how == CFI_AT_OFFSET && fp.operand && fits_saved_fp(fp.operand)));
+}
+
+static union rule condense(const struct cfi *cfi)
+{
+    const struct cfi_row *row = &cfi->row;
+    if (cfi->fde.is_signal_frame)
+        return (union rule){.kind = RULE_SIGNAL};
+    if (row->registers[REGISTER_PC].how == CFI_UNDEFINED)
+        return (union rule){.kind = RULE_OUTERMOST};
+    if (!is_usual(row))
+        return (union rule){.kind = RULE_CFI};
+    return (union rule){.kind = row->cfa.operand == REGISTER_SP ? RULE_SP : RULE_FP,
+                        .frame_size = row->cfa_offset,
+                        .saved_fp = row->registers[REGISTER_FP].operand};
+}
+
+/* Code that is mapped only for execution gets the benefit of the doubt. */
+static bool ends_call(const struct image *image, uintptr_t address)
+{
+    struct bytes code = image_segment_at(image, address, PF_R | PF_X);
+    return !code.size || code_ends_in_call(bytes_of(code.data, address + 1 - (uintptr_t)code.data));
+}
+
+union rule rule_from_module(struct cfi *cfi, uintptr_t address)
+{
+    struct image image;
+    union rule rule = {.kind = RULE_NONE};
+    bool has_headers = module_image(address, &image);
+    if (has_headers && !image_segment_at(&image, address, PF_X).size)
+        rule.kind = RULE_NOT_CODE;
+    else if (has_headers && run_cfi(cfi, &image, address))
+        rule = condense(cfi);
+
+    if (rule.kind == RULE_NONE || rule.kind == RULE_NOT_CODE)
+        cfi->row_start = cfi->row_end = address;
+    /* The return addresses of signal trampolines and of coroutines' roots are planted. */
+    if (has_headers && rule.kind != RULE_NOT_CODE)
+        rule.is_return_site =
+            rule.kind == RULE_SIGNAL || rule.kind == RULE_OUTERMOST || ends_call(&image, address);
+    return rule;
+}
+
+union rule rule_from_runtime(const struct prof_frame_rule *given)
+{
+    union rule rule = {.kind = RULE_STOP, .is_return_site = true};
+    if (given->base == PROF_FRAME_OUTERMOST) {
+        rule.kind = RULE_OUTERMOST;
+    } else if (given->base != PROF_FRAME_UNKNOWN && fits_saved_fp(given->saved_fp)) {
+        rule.kind = given->base == PROF_FRAME_SP ? RULE_SP : RULE_FP;
+        rule.frame_size = given->frame_size;
+        rule.saved_fp = given->saved_fp;
+    }
+    return rule;
+}
