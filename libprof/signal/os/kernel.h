@@ -25,10 +25,7 @@
 #define LARGER(a, b)  ((a) > (b) ? (a) : (b))
 
 /* Gives the result, or a negative errno. */
-#define KERNEL(name, ...)  KERNEL_PADDED(SYS_##name, __VA_ARGS__ __VA_OPT__(, ) 0, 0, 0, 0, 0, 0, 0)
-#define KERNEL_PADDED(...) KERNEL_CALL(__VA_ARGS__)
-#define KERNEL_CALL(number, a, b, c, d, e, f, ...)                                                 \
-    system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define KERNEL(name, ...) system_call(SYS_##name __VA_OPT__(, ) __VA_ARGS__)
 
 /* Gives NULL on failure. */
 static inline void *kernel_map(void *address, size_t size, long protection, long flags, long fd,

@@ -1,0 +1,20 @@
+#include "unwind/x86_64/system_call.h"
+
+/* Each argument moves down one register, and the sixth comes from the stack. */
+__asm__(".pushsection .text\n"
+        ".globl system_call\n"
+        ".hidden system_call\n"
+        ".type system_call, @function\n"
+        "system_call: .cfi_startproc\n"
+        "mov %rdi, %rax\n"
+        "mov %rsi, %rdi\n"
+        "mov %rdx, %rsi\n"
+        "mov %rcx, %rdx\n"
+        "mov %r8, %r10\n"
+        "mov %r9, %r8\n"
+        "mov 8(%rsp), %r9\n"
+        "syscall\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size system_call, . - system_call\n"
+        ".popsection");
