@@ -1,6 +1,7 @@
 /* prof annotate: its options. */
 #include "decoder/annotate/annotate.h"
 #include "decoder/commands.h"
+#include "decoder/load/load.h"
 #include "decoder/text/terminal.h"
 
 #include <err.h>

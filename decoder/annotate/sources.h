@@ -3,7 +3,7 @@
 #define DECODER_ANNOTATE_SOURCES_H
 
 #include "decoder/annotate/source_text.h"
-#include "decoder/input/query.h"
+#include "decoder/query/query.h"
 #include "decoder/symbols/symbols.h"
 
 struct source_search {

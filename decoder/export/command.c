@@ -5,7 +5,7 @@
 #include "decoder/export/pprof.h"
 #include "decoder/export/speedscope.h"
 #include "decoder/html/html.h"
-#include "decoder/input/query.h"
+#include "decoder/load/load.h"
 #include "format/block.h"
 
 #include <err.h>

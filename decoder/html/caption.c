@@ -1,8 +1,8 @@
 #include "decoder/html/caption.h"
 
-#include "decoder/input/times.h"
 #include "decoder/model/figures.h"
 #include "decoder/model/remarks.h"
+#include "decoder/query/times.h"
 
 #include <stdlib.h>
 

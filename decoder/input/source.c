@@ -1,8 +1,8 @@
 #include "decoder/input/source.h"
 
 #include "decoder/input/foreign.h"
-#include "decoder/input/query.h"
 #include "decoder/input/segments.h"
+#include "decoder/query/query.h"
 #include "decoder/text/progress.h"
 #include "decoder/text/text.h"
 

@@ -1,8 +1,8 @@
 #include "decoder/record/survey.h"
 
 #include "decoder/input/contents.h"
-#include "decoder/input/ledger.h"
 #include "decoder/input/source.h"
+#include "decoder/samples/ordinals.h"
 
 #include <stdio.h>
 #include <stdlib.h>

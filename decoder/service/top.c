@@ -1,7 +1,7 @@
 /* prof top: its options, its keys, and what it puts on the screen. */
 #include "decoder/commands.h"
-#include "decoder/input/times.h"
 #include "decoder/model/figures.h"
+#include "decoder/query/times.h"
 #include "decoder/service/top_feed.h"
 #include "decoder/service/top_screen.h"
 #include "decoder/text/progress.h"

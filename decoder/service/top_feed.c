@@ -1,8 +1,8 @@
 #include "decoder/service/top_feed.h"
 
-#include "decoder/input/loader.h"
-#include "decoder/input/times.h"
+#include "decoder/load/loader.h"
 #include "decoder/model/figures.h"
+#include "decoder/query/times.h"
 #include "decoder/service/query.h"
 
 #include <err.h>

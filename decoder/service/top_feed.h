@@ -2,8 +2,8 @@
 #ifndef DECODER_SERVICE_TOP_FEED_H
 #define DECODER_SERVICE_TOP_FEED_H
 
-#include "decoder/input/binaries.h"
-#include "decoder/input/query.h"
+#include "decoder/naming/binaries.h"
+#include "decoder/query/query.h"
 
 /* Starts as all zeros but for the first three fields. */
 struct top_feed {

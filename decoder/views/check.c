@@ -1,8 +1,8 @@
 /* prof check: reads every block, and lists what is damaged or missing and where. */
 #include "decoder/commands.h"
-#include "decoder/input/intake.h"
-#include "decoder/input/query.h"
 #include "decoder/model/figures.h"
+#include "decoder/query/query.h"
+#include "decoder/samples/reader.h"
 #include "decoder/text/terminal.h"
 #include "decoder/views/json.h"
 

@@ -1,6 +1,6 @@
 /* prof diff: its options, and its exit status. */
 #include "decoder/commands.h"
-#include "decoder/input/query.h"
+#include "decoder/load/load.h"
 #include "decoder/model/remarks.h"
 #include "decoder/text/terminal.h"
 #include "decoder/text/text.h"

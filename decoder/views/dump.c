@@ -1,8 +1,8 @@
 /* prof dump: every block and record as it lies in the input, with nothing named or added up. */
 #include "decoder/commands.h"
 #include "decoder/input/contents.h"
-#include "decoder/input/query.h"
 #include "decoder/input/source.h"
+#include "decoder/query/query.h"
 #include "decoder/text/progress.h"
 #include "decoder/text/text.h"
 #include "decoder/views/dump_records.h"

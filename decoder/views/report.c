@@ -1,6 +1,6 @@
 /* prof report: its options, and the choice among the views. */
 #include "decoder/commands.h"
-#include "decoder/input/query.h"
+#include "decoder/load/load.h"
 #include "decoder/views/heading.h"
 #include "decoder/views/json.h"
 #include "decoder/views/match.h"

@@ -6,7 +6,7 @@
  * compressed, so that mutations reach the readers of records and of columns.
  */
 #include "decoder/input/contents.h"
-#include "decoder/input/loader.h"
+#include "decoder/load/loader.h"
 #include "decoder/views/comparison.h"
 #include "decoder/views/dump_records.h"
 #include "decoder/views/heading.h"

@@ -1,5 +1,5 @@
 /* Damages a small profile in every way, and holds the scanner and the loader to what is left. */
-#include "decoder/input/loader.h"
+#include "decoder/load/loader.h"
 #include "format/packer.h"
 
 #include <setjmp.h>

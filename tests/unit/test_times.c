@@ -1,6 +1,6 @@
 /* Times as people type them. */
 #include "common/array.h"
-#include "decoder/input/times.h"
+#include "decoder/query/times.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef DECODER_EXPORT_PUSH_BOOKMARK_H
 #define DECODER_EXPORT_PUSH_BOOKMARK_H
 
-#include "decoder/input/follower.h"
+#include "decoder/load/follower.h"
 
 struct bookmark {
     char path[PATH_MAX];

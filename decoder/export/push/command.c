@@ -4,6 +4,7 @@
 #include "decoder/export/push/credentials.h"
 #include "decoder/export/push/options.h"
 #include "decoder/export/push/sender.h"
+#include "decoder/load/load.h"
 #include "decoder/text/progress.h"
 
 #include <err.h>

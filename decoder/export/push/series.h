@@ -3,7 +3,7 @@
 #define DECODER_EXPORT_PUSH_SERIES_H
 
 #include "decoder/export/protobuf.h"
-#include "decoder/input/query.h"
+#include "decoder/query/query.h"
 
 #define SERIES_LABELS_MAX 30
 #define SERIES_TAGS_MAX   (SERIES_LABELS_MAX - 3) /* beside __name__, service_name and host */

@@ -1,0 +1,26 @@
+/*
+ * Makes one profile of all that is read through its source.
+ *
+ *     struct loader *loader = loader_new(query, NULL);
+ *     source_read_memory(loader_source(loader), bytes);
+ *     struct profile *profile = loader_finish(loader, NULL);
+ */
+#ifndef DECODER_LOAD_LOADER_H
+#define DECODER_LOAD_LOADER_H
+
+#include "decoder/input/source.h"
+#include "decoder/naming/binaries.h"
+#include "decoder/query/query.h"
+#include "decoder/samples/ordinals.h"
+
+struct loader;
+
+/* `earlier` is NULL, or the ledger of the loaders that read what came before. */
+struct loader *loader_new(const struct query *query, struct ledger *earlier);
+
+struct source *loader_source(struct loader *loader);
+
+/* Frees the loader. With no `binaries` it opens no file, and their code stays unnamed. */
+struct profile *loader_finish(struct loader *loader, struct binaries *binaries);
+
+#endif

@@ -1,0 +1,237 @@
+#include "decoder/naming/naming.h"
+
+#include "decoder/naming/catalog.h"
+#include "decoder/text/progress.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct wanted_place {
+    struct code_address place;
+    uint32_t number;
+};
+
+struct naming {
+    struct catalog catalog;
+    const struct streams *streams;
+    struct string_pool *strings;
+    ARRAY(struct wanted_place) places;
+    uint32_t *locations;
+
+    /* While one binary is asked: */
+    uint32_t module;
+    const struct wanted_place *batch;
+    const uint64_t *addresses;
+    size_t batch_size;
+};
+
+/* Those with no target come first, by stream and address; then each target's, by offset. */
+static int by_target_and_offset(const void *left, const void *right)
+{
+    const struct code_address *a = &((const struct wanted_place *)left)->place;
+    const struct code_address *b = &((const struct wanted_place *)right)->place;
+    if (a->target != b->target)
+        return a->target < b->target ? -1 : 1;
+    if (a->stream != b->stream)
+        return a->stream < b->stream ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* A definition may have come after the samples that use it. */
+static struct code_address settled(const struct streams *streams, struct code_address place)
+{
+    uint32_t id = place.target ? 0 : frame_id(place.offset);
+    binding target = id ? streams_binding(streams, place.stream, id) : 0;
+    return target ? (struct code_address){frame_offset(place.offset), target, 0} : place;
+}
+
+static size_t first_bare_from(const struct naming *naming, uint32_t stream, uint64_t address)
+{
+    struct wanted_place wanted = {.place = {address, 0, stream}};
+    size_t low = 0;
+    size_t high = naming->places.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (by_target_and_offset(&naming->places.items[middle], &wanted) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static uint32_t line_at(const struct code_definition *code, uint64_t offset)
+{
+    uint32_t line = code->line;
+    struct cursor lines = cursor_over(code->lines);
+    while (lines.left && cursor_varint(&lines) <= offset && lines.left)
+        line = cursor_varint(&lines);
+    return line;
+}
+
+static uint32_t locate_code(struct naming *naming, uint32_t index, uint64_t offset)
+{
+    const struct code_definition *code = &naming->streams->code.items[index];
+    /* In a time sample, a mere name is the call that a thread waits in. */
+    const char *event = naming->catalog.profile->metric == METRIC_TIME ? "[call]" : "[runtime]";
+    const char *group = *code->module ? code->module : code->is_event ? event : "[jit]";
+    const char *name = *code->name ? code->name : string_pool_text(naming->strings, "[no name]");
+    uint32_t module = catalog_named_module(&naming->catalog, MODULE_RUNTIME,
+                                           string_pool_text(naming->strings, group));
+    struct profile_function function = {name, name, code->file, code->line, module, .named = true};
+    catalog_frame(&naming->catalog, &function, line_at(code, offset));
+    return catalog_location(&naming->catalog, module, 0);
+}
+
+static uint32_t locate_unknown(struct naming *naming, const char *label)
+{
+    const char *name = string_pool_text(naming->strings, label);
+    uint32_t module = catalog_named_module(&naming->catalog, MODULE_UNKNOWN,
+                                           string_pool_text(naming->strings, "[unknown]"));
+    naming->catalog.profile->modules.items[module].problem = string_pool_text(
+        naming->strings, "this code is in no file and no runtime named it. A JIT can name its code "
+                         "in a perf map, as 'node --perf-basic-prof' does, or with prof_code_add.");
+    struct profile_function function = {name, name, string_pool_text(naming->strings, ""),
+                                        .module = module};
+    catalog_frame(&naming->catalog, &function, 0);
+    return catalog_location(&naming->catalog, module, 0);
+}
+
+/* The last range that holds an address names it, since a JIT uses its memory again. */
+static void locate_in_ranges(struct naming *naming)
+{
+    for (size_t r = naming->streams->ranges.count; r--;) {
+        const struct code_range *range = &naming->streams->ranges.items[r];
+        size_t i = first_bare_from(naming, range->stream, range->address);
+        for (; i < naming->places.count; i++) {
+            const struct wanted_place *bare = &naming->places.items[i];
+            uint64_t offset = bare->place.offset - range->address;
+            if (bare->place.target || bare->place.stream != range->stream ||
+                frame_id(bare->place.offset) || offset >= range->size)
+                break;
+            if (naming->locations[bare->number] == PROFILE_NONE)
+                naming->locations[bare->number] = locate_code(naming, range->code, offset);
+        }
+    }
+}
+
+static void receive_chain(void *context, size_t index, const struct symbol_chain *chain)
+{
+    struct naming *naming = context;
+    for (size_t i = 0; i < chain->depth; i++) {
+        const struct symbol_frame *frame = &chain->frames[i];
+        struct profile_function function = {
+            .name = string_pool_text(naming->strings, frame->name),
+            .mangled_name = string_pool_text(naming->strings, frame->mangled_name),
+            .file = string_pool_text(naming->strings, frame->file),
+            .line = frame->start_line,
+            .module = naming->module,
+            .inlined = i + 1 < chain->depth,
+            .named = chain->named || i + 1 < chain->depth,
+        };
+        catalog_frame(&naming->catalog, &function, frame->line);
+    }
+    naming->locations[naming->batch[index].number] =
+        catalog_location(&naming->catalog, naming->module, naming->addresses[index]);
+    progress_show("Naming the code of %s: %zu%%",
+                  naming->catalog.profile->modules.items[naming->module].name,
+                  100 * index / naming->batch_size);
+}
+
+static const char *hexadecimal(struct string_pool *strings, struct bytes bytes)
+{
+    char *text = allocated(calloc(bytes.size + 1, 2));
+    for (size_t i = 0; i < bytes.size; i++)
+        snprintf(text + 2 * i, 3, "%02x", bytes.data[i]);
+    const char *kept = string_pool_text(strings, text);
+    free(text);
+    return kept;
+}
+
+static uint32_t add_module(struct naming *naming, const struct binary_definition *definition,
+                           const struct binary_status *status)
+{
+    struct profile *profile = naming->catalog.profile;
+    struct string_pool *strings = naming->strings;
+    *ARRAY_EXTEND(&profile->modules, 1) = (struct profile_module){
+        .kind = MODULE_BINARY,
+        .name = string_pool_text(strings, basename(definition->path)),
+        .path = string_pool_text(strings, definition->path),
+        .build_id = hexadecimal(strings, definition->build_id),
+        .address = definition->module.address,
+        .size = definition->module.size,
+        .link_address = definition->module.link_address,
+        .binary = string_pool_text(strings, status->found_path),
+        .advice = string_pool_text(strings, status->advice),
+        .problem = status->problem
+                       ? string_pool_format(strings, "%s. %s", status->problem, status->advice)
+                       : string_pool_text(strings, ""),
+    };
+    return profile->modules.count - 1;
+}
+
+static void locate_in_binary(struct naming *naming, struct binaries *binaries,
+                             enum symbol_detail detail)
+{
+    const struct binary_definition *definition =
+        &naming->streams->binaries.items[naming->batch->place.target & BINDING_INDEX_MASK];
+    uint64_t *addresses = allocated(calloc(naming->batch_size, sizeof *addresses));
+    for (size_t i = 0; i < naming->batch_size; i++)
+        addresses[i] = definition->module.link_address + naming->batch[i].place.offset;
+
+    progress_show("Opening %s", definition->path);
+    struct binary *binary = binaries_open(binaries, definition);
+    naming->module = add_module(naming, definition, binary_status(binary));
+    naming->addresses = addresses;
+    binary_resolve(binary, addresses, naming->batch_size, detail, receive_chain, naming);
+    free(addresses);
+}
+
+static void locate_all(struct naming *naming, struct binaries *binaries, enum symbol_detail detail)
+{
+    const struct wanted_place *end = naming->places.items + naming->places.count;
+    for (const struct wanted_place *next = naming->places.items; next < end; next++) {
+        const struct code_address *place = &next->place;
+        uint32_t *location = &naming->locations[next->number];
+        if (place->target & BINDING_CODE) {
+            *location = locate_code(naming, place->target & BINDING_INDEX_MASK, place->offset);
+        } else if (place->target && binaries) {
+            naming->batch = next;
+            while (next + 1 < end && next[1].place.target == place->target)
+                next++;
+            naming->batch_size = next + 1 - naming->batch;
+            locate_in_binary(naming, binaries, detail);
+        } else if (*location == PROFILE_NONE) {
+            bool is_bare = place->target || !frame_id(place->offset);
+            *location = locate_unknown(naming, is_bare ? "[unknown code]" : "[name lost]");
+        }
+    }
+}
+
+uint32_t *naming_locate(struct profile *profile, const struct query *query, const struct sums *sums,
+                        const bool *wanted, struct binaries *binaries)
+{
+    uint32_t count = intern_count(&sums->addresses);
+    struct naming naming = {
+        .catalog = {profile, .detail = query->detail},
+        .streams = sums->streams,
+        .strings = &profile->strings,
+        .locations = allocated(calloc(count + 1, sizeof(uint32_t))),
+    };
+    for (uint32_t i = 0; i < count; i++) {
+        naming.locations[i] = PROFILE_NONE;
+        if (wanted[i])
+            ARRAY_PUSH(&naming.places,
+                       ((struct wanted_place){settled(sums->streams, *sums_address(sums, i)), i}));
+    }
+    if (naming.places.count) {
+        qsort(naming.places.items, naming.places.count, sizeof *naming.places.items,
+              by_target_and_offset);
+        locate_in_ranges(&naming);
+        locate_all(&naming, binaries, query->no_inlines ? SYMBOLS_FUNCTIONS : SYMBOLS_INLINES);
+    }
+    progress_clear();
+    catalog_free(&naming.catalog);
+    free(naming.places.items);
+    return naming.locations;
+}

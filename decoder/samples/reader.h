@@ -1,0 +1,74 @@
+/*
+ * Takes in scanned items: keeps their definitions and notes, passes on each sample of the time
+ * window once, and accounts for all that is damaged or missing.
+ */
+#ifndef DECODER_SAMPLES_READER_H
+#define DECODER_SAMPLES_READER_H
+
+#include "decoder/input/contents.h"
+#include "decoder/input/source.h"
+#include "decoder/samples/ordinals.h"
+#include "decoder/samples/streams.h"
+
+/* Blocks of a stream, or samples of one of its rings, that should be there and are not. */
+struct gap {
+    bool of_blocks;
+    uint32_t stream;
+    uint16_t ring;
+    uint64_t count;
+    struct origin origin; /* the block after it */
+};
+
+struct stream_account {
+    bool in_store;
+    struct ring_ledger sequences; /* of its packed blocks */
+    bool has_baseline;
+    uint64_t baseline[COUNTER_COUNT]; /* the counters when the window began */
+    uint64_t counters[COUNTER_COUNT];
+    struct losses losses; /* its own; complete after intake_finish() */
+};
+
+/* `stack` is as packed_visitor has it, or STACK_UNNUMBERED. */
+typedef void sample_receiver(void *context, uint32_t stream, const struct sample *sample,
+                             uint32_t stack);
+
+/* Starts as all zeros but for the first group of fields. */
+struct intake {
+    struct streams streams; /* with its `strings` set */
+    struct ledger *ledger;
+    struct packed_reader *reader;
+    sample_receiver *receive; /* or NULL */
+    void *context;
+    uint64_t since;
+    uint64_t until; /* 0 for no limit */
+    bool resumes;   /* what came before is no loss, since an earlier intake had it */
+
+    struct losses damage; /* what is of no one stream */
+    ARRAY(struct stream_account) accounts;
+    ARRAY(struct gap) gaps;
+    ARRAY(const char *) notes;
+    uint64_t samples;
+    uint64_t first_time; /* of any sample, in the window or not */
+    uint64_t last_time;
+
+    struct intern_table note_index;
+    uint64_t store_begins; /* before this, a store may have been trimmed */
+    struct {
+        const char *store;
+        struct origin origin;
+        uint32_t stream;
+        struct ring_ledger *ring;
+        bool malformed;
+    } block; /* that is being read */
+};
+
+/* False if the item is a block that passed its checksum but is malformed. */
+bool intake_item(struct intake *intake, const struct source_file *file,
+                 const struct scan_item *item);
+
+/* Call it once, after the last item: it completes the gaps and each stream's losses. */
+void intake_finish(struct intake *intake);
+
+void intake_free(struct intake *intake);
+
+#endif
