@@ -1,10 +1,10 @@
 #include "format/store.h"
 
+#include "common/microseconds.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define MICROSECONDS 1000000
 
 void segment_name(const struct segment *segment, char name[static STORE_NAME_SIZE])
 {
@@ -26,7 +26,8 @@ bool segment_parse(const char *name, struct segment *segment)
 
 bool segment_overlaps(const struct segment *segment, uint64_t first, uint64_t last)
 {
-    return first / MICROSECONDS <= segment->until && last / MICROSECONDS >= segment->from;
+    return first / MICROSECONDS_PER_SECOND <= segment->until &&
+           last / MICROSECONDS_PER_SECOND >= segment->from;
 }
 
 int segment_compare(const void *left, const void *right)

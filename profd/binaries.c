@@ -206,7 +206,7 @@ static struct kept_binary *begin_copy(struct binaries *binaries, const char *pat
 
 static void touch(const struct binaries *binaries, struct kept_binary *binary)
 {
-    uint64_t now = wall_time() / SECOND;
+    uint64_t now = wall_time() / MICROSECONDS_PER_SECOND;
     if (binary->used_at != now)
         utimensat(binaries->folder->descriptor, binary->path, NULL, AT_SYMLINK_NOFOLLOW);
     binary->used_at = now;

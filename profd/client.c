@@ -16,12 +16,12 @@
 #include <unistd.h>
 
 /* Short enough that what one period gathers fits a block's span of one second. */
-#define PERIOD         (920 * MILLISECOND)
-#define HELLO_PATIENCE (10 * SECOND)
+#define PERIOD         (920 * MICROSECONDS_PER_MILLISECOND)
+#define HELLO_PATIENCE (10 * MICROSECONDS_PER_SECOND)
 /* Deadlines are rounded up to this, so that many clients share a wake-up. */
-#define GRAIN (40 * MILLISECOND)
+#define GRAIN (40 * MICROSECONDS_PER_MILLISECOND)
 /* A sample that is still unsent was taken within this time of a message. */
-#define UNSENT_WINDOW   (FLUSH_INTERVAL_MS * MILLISECOND + GRAIN)
+#define UNSENT_WINDOW   (FLUSH_INTERVAL_MS * MICROSECONDS_PER_MILLISECOND + GRAIN)
 #define MESSAGES_A_TURN 16
 
 static void set_due(struct client *client, uint64_t time)
@@ -186,7 +186,7 @@ static void end_period(struct client *client, uint64_t now)
 {
     session_commit(&client->session);
     uint64_t samples = client->session.stream.samples - client->samples_before;
-    client->samples_a_second = samples * SECOND / (now - client->period_began);
+    client->samples_a_second = samples * MICROSECONDS_PER_SECOND / (now - client->period_began);
     if (samples || client->heard_at + UNSENT_WINDOW > client->period_began + PERIOD)
         begin_period(client, now);
     else

@@ -2,21 +2,20 @@
 #ifndef PROFD_CLOCK_H
 #define PROFD_CLOCK_H
 
-#include <stdint.h>
+#include "common/microseconds.h"
+
 #include <time.h>
 
-#define MILLISECOND UINT64_C(1000)
-#define SECOND      UINT64_C(1000000)
-#define NEVER       UINT64_MAX
+#define NEVER UINT64_MAX
 
 /* A sample that is dated further ahead than this is given the time of its arrival. */
-#define CLOCK_SKEW_MAX (2 * SECOND)
+#define CLOCK_SKEW_MAX (2 * MICROSECONDS_PER_SECOND)
 
 static inline uint64_t clock_microseconds(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+    return now.tv_sec * MICROSECONDS_PER_SECOND + now.tv_nsec / 1000;
 }
 
 /* Since 1970 UTC, as records have it. */

@@ -39,7 +39,7 @@ void collector_note_losses(struct collector *collector)
     if (!collector->failed_at)
         return;
     char date[32], text[NOTE_SIZE], record[2 * NOTE_SIZE];
-    time_t began = collector->failed_at / SECOND;
+    time_t began = collector->failed_at / MICROSECONDS_PER_SECOND;
     strftime(date, sizeof date, "%F %T UTC", gmtime(&began));
     snprintf(text, sizeof text, "profd lost %" PRIu64 " samples that it could not write, from %s",
              collector->totals.unwritten_samples - collector->noted_samples, date);

@@ -14,7 +14,7 @@ void log_sparingly(const char *format, ...)
     if (steady_time() >= minute_ends) {
         if (lines > LINES_A_MINUTE)
             warnx("%lu more lines were left out", lines - LINES_A_MINUTE);
-        minute_ends = steady_time() + 60 * SECOND;
+        minute_ends = steady_time() + 60 * MICROSECONDS_PER_SECOND;
         lines = 0;
     }
     if (++lines > LINES_A_MINUTE)

@@ -2,7 +2,8 @@
 
 #include "profd/options.h"
 
-#include "profd/quantity.h"
+#include "common/duration.h"
+#include "common/units.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -11,10 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXIT_USAGE       2
-#define DEFAULT_MAX_SIZE (UINT64_C(1) << 30)
-#define DEFAULT_MAX_AGE  (UINT64_C(14) * 24 * 3600)
-#define SMALLEST_STORE   (64u << 10)
+#define EXIT_USAGE        2
+#define DEFAULT_MAX_SIZE  (UINT64_C(1) << 30)
+#define DEFAULT_MAX_AGE   (UINT64_C(14) * 24 * 3600)
+#define SMALLEST_STORE    (64u << 10)
+#define LARGEST_STORE     1e18
+#define SMALLEST_BARE_AGE 3600
 
 static const char help[] =
     "Usage: profd [OPTION...] --store DIR\n"
@@ -46,20 +49,43 @@ static const struct option known[] = {
     {"version", no_argument, NULL, 'V'},       {NULL, 0, NULL, 0},
 };
 
+static const struct unit_names size_units[] = {
+    {" b byte bytes ", 1}, {"k ki kib ", 0x1p10},
+    {"m mi mib ", 0x1p20}, {"g gi gib ", 0x1p30},
+    {"t ti tib ", 0x1p40}, {"kb ", 1e3},
+    {"mb ", 1e6},          {"gb ", 1e9},
+    {"tb ", 1e12},         {0},
+};
+
 static uint64_t size_from(const char *text)
 {
-    uint64_t bytes;
-    const char *problem = parse_size(text, &bytes);
-    if (problem || bytes < SMALLEST_STORE)
-        errx(EXIT_USAGE, "--max-size '%s': %s", text, problem ?: "a store needs at least 64K");
+    const char *rest = text, *problem = NULL;
+    double bytes = 0;
+    if (strchr(text, ','))
+        problem = AMBIGUOUS_COMMA;
+    else if (!units_take(&rest, size_units, &bytes) || *rest)
+        problem = "expected a number and a unit, such as 500M or 2GiB";
+    else if (bytes > LARGEST_STORE)
+        problem = "that is too large";
+    else if (bytes < SMALLEST_STORE)
+        problem = "a store needs at least 64K";
+    if (problem)
+        errx(EXIT_USAGE, "--max-size '%s': %s", text, problem);
     return bytes;
 }
 
+/* A bare number is seconds. But "7" more likely means days, and as seconds would empty a store. */
 static uint64_t age_from(const char *text)
 {
-    uint64_t seconds;
-    const char *problem = parse_duration(text, &seconds);
-    if (problem || !seconds)
+    const char *rest = text;
+    double seconds;
+    bool is_bare = units_take(&rest, (struct unit_names[]){{" ", 1}, {0}}, &seconds) && !*rest;
+    if (is_bare && seconds >= 1 && seconds < SMALLEST_BARE_AGE)
+        errx(EXIT_USAGE, "--max-age '%s' needs a unit: write %gd for days, %gh for hours or %gs",
+             text, seconds, seconds, seconds);
+    bool is_plain_seconds = is_bare && seconds <= DURATION_SECONDS_MAX;
+    const char *problem = is_plain_seconds ? NULL : duration_parse(text, &seconds);
+    if (problem || seconds < 1)
         errx(EXIT_USAGE, "--max-age '%s': %s", text, problem ?: "it must be at least 1s");
     return seconds;
 }

@@ -11,7 +11,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define SYNC_INTERVAL (5 * SECOND)
+#define SYNC_INTERVAL (5 * MICROSECONDS_PER_SECOND)
 #define SYNCS_MAX     8
 /* Seconds by which a segment's times reach back, for samples that are on their way as it opens. */
 #define USUAL_DELAY 3
@@ -123,7 +123,8 @@ static bool open_next(struct segments *segments, struct segment times, uint64_t 
     struct segment next = {
         .number = segments->last_number + 1,
         .from = now - MIN(reach, now),
-        .until = MAX(times.until, now + segments->lifetime + CLOCK_SKEW_MAX / SECOND),
+        .until =
+            MAX(times.until, now + segments->lifetime + CLOCK_SKEW_MAX / MICROSECONDS_PER_SECOND),
     };
     char name[STORE_NAME_SIZE];
     segment_name(&next, name);
@@ -142,8 +143,9 @@ int segments_append(struct segments *segments, const struct block_header *header
 {
     struct packed_summary summary;
     packed_summarize(payload, &summary);
-    struct segment times = {0, summary.first_time / SECOND, summary.last_time / SECOND};
-    uint64_t now = wall_time() / SECOND, size = sizeof *header + payload.size;
+    struct segment times = {0, summary.first_time / MICROSECONDS_PER_SECOND,
+                            summary.last_time / MICROSECONDS_PER_SECOND};
+    uint64_t now = wall_time() / MICROSECONDS_PER_SECOND, size = sizeof *header + payload.size;
     if (!newest_takes(segments, times, size, now) && !open_next(segments, times, now))
         return errno;
     int error = append_block(segments->newest, header, payload);

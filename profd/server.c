@@ -22,7 +22,7 @@
 #define DESCRIPTORS_RESERVED 192
 #define ACCEPTS_A_TURN       32
 #define EVENTS_A_TURN        256
-#define DRAIN_PATIENCE       (60 * SECOND)
+#define DRAIN_PATIENCE       (60 * MICROSECONDS_PER_SECOND)
 
 /* Any other event holds the address of a client. */
 enum {
@@ -178,7 +178,7 @@ static void take_turn(struct server *server)
     uint64_t store_due = server->store ? store_due_at(server->store) : NEVER;
     uint64_t due_at = MIN(MIN(server->due_at, store_due), server->stop_by ?: NEVER);
     uint64_t now = steady_time();
-    uint64_t wait = due_at > now ? (due_at - now) / MILLISECOND + 1 : 0;
+    uint64_t wait = due_at > now ? (due_at - now) / MICROSECONDS_PER_MILLISECOND + 1 : 0;
     struct epoll_event events[EVENTS_A_TURN];
     int count = epoll_wait(server->epoll, events, EVENTS_A_TURN, wait > INT_MAX ? -1 : (int)wait);
     for (int i = 0; i < count; i++)

@@ -22,7 +22,7 @@ static uint64_t expires_at(const struct store *store)
 static void trim(struct store *store, uint64_t wanted)
 {
     struct segments *segments = &store->segments;
-    uint64_t now = wall_time() / SECOND;
+    uint64_t now = wall_time() / MICROSECONDS_PER_SECOND;
     while (segments->files.count &&
            (store_size(store) + wanted > store->max_size || now >= expires_at(store))) {
         segments_remove_oldest(segments);
@@ -92,9 +92,9 @@ uint64_t store_due_at(const struct store *store)
 {
     if (!store->segments.files.count)
         return NEVER;
-    uint64_t now = wall_time(), expiry = MAX(expires_at(store) * SECOND, now);
+    uint64_t now = wall_time(), expiry = MAX(expires_at(store) * MICROSECONDS_PER_SECOND, now);
     return MIN(store->segments.sync_due_at,
-               steady_time() + MIN(expiry - now, AGE_CHECK_SECONDS_MAX * SECOND));
+               steady_time() + MIN(expiry - now, AGE_CHECK_SECONDS_MAX * MICROSECONDS_PER_SECOND));
 }
 
 void store_close(struct store *store)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define BLOCK_SPAN SECOND
+#define BLOCK_SPAN MICROSECONDS_PER_SECOND
 /* Each cut writes definitions again, so a message must not be able to ask for many. */
 #define CUTS_A_MESSAGE_MAX 32
 /* Of all packs together. Past it, blocks are written as they come, and so compress less. */
@@ -114,6 +114,10 @@ static bool well_formed(const struct record *record)
         return record_get_code(record, &(struct code_record){0});
     case RECORD_NOTE:
         return record_get_note(record, &(struct note_record){0});
+    case RECORD_OBSTACLE:
+        return record_get_obstacle(record, &(struct obstacle_record){0});
+    case RECORD_GAP:
+        return false; /* only profd knows what it could not store */
     case RECORD_TALLY:
         return record_get_tally(record, &(struct tally_record){0});
     default:

@@ -2,9 +2,8 @@
 #ifndef DECODER_QUERY_TIMES_H
 #define DECODER_QUERY_TIMES_H
 
+#include "common/microseconds.h"
 #include "decoder/model/metric.h"
-
-#define MICROSECONDS_PER_SECOND 1000000
 
 uint64_t time_now(void);
 

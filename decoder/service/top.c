@@ -15,12 +15,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define SECOND          ((uint64_t)MICROSECONDS_PER_SECOND)
-#define WINDOW_DEFAULT  (10 * SECOND)
-#define WINDOW_SHORTEST (2 * SECOND) /* profd holds samples for a second before it writes them */
-#define WINDOW_LONGEST  (3600 * SECOND)
-#define PAUSE_MS        1000
-#define ROWS_PRINTED    25
+#define WINDOW_DEFAULT (10 * MICROSECONDS_PER_SECOND)
+#define WINDOW_SHORTEST                                                                            \
+    (2 * MICROSECONDS_PER_SECOND) /* profd holds samples for a second before it writes them */
+#define WINDOW_LONGEST (3600 * MICROSECONDS_PER_SECOND)
+#define PAUSE_MS       1000
+#define ROWS_PRINTED   25
 
 static const char help[] =
     "Usage: prof top [OPTION...]\n"
@@ -55,10 +55,11 @@ static uint64_t window_of(const char *text)
     double seconds;
     if (!time_parse_age(text, &seconds))
         errx(EXIT_USAGE, "--window takes a duration such as 30s or 5m, not '%s'", text);
-    if (seconds * SECOND < WINDOW_SHORTEST || seconds * SECOND > WINDOW_LONGEST)
+    if (seconds * MICROSECONDS_PER_SECOND < WINDOW_SHORTEST ||
+        seconds * MICROSECONDS_PER_SECOND > WINDOW_LONGEST)
         errx(EXIT_USAGE,
              "--window must be from 2s to 1h; 'prof report --since' looks further back");
-    return (uint64_t)(seconds * SECOND);
+    return (uint64_t)(seconds * MICROSECONDS_PER_SECOND);
 }
 
 static void parse(struct top *top, int argc, char **argv)
@@ -114,7 +115,7 @@ static const char *amount_line(const struct top *top)
     if (!profile->rows.count)
         amount = profile->filtered_samples ? profile->why_empty : "no samples";
     return string_pool_format(&profile->strings, "Last %.0f s: %s%s",
-                              (double)top->feed.window / SECOND, amount,
+                              (double)top->feed.window / MICROSECONDS_PER_SECOND, amount,
                               top->paused ? " (paused)" : "");
 }
 

@@ -9,8 +9,7 @@
 
 #include <cmocka.h>
 
-#define SECOND ((uint64_t)MICROSECONDS_PER_SECOND)
-#define NOW    (1714570200 * SECOND) /* 2024-05-01 15:30:00 CEST */
+#define NOW (1714570200 * MICROSECONDS_PER_SECOND) /* 2024-05-01 15:30:00 CEST */
 
 static void expect_after(const char *text, uint64_t after, const char *expected)
 {
@@ -46,9 +45,9 @@ TEST(a_time_of_day_is_the_last_one_so_far)
 
 TEST(an_end_is_the_first_one_after_the_start)
 {
-    expect_after("00:10", NOW - 16 * 3600 * SECOND, "2024-05-01 00:10:00 CEST");
-    expect_after("16:00", NOW - 3600 * SECOND, "2024-05-01 16:00:00 CEST");
-    expect_after("14:05", NOW - 74 * 3600 * SECOND, "2024-04-28 14:05:00 CEST");
+    expect_after("00:10", NOW - 16 * 3600 * MICROSECONDS_PER_SECOND, "2024-05-01 00:10:00 CEST");
+    expect_after("16:00", NOW - 3600 * MICROSECONDS_PER_SECOND, "2024-05-01 16:00:00 CEST");
+    expect_after("14:05", NOW - 74 * 3600 * MICROSECONDS_PER_SECOND, "2024-04-28 14:05:00 CEST");
 }
 
 TEST(dates)

@@ -185,7 +185,8 @@ def test_binaries_are_kept_once_and_within_the_limit(folder):
         ("500M", "7d", 500 << 20, 7 * 86400),
         ("2GiB", "1H30M", 2 << 30, 5400),
         (" 1.5 gb\r\n", "2 Weeks ", 1_500_000_000, 14 * 86400),
-        ("100000", "90", 100000, 90),
+        ("100000", "3600", 100000, 3600),
+        ("1g", "90s", 1 << 30, 90),
     ],
 )
 def test_limits_are_read_as_people_type_them(folder, size, age, in_bytes, in_seconds):
@@ -204,6 +205,8 @@ def test_limits_are_read_as_people_type_them(folder, size, age, in_bytes, in_sec
         ("--max-age", "3 months", "expected a number and a unit"),
         ("--max-age", "1h30", "expected a number and a unit"),
         ("--max-age", "0", "at least 1s"),
+        ("--max-age", "7", "write 7d for days"),
+        ("--max-age", " 3599\n", "needs a unit"),
         ("--group", "no such group", "no such group"),
         ("--output", "file", "either"),
     ],
