@@ -1,4 +1,4 @@
-/* The one reader of records, for profd and the decoder. Results borrow the record's bytes. */
+/* The one reader of records, for profd and the decoder. Results point into the record's bytes. */
 #ifndef FORMAT_RECORD_DECODE_H
 #define FORMAT_RECORD_DECODE_H
 

@@ -140,7 +140,7 @@ static void print_costs(FILE *stream, struct graph *graph)
 static void print_heading(FILE *stream, const struct profile *profile)
 {
     const struct metric_info *metric = metric_info(profile->metric);
-    const char *event = metric->in_bytes ? "Bytes" : "Nanoseconds";
+    const char *event = metric->quantity->unit_title;
     fputs("# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\n", stream);
     if (profile->processes.count) {
         char *name = one_line(profile->processes.items[0].name);

@@ -82,7 +82,7 @@ void folded_write(FILE *stream, const struct profile *profile)
         qsort_r(folding.lines.items, folding.lines.count, sizeof(struct line), compare_lines,
                 &folding);
 
-    uint64_t unit = metric_info(profile->metric)->in_bytes ? 1 : 1000;
+    uint64_t unit = metric_info(profile->metric)->quantity == &quantity_time ? 1000 : 1;
     for (size_t i = 0; i < folding.lines.count; i++) {
         size_t depth;
         const char *const *names = names_of(&folding, &folding.lines.items[i], &depth);

@@ -64,8 +64,8 @@ static void put_heading(struct encoder *encoder)
     if (profile->metric == METRIC_TIME)
         type = encoder->part->wall_clock ? "wall" : "cpu";
     put_type(encoder, PPROF_SAMPLE_TYPE, "samples", "count");
-    put_type(encoder, PPROF_SAMPLE_TYPE, metric->in_bytes ? "alloc_space" : type, metric->unit);
-    put_type(encoder, PPROF_PERIOD_TYPE, metric->in_bytes ? "space" : type, metric->unit);
+    put_type(encoder, PPROF_SAMPLE_TYPE, metric->pprof_type ?: type, metric->quantity->unit);
+    put_type(encoder, PPROF_PERIOD_TYPE, metric->pprof_period_type ?: type, metric->quantity->unit);
     if (profile->metric == METRIC_TIME && profile->frequency)
         protobuf_number(&encoder->out, PPROF_PERIOD, 1000000000 / profile->frequency);
     protobuf_number(&encoder->out, PPROF_TIME, encoder->part->time * 1000);

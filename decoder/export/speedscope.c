@@ -48,7 +48,7 @@ static void print_thread(FILE *stream, const struct profile *profile,
                json_sprintf("%s (pid %u), thread %s (%u)", process->name, process->pid,
                             thread->name, thread->tid));
     fprintf(stream, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64 ",\"samples\":[",
-            metric_info(profile->metric)->unit, thread->weight.value);
+            metric_info(profile->metric)->quantity->unit, thread->weight.value);
 
     frame_list frames = {0};
     for (size_t i = 0; i < count; i++) {

@@ -108,7 +108,7 @@ json_t *html_about(const struct profile *profile, const struct intern_table *fun
     /* clang-format off */
     json_t *json = json_pack("{so s{sb sb ss} sb sI si sf so so so}",
         "caption", caption_json(profile),
-        "metric", "inBytes", metric->in_bytes, "sampled", metric->sampled,
+        "metric", "inBytes", metric->quantity == &quantity_memory, "sampled", metric->sampled,
             "samples", metric->samples,
         "wallClock", profile->wall_clock && is_time,
         "clockSamples", (json_int_t)(is_time ? profile->total.samples + profile->filtered_samples : 0),

@@ -22,7 +22,7 @@ struct assembly {
     uint32_t *thread_numbers; /* likewise: the profile's, plus one */
     uint32_t *label_sets;
     bool *labels_admitted; /* by the profile's label set */
-    uint32_t *locations;   /* by place */
+    uint32_t *locations;   /* by the sums' address */
     uint8_t *matches;      /* by location */
     struct intern_table process_index;
     struct intern_table thread_index;
@@ -42,7 +42,7 @@ static uint32_t label_set_of(const struct assembly *assembly, const struct sum_k
     return assembly->label_sets[labels];
 }
 
-static void judge_threads_and_labels(struct assembly *assembly)
+static void filter_threads_and_labels(struct assembly *assembly)
 {
     const struct streams *streams = assembly->streams;
     const struct query *query = assembly->query;
@@ -68,7 +68,7 @@ static bool is_admitted(const struct assembly *assembly, const struct sum_key *k
 }
 
 /* So that no binary is opened for samples that are filtered out anyway. */
-static bool *wanted_places(const struct assembly *assembly)
+static bool *wanted_addresses(const struct assembly *assembly)
 {
     const struct sums *sums = assembly->sums;
     bool *wanted = NEW_ARRAY(bool, intern_count(&sums->addresses));
@@ -230,8 +230,8 @@ void assemble_profile(struct profile *profile, const struct query *query, const 
         .thread_numbers = NEW_ARRAY(uint32_t, sums->streams->threads.count),
         .label_sets = label_sets_enter(profile, sums->streams),
     };
-    judge_threads_and_labels(&assembly);
-    bool *wanted = wanted_places(&assembly);
+    filter_threads_and_labels(&assembly);
+    bool *wanted = wanted_addresses(&assembly);
     assembly.locations = naming_locate(profile, query, sums, wanted, binaries);
     assembly.matches = match_locations(profile, query);
 

@@ -8,14 +8,14 @@
 #include <unistd.h>
 
 #define BINARIES_KEPT_OPEN 32
-/* A client resends within seconds of a restart of profd, so a ring this quiet has nothing to. */
+/* A client resends within seconds of a restart of profd, so an idle ring sends no repeats. */
 #define IDLE_ROUNDS_KEPT 300
 
 struct follower {
     const struct query *query;
     const char *path;
     struct follower_position position;
-    struct ledger ledger;
+    struct ordinals ordinals;
     struct binaries binaries;
 };
 
@@ -39,14 +39,14 @@ struct follower *follower_new(const struct query *query, const char *path,
 
 struct profile *follower_next(struct follower *follower)
 {
-    struct loader *loader = loader_new(follower->query, &follower->ledger);
+    struct loader *loader = loader_new(follower->query, &follower->ordinals);
     bool moved = source_read_more(loader_source(loader), follower->path, &follower->position);
     struct profile *profile = loader_finish(loader, &follower->binaries);
     if (!moved) {
         profile_free(profile);
         return NULL;
     }
-    ledger_forget_idle(&follower->ledger, IDLE_ROUNDS_KEPT);
+    ordinals_forget_idle(&follower->ordinals, IDLE_ROUNDS_KEPT);
     return profile;
 }
 
@@ -59,7 +59,7 @@ void follower_free(struct follower *follower)
 {
     if (!follower)
         return;
-    ledger_free(&follower->ledger);
+    ordinals_free(&follower->ordinals);
     binaries_close(&follower->binaries);
     free(follower);
 }

@@ -7,7 +7,7 @@
 
 struct follower;
 
-/* Borrows `query` and `path`. NULL, after a message, if the path cannot be read. */
+/* `query` and `path` must outlive it. NULL, after a message, if the path cannot be read. */
 struct follower *follower_new(const struct query *query, const char *path,
                               const struct follower_position *position);
 

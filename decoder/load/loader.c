@@ -10,10 +10,10 @@ struct loader {
     const struct query *query;
     struct profile *profile;
     struct source source;
-    struct ledger ledger;
-    struct intake intake;
+    struct ordinals ordinals;
+    struct sample_reader reader;
     struct sums sums;
-    uint32_t judged_stream; /* the last whose process was put to the filters */
+    uint32_t checked_stream; /* the last stream that was checked against the process filters */
     bool stream_admitted;
     bool may_merge;
 };
@@ -21,11 +21,11 @@ struct loader {
 /* Filtering processes this early keeps a store's other services out of memory. */
 static bool may_admit(struct loader *loader, uint32_t stream)
 {
-    const struct stream *recorded = &loader->intake.streams.streams.items[stream];
+    const struct stream *recorded = &loader->reader.streams.streams.items[stream];
     if (!recorded->has_process)
         return true;
-    if (loader->judged_stream != stream) {
-        loader->judged_stream = stream;
+    if (loader->checked_stream != stream) {
+        loader->checked_stream = stream;
         loader->stream_admitted = filter_admits_process(loader->query, &recorded->process);
     }
     return loader->stream_admitted;
@@ -39,9 +39,9 @@ static void receive_sample(void *context, uint32_t stream, const struct sample *
         loader->profile->recorded_metrics |= 1u << sample->metric;
     if (sample->metric != loader->query->metric)
         return;
-    bool is_judged = loader->intake.streams.streams.items[stream].has_process;
+    bool is_checked = loader->reader.streams.streams.items[stream].has_process;
     if (may_admit(loader, stream))
-        sums_add(&loader->sums, stream, sample, stack, loader->may_merge && is_judged);
+        sums_add(&loader->sums, stream, sample, stack, loader->may_merge && is_checked);
     else
         loader->profile->filtered_samples++;
 }
@@ -50,10 +50,10 @@ static void visit_item(void *context, const struct source_file *file, const stru
 {
     struct loader *loader = context;
     sums_begin_block(&loader->sums);
-    intake_item(&loader->intake, file, item);
+    reader_take(&loader->reader, file, item);
 }
 
-struct loader *loader_new(const struct query *query, struct ledger *earlier)
+struct loader *loader_new(const struct query *query, struct ordinals *earlier)
 {
     struct loader *loader = allocated(malloc(sizeof *loader));
     struct profile *profile = allocated(calloc(1, sizeof *profile));
@@ -62,16 +62,16 @@ struct loader *loader_new(const struct query *query, struct ledger *earlier)
         .query = query,
         .profile = profile,
         .source = {loader, visit_item, .since = query->since, .until = query->until},
-        .intake = {.streams = {.strings = &profile->strings},
-                   .ledger = earlier ? earlier : &loader->ledger,
-                   .reader = packed_reader_new(),
+        .reader = {.streams = {.strings = &profile->strings},
+                   .ordinals = earlier ? earlier : &loader->ordinals,
+                   .unpacker = packed_reader_new(),
                    .receive = receive_sample,
                    .context = loader,
                    .since = query->since,
                    .until = query->until,
                    .resumes = earlier},
-        .sums = {&loader->intake.streams, query->bucket_width, .bucket_limit = query->bucket_limit},
-        .judged_stream = PROFILE_NONE,
+        .sums = {&loader->reader.streams, query->bucket_width, .bucket_limit = query->bucket_limit},
+        .checked_stream = PROFILE_NONE,
         .may_merge = query->merges_threads && !filter_looks_at_samples(query),
     };
     return loader;
@@ -84,33 +84,28 @@ struct source *loader_source(struct loader *loader)
 
 static void enter_losses_and_notes(struct profile *profile, const struct loader *loader)
 {
-    const struct intake *intake = &loader->intake;
-    profile->losses = intake->damage;
+    const struct sample_reader *reader = &loader->reader;
+    profile->losses = reader_losses(reader, loader->query);
     profile->losses.unreadable_files = loader->source.unreadable_files;
-    for (size_t i = 0; i < intake->accounts.count; i++) {
-        const struct stream *stream = &intake->streams.streams.items[i];
-        profile->recorded_metrics |= stream->process.metrics;
-        if (!stream->has_process || filter_admits_process(loader->query, &stream->process))
-            losses_add(&profile->losses, &intake->accounts.items[i].losses);
-    }
-    for (size_t i = 0; i < intake->notes.count; i++)
-        ARRAY_PUSH(&profile->notes, intake->notes.items[i]);
+    for (size_t i = 0; i < reader->accounts.count; i++)
+        profile->recorded_metrics |= reader->streams.streams.items[i].process.metrics;
+    for (size_t i = 0; i < reader->notes.count; i++)
+        ARRAY_PUSH(&profile->notes, reader->notes.items[i]);
 }
 
 struct profile *loader_finish(struct loader *loader, struct binaries *binaries)
 {
     struct profile *profile = loader->profile;
-    intake_finish(&loader->intake);
+    reader_finish(&loader->reader);
     enter_losses_and_notes(profile, loader);
     assemble_profile(profile, loader->query, &loader->sums, binaries);
     profile->why_empty = profile->rows.count
                              ? string_pool_text(&profile->strings, "")
-                             : emptiness_explain(profile, loader->query, &loader->intake);
+                             : why_empty_explain(profile, loader->query, &loader->reader);
 
     sums_free(&loader->sums);
-    packed_reader_free(loader->intake.reader);
-    intake_free(&loader->intake);
-    ledger_free(&loader->ledger);
+    reader_free(&loader->reader);
+    ordinals_free(&loader->ordinals);
     free(loader);
     return profile;
 }

@@ -15,8 +15,8 @@
 
 struct loader;
 
-/* `earlier` is NULL, or the ledger of the loaders that read what came before. */
-struct loader *loader_new(const struct query *query, struct ledger *earlier);
+/* `earlier` is NULL, or what the loaders that read the earlier parts of this input have seen. */
+struct loader *loader_new(const struct query *query, struct ordinals *earlier);
 
 struct source *loader_source(struct loader *loader);
 

@@ -74,34 +74,34 @@ static const char *unmatched_filter(struct profile *profile, const struct query 
 }
 
 static const char *empty_window(struct string_pool *strings, const struct query *query,
-                                const struct intake *intake)
+                                const struct sample_reader *reader)
 {
     const char *reason =
         string_pool_format(strings, "No samples were taken between %s and %s.",
                            query->since ? time_format(query->since).text : "the beginning",
                            query->until ? time_format(query->until).text : "now");
-    if (!intake->first_time)
+    if (!reader->first_time)
         return reason;
     return string_pool_format(strings, "%s The samples that were read run from %s to %s.", reason,
-                              time_format(intake->first_time).text,
-                              time_format(intake->last_time).text);
+                              time_format(reader->first_time).text,
+                              time_format(reader->last_time).text);
 }
 
-const char *emptiness_explain(struct profile *profile, const struct query *query,
-                              const struct intake *intake)
+const char *why_empty_explain(struct profile *profile, const struct query *query,
+                              const struct sample_reader *reader)
 {
     struct string_pool *strings = &profile->strings;
     const struct metric_info *metric = metric_info(query->metric);
     const char *reason;
     if (profile->filtered_samples) {
-        reason = unmatched_filter(profile, query, &intake->streams);
+        reason = unmatched_filter(profile, query, &reader->streams);
         if (!reason && query->only_off_cpu)
             reason = "The filters leave no samples. Only 'prof record --wall' samples off the CPU.";
         else if (!reason)
             reason = string_pool_format(strings, "The filters leave none of the %" PRIu64 " %s.",
                                         profile->filtered_samples, metric->samples);
-    } else if ((query->since || query->until) && !intake->samples) {
-        reason = empty_window(strings, query, intake);
+    } else if ((query->since || query->until) && !reader->samples) {
+        reason = empty_window(strings, query, reader);
     } else if (query->metric != METRIC_TIME) {
         reason = string_pool_format(strings, "There was no %s while the program was sampled.",
                                     metric->title);

@@ -6,7 +6,7 @@
 #include "decoder/samples/reader.h"
 
 /* One or two sentences, which the profile owns. */
-const char *emptiness_explain(struct profile *profile, const struct query *query,
-                              const struct intake *intake);
+const char *why_empty_explain(struct profile *profile, const struct query *query,
+                              const struct sample_reader *reader);
 
 #endif

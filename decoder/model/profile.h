@@ -103,7 +103,7 @@ struct profile_function {
     bool named;   /* false if the name was made up for want of a symbol */
 };
 
-/* A place in a function's source. */
+/* A line of a function's source. */
 struct profile_frame {
     uint32_t function;
     uint32_t line; /* 0 if unknown */

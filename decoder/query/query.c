@@ -4,6 +4,7 @@
 #include "decoder/query/times.h"
 
 #include <err.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -58,13 +59,26 @@ static void add_pattern(pattern_list *patterns, const char *option, const char *
     ARRAY_PUSH(patterns, ((struct pattern){text, regex}));
 }
 
+/* "time, alloc or gc" */
+static const char *metric_names(void)
+{
+    static char names[16 * METRIC_COUNT];
+    size_t size = 0;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const char *joint = !metric ? "" : metric + 1 < METRIC_COUNT ? ", " : " or ";
+        size +=
+            snprintf(names + size, sizeof names - size, "%s%s", joint, metric_info(metric)->name);
+    }
+    return names;
+}
+
 static enum metric metric_named(const char *name)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         if (!strcasecmp(name, metric_info(metric)->name))
             return metric;
     }
-    errx(EXIT_USAGE, "--metric takes time, alloc, jit or gc, not '%s'", name);
+    errx(EXIT_USAGE, "--metric takes %s, not '%s'", metric_names(), name);
 }
 
 static uint64_t time_of(const char *option, const char *text, uint64_t after)

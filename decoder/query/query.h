@@ -71,7 +71,7 @@ enum query_detail {
     DETAIL_FUNCTIONS, /* nor have frames a file or line */
 };
 
-/* A zeroed query asks for all sampled time. It borrows the text of its options. */
+/* A zeroed query asks for all sampled time. It points into the text of its options. */
 struct query {
     enum metric metric;
     ARRAY(uint32_t) pids;

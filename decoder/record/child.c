@@ -12,7 +12,7 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND  127
 
-/* All of them, but for those of a profiler that is sampling us in turn. */
+/* Every signal but SIGPROF, which a profiler of prof itself may need. */
 static sigset_t held_signals(void)
 {
     sigset_t signals;
@@ -69,9 +69,11 @@ bool child_start(struct child *child, char **command)
     return false;
 }
 
-static void pass_on(const struct child *child, const struct witness *witness, const siginfo_t *sent)
+static void pass_on(const struct child *child, const struct signal_monitor *monitor,
+                    const siginfo_t *sent)
 {
-    bool has_had_it = witness_saw(witness, sent->si_signo) && getpgid(child->pid) == getpgrp();
+    bool has_had_it =
+        signal_monitor_saw(monitor, sent->si_signo) && getpgid(child->pid) == getpgrp();
     if (has_had_it || sent->si_pid == child->pid)
         return;
     if (sent->si_code == SI_QUEUE)
@@ -103,7 +105,7 @@ static double monotonic_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-void child_wait(struct child *child, const struct witness *witness)
+void child_wait(struct child *child, const struct signal_monitor *monitor)
 {
     double start = monotonic_seconds();
     sigset_t signals = held_signals();
@@ -120,7 +122,7 @@ void child_wait(struct child *child, const struct witness *witness)
                 break;
             stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
         } else if (signal > 0) {
-            pass_on(child, witness, &sent);
+            pass_on(child, monitor, &sent);
             suspend_asked = signal == SIGTSTP || (suspend_asked && signal != SIGCONT);
         }
         /* The shell must not take the terminal back before the command has let go of it. Some

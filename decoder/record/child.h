@@ -2,7 +2,7 @@
 #ifndef DECODER_RECORD_CHILD_H
 #define DECODER_RECORD_CHILD_H
 
-#include "decoder/record/witness.h"
+#include "decoder/record/signal_monitor.h"
 
 #include <signal.h>
 
@@ -24,6 +24,6 @@ void child_prepare(struct child *child);
 bool child_start(struct child *child, char **command);
 
 /* Passes signals on, and stops when the command is suspended, until it ends. */
-void child_wait(struct child *child, const struct witness *witness);
+void child_wait(struct child *child, const struct signal_monitor *monitor);
 
 #endif

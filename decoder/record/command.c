@@ -55,7 +55,8 @@ static bool settle_perf_events(void)
 static void finish_profile(const struct output *output, const struct record_options *options,
                            const struct child *child, const char *libraries)
 {
-    struct survey survey = survey_read(output);
+    struct survey survey;
+    survey_read(&survey, output);
     summary_explain_missing_samples(output, &survey, options, child);
     summary_explain_missing_agents(output, &survey, libraries);
     jit_names_add(output, &survey);
@@ -82,19 +83,19 @@ int command_record(int argc, char **argv)
         return EXIT_FAILURE;
     }
     prepare_environment(&options, &installation, collector.socket);
-    struct witness witness = witness_start(argv, settle_perf_events());
+    struct signal_monitor monitor = signal_monitor_start(argv, settle_perf_events());
     if (!child_start(&child, options.command)) {
         collector_stop(&collector);
-        witness_stop(&witness);
+        signal_monitor_stop(&monitor);
         output_abandon(&output);
         return child.status;
     }
     output_commit(&output);
 
-    child_wait(&child, &witness);
+    child_wait(&child, &monitor);
     bool stored = collector_stop(&collector) && output_survives(&output);
     if (stored && output.regular)
         finish_profile(&output, &options, &child, installation.libraries);
-    witness_stop(&witness);
+    signal_monitor_stop(&monitor);
     return child.status || stored ? child.status : EXIT_FAILURE;
 }

@@ -1,5 +1,6 @@
 #include "decoder/record/jit_names.h"
 
+#include "common/search.h"
 #include "decoder/record/perf_map.h"
 #include "format/block.h"
 
@@ -16,8 +17,8 @@
 /* In microseconds. A file's times come from the kernel's tick, and so lag the clock. */
 #define FILE_TIME_LAG 20000
 
-/* A bare address, and the last line of the map that covers it: code can take the place of other. */
-struct need {
+/* A bare address, and the last line of the map that covers it: a JIT reuses its memory. */
+struct lookup {
     uint64_t address;
     size_t line; /* counted from 1; 0 if there is none */
     struct perf_map_entry entry;
@@ -29,12 +30,13 @@ static bool was_written_by(const struct surveyed_stream *stream, const struct su
 {
     uint64_t written = map->st_mtim.tv_sec * UINT64_C(1000000) + map->st_mtim.tv_nsec / 1000;
     for (size_t i = 0; i < survey->streams.count; i++) {
-        const struct process_record *other = &survey->streams.items[i].process;
-        if (other->pid == stream->process.pid && other->start_time > stream->process.start_time &&
+        const struct profile_process *other = &survey->streams.items[i].recorded->process;
+        if (other->pid == stream->recorded->process.pid &&
+            other->start_time > stream->recorded->process.start_time &&
             other->start_time <= written)
             return false;
     }
-    return stream->process.start_time <= written + FILE_TIME_LAG;
+    return stream->recorded->process.start_time <= written + FILE_TIME_LAG;
 }
 
 /* Anyone can put a file in /tmp. Gives why this one cannot be trusted, or NULL. */
@@ -48,7 +50,7 @@ static const char *find_fault(int map, const struct surveyed_stream *stream,
         return errno == ELOOP ? "is a symbolic link" : "cannot be read";
     if (!S_ISREG(status->st_mode))
         return "is not a regular file";
-    if (status->st_uid != stream->process.uid)
+    if (status->st_uid != stream->recorded->process.uid)
         return "belongs to another user";
     if (!was_written_by(stream, survey, status))
         return "was written by another program with that pid";
@@ -57,33 +59,26 @@ static const char *find_fault(int map, const struct surveyed_stream *stream,
 
 static int compare_addresses(const void *left, const void *right)
 {
-    const struct need *a = left, *b = right;
+    const struct lookup *a = left, *b = right;
     return (a->address > b->address) - (a->address < b->address);
 }
 
 static int compare_lines(const void *left, const void *right)
 {
-    const struct need *a = left, *b = right;
+    const struct lookup *a = left, *b = right;
     return (a->line > b->line) - (a->line < b->line);
 }
 
-static void match(struct need *needs, size_t count, struct cursor map)
+static void match(struct lookup *lookups, size_t count, struct cursor map)
 {
-    qsort(needs, count, sizeof *needs, compare_addresses);
+    qsort(lookups, count, sizeof *lookups, compare_addresses);
     struct perf_map_entry entry;
     for (size_t line = 1; perf_map_next(&map, &entry); line++) {
-        size_t low = 0;
-        for (size_t high = count; low < high;) {
-            size_t middle = low + (high - low) / 2;
-            if (needs[middle].address < entry.address)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        for (; low < count && needs[low].address - entry.address < entry.size; low++)
-            needs[low] = (struct need){needs[low].address, line, entry};
+        size_t low = PARTITION_POINT(i, count, lookups[i].address < entry.address);
+        for (; low < count && lookups[low].address - entry.address < entry.size; low++)
+            lookups[low] = (struct lookup){lookups[low].address, line, entry};
     }
-    qsort(needs, count, sizeof *needs, compare_lines);
+    qsort(lookups, count, sizeof *lookups, compare_lines);
 }
 
 static struct bytes cut(struct bytes text)
@@ -91,7 +86,8 @@ static struct bytes cut(struct bytes text)
     return bytes_of(text.data, text.size < TEXT_SIZE_MAX ? text.size : TEXT_SIZE_MAX);
 }
 
-/* Scripts have many functions of one name, or of none, so their place stays part of the name. */
+/* Scripts have many functions of one name, or of none, so the file and line stay part of the name.
+ */
 static bool put_code(struct writer *records, const struct perf_map_entry *entry)
 {
     struct code_record code = {
@@ -119,22 +115,22 @@ static bool append_names(const struct output *output, const struct surveyed_stre
                          struct bytes map)
 {
     size_t count = intern_count(&stream->bare_addresses);
-    struct need *needs = allocated(calloc(count, sizeof *needs));
+    struct lookup *lookups = allocated(calloc(count, sizeof *lookups));
     for (size_t i = 0; i < count; i++)
-        needs[i].address = *(const uint64_t *)intern_key(&stream->bare_addresses, i).data;
-    match(needs, count, cursor_over(map));
+        lookups[i].address = *(const uint64_t *)intern_key(&stream->bare_addresses, i).data;
+    match(lookups, count, cursor_over(map));
 
     uint8_t payload[BLOCK_MESSAGE_MAX];
     struct writer records = writer_over(payload, sizeof payload);
-    for (size_t i = 0, last_line = 0; i < count; last_line = needs[i++].line) {
-        while (needs[i].line != last_line && !put_code(&records, &needs[i].entry)) {
-            output_append(output, stream->id, writer_bytes(&records));
+    for (size_t i = 0, last_line = 0; i < count; last_line = lookups[i++].line) {
+        while (lookups[i].line != last_line && !put_code(&records, &lookups[i].entry)) {
+            output_append(output, stream->recorded->id, writer_bytes(&records));
             records.size = 0;
         }
     }
     if (records.size)
-        output_append(output, stream->id, writer_bytes(&records));
-    free(needs);
+        output_append(output, stream->recorded->id, writer_bytes(&records));
+    free(lookups);
     return records.size > 0;
 }
 
@@ -162,15 +158,15 @@ void jit_names_add(const struct output *output, const struct survey *survey)
     unsigned notes = 0;
     for (size_t i = 0; i < survey->streams.count; i++) {
         const struct surveyed_stream *stream = &survey->streams.items[i];
-        const struct process_record *process = &stream->process;
+        const struct profile_process *process = &stream->recorded->process;
         if (!process->pid || !intern_count(&stream->bare_addresses))
             continue;
         char path[32];
         snprintf(path, sizeof path, "/tmp/perf-%u.map", process->pid);
         const char *fault = add_from_map(output, survey, stream, path);
         bool matters = stream->bare_leaves >= 10 && stream->bare_leaves >= survey->samples / 20;
-        if (fault && matters && !process->runtime.size && notes++ < NOTES_MAX)
-            output_note(output, "%.*s (pid %u) ran generated code that has no names: %s %s",
-                        (int)process->name.size, process->name.data, process->pid, path, fault);
+        if (fault && matters && !*process->runtime && notes++ < NOTES_MAX)
+            output_note(output, "%s (pid %u) ran generated code that has no names: %s %s",
+                        process->name, process->pid, path, fault);
     }
 }

@@ -1,9 +1,6 @@
 #include "decoder/record/mono.h"
 
-#include "common/array.h"
-
 #include <err.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,21 +36,13 @@ void mono_prepare_environment(const char *libraries, bool alloc)
     free(options);
 }
 
-static bool matches(const char *pattern, struct bytes path)
+const char *mono_explain_missing_agent(const char *libraries, const struct survey *survey,
+                                       const struct surveyed_stream *stream)
 {
-    char *text = allocated(strndup(path.size ? (const char *)path.data : "", path.size));
-    bool matched = fnmatch(pattern, basename(text), FNM_EXTMATCH) == 0;
-    free(text);
-    return matched;
-}
-
-const char *mono_explain_missing_agent(const char *libraries, const struct process_record *process,
-                                       struct bytes module_path, uint64_t nanoseconds)
-{
-    if (process->runtime.size || nanoseconds < STARTUP_NANOSECONDS)
+    if (*stream->recorded->process.runtime || stream->cpu_nanoseconds < STARTUP_NANOSECONDS)
         return NULL;
-    bool embedded = matches("libmono?(sgen|boehm|bdwgc)-2.0.so*", module_path);
-    if (!embedded && !matches("mono?(-sgen|-boehm)", module_path))
+    bool embedded = survey_has_binary(survey, stream, "libmono?(sgen|boehm|bdwgc)-2.0.so*");
+    if (!embedded && !survey_has_binary(survey, stream, "mono?(-sgen|-boehm)"))
         return NULL;
     if (!has_agent(libraries))
         return UNNAMED "this prof was built without it; install libmono-2.0-dev and build again";

@@ -2,7 +2,7 @@
 #ifndef DECODER_RECORD_MONO_H
 #define DECODER_RECORD_MONO_H
 
-#include "format/record.h"
+#include "decoder/record/survey.h"
 
 /*
  * Extends MONO_ENV_OPTIONS in our environment. No search path changes: Mono finds the agent
@@ -11,11 +11,10 @@
 void mono_prepare_environment(const char *libraries, bool alloc);
 
 /*
- * Ask for each module of a process, with its latest process record and its sampled nanoseconds.
- * If they show a Mono without the agent, gives a reason and a remedy that can follow
+ * If the stream is that of a Mono without the agent, gives a reason and a remedy that can follow
  * "NAME (pid N) ". Otherwise NULL.
  */
-const char *mono_explain_missing_agent(const char *libraries, const struct process_record *process,
-                                       struct bytes module_path, uint64_t nanoseconds);
+const char *mono_explain_missing_agent(const char *libraries, const struct survey *survey,
+                                       const struct surveyed_stream *stream);
 
 #endif

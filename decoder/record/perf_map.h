@@ -4,7 +4,7 @@
 
 #include "format/cursor.h"
 
-/* Its bytes are borrowed from the text. */
+/* Its bytes point into the text. */
 struct perf_map_entry {
     uint64_t address;
     uint64_t size; /* not 0, and address + size does not wrap */

@@ -20,9 +20,10 @@ static struct short_text duration(double nanoseconds)
 /* Whether most of the CPU time that the kernel counted went where libprof never was. */
 static bool ran_elsewhere(const struct survey *survey, unsigned frequency, double used)
 {
-    double seen = (double)survey->cpu_nanoseconds + (double)survey->uncovered_nanoseconds;
+    double seen = (double)survey->cpu_nanoseconds +
+                  (double)survey->losses.counters[COUNTER_UNCOVERED_NANOSECONDS];
     double allowance = (double)survey->streams.count * (PROCESS_OVERHEAD + 1e9 / frequency);
-    return !survey->lost_samples && used > 2 * seen + allowance + WORTH_EXPLAINING;
+    return !losses_lost_samples(&survey->losses) && used > 2 * seen + allowance + WORTH_EXPLAINING;
 }
 
 /* Wrappers such as env, nice and timeout name the real program in a later argument. */
@@ -76,20 +77,11 @@ void summary_explain_missing_samples(const struct output *output, const struct s
                     "cleared environment (keep LD_PRELOAD and PROF_*), or by one that is static or "
                     "set-uid",
                     lead);
-    else if (survey->lost_samples || (double)survey->uncovered_nanoseconds > used / 2)
+    else if (losses_lost_samples(&survey->losses) ||
+             (double)survey->losses.counters[COUNTER_UNCOVERED_NANOSECONDS] > used / 2)
         output_note(output, "no samples: libprof was loaded, but had no memory, clock or signal");
     else
         explain_by_time(output, options, child);
-}
-
-static const char *explain_agent(const struct surveyed_stream *stream, const char *libraries)
-{
-    const char *reason = NULL;
-    for (uint32_t i = 0; !reason && i < intern_count(&stream->module_paths); i++)
-        reason = mono_explain_missing_agent(libraries, &stream->process,
-                                            intern_key(&stream->module_paths, i),
-                                            stream->cpu_nanoseconds);
-    return reason;
 }
 
 void summary_explain_missing_agents(const struct output *output, const struct survey *survey,
@@ -97,12 +89,12 @@ void summary_explain_missing_agents(const struct output *output, const struct su
 {
     struct intern_table given = {0};
     for (size_t i = 0; i < survey->streams.count; i++) {
-        const struct process_record *process = &survey->streams.items[i].process;
-        const char *reason = explain_agent(&survey->streams.items[i], libraries);
+        const struct profile_process *process = &survey->streams.items[i].recorded->process;
+        const char *reason =
+            mono_explain_missing_agent(libraries, survey, &survey->streams.items[i]);
         uint32_t count = intern_count(&given);
         if (reason && intern(&given, reason, strlen(reason)) == count)
-            output_note(output, "%.*s (pid %u) %s", (int)process->name.size, process->name.data,
-                        process->pid, reason);
+            output_note(output, "%s (pid %u) %s", process->name, process->pid, reason);
     }
     intern_free(&given);
 }
@@ -113,8 +105,8 @@ void summary_print(const struct output *output, const struct survey *survey,
     char processes[32] = "", lost[32] = "";
     if (survey->processes > 1)
         snprintf(processes, sizeof processes, " in %u processes", survey->processes);
-    if (survey->lost_samples)
-        snprintf(lost, sizeof lost, ", %" PRIu64 " lost", survey->lost_samples);
+    if (losses_lost_samples(&survey->losses))
+        snprintf(lost, sizeof lost, ", %" PRIu64 " lost", losses_lost_samples(&survey->losses));
     double size = (double)lseek(output->descriptor, 0, SEEK_END);
     text_warn("wrote %s (%s): %" PRIu64 " sample%s%s, %s of %s time%s", output->name,
               metric_format(METRIC_ALLOC, size).text, survey->samples,

@@ -1,61 +1,22 @@
 #include "decoder/record/survey.h"
 
-#include "decoder/input/contents.h"
-#include "decoder/input/source.h"
-#include "decoder/samples/ordinals.h"
-
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-struct reading {
-    struct survey survey;
-    struct packed_reader *reader;
-    struct intern_table stream_ids;
-    struct ledger ledger;
-    struct surveyed_stream *stream; /* of the block at hand */
-};
-
-static void keep_process(struct surveyed_stream *stream, struct record record)
+static void list_new_streams(struct survey *survey)
 {
-    char *copy = allocated(malloc(record.whole.size));
-    record.whole.data = memcpy(copy, record.whole.data, record.whole.size);
-    struct process_record process;
-    if (!record_get_process(&record, &process) ||
-        (stream->process.runtime.size && !process.runtime.size)) {
-        free(copy);
-        return;
-    }
-    free(stream->process_bytes);
-    stream->process_bytes = copy;
-    stream->process = process;
+    while (survey->streams.count < survey->reader.streams.streams.count)
+        ARRAY_EXTEND(&survey->streams, 1);
 }
 
-static void visit_record(void *context, const struct record *record)
+static void receive_sample(void *context, uint32_t number, const struct sample *sample,
+                           __attribute__((unused)) uint32_t stack)
 {
-    struct surveyed_stream *stream = ((struct reading *)context)->stream;
-    struct module_record module;
-    struct tally_record tally;
-    if (record->type == RECORD_PROCESS) {
-        keep_process(stream, *record);
-    } else if (record->type == RECORD_MODULE && record_get_module(record, &module)) {
-        intern(&stream->module_paths, module.path.data, module.path.size);
-    } else if (record->type == RECORD_TALLY && record_get_tally(record, &tally)) {
-        for (size_t i = 0; i < COUNTER_COUNT; i++) {
-            if (tally.counters[i] > stream->counters[i])
-                stream->counters[i] = tally.counters[i];
-        }
-    }
-}
-
-static void visit_sample(void *context, uint16_t ring, const struct sample *sample, uint32_t stack)
-{
-    (void)stack;
-    struct reading *reading = context;
-    struct surveyed_stream *stream = reading->stream;
-    if (!ledger_add(ledger_ring(&reading->ledger, stream->id, ring), sample->ordinal,
-                    (struct origin){0}))
-        return;
+    struct survey *survey = context;
+    list_new_streams(survey);
+    struct surveyed_stream *stream = &survey->streams.items[number];
     for (uint32_t i = 0; i < sample->depth; i++) {
         if (!frame_id(sample->frames[i]))
             intern(&stream->bare_addresses, &sample->frames[i], sizeof(uint64_t));
@@ -65,64 +26,65 @@ static void visit_sample(void *context, uint16_t ring, const struct sample *samp
     stream->samples++;
     stream->bare_leaves += sample->depth && !frame_id(sample->frames[0]);
     stream->cpu_nanoseconds += sample->flags & SAMPLE_OFF_CPU ? 0 : sample->value;
-    reading->survey.nanoseconds += sample->value;
+    survey->nanoseconds += sample->value;
 }
 
-static void visit_item(void *context, const struct source_file *file, const struct scan_item *item)
+static void visit_item(void *reader, const struct source_file *file, const struct scan_item *item)
 {
-    (void)file;
-    struct reading *reading = context;
-    if (item->kind != SCAN_BLOCK)
-        return;
-    uint32_t index = intern(&reading->stream_ids, &item->header.stream, sizeof(uint64_t));
-    if (index >= reading->survey.streams.count)
-        ARRAY_EXTEND(&reading->survey.streams, 1)->id = item->header.stream;
-    reading->stream = &reading->survey.streams.items[index];
-    contents_read(reading->reader, item,
-                  &(struct packed_visitor){reading, visit_record, visit_sample});
+    reader_take(reader, file, item);
 }
 
-static void add_up(struct survey *survey, const struct ledger *ledger)
+static void add_up(struct survey *survey)
 {
     struct intern_table pids = {0}; /* a process has a stream for each exec */
+    list_new_streams(survey);
     for (size_t i = 0; i < survey->streams.count; i++) {
-        const struct surveyed_stream *stream = &survey->streams.items[i];
+        struct surveyed_stream *stream = &survey->streams.items[i];
+        stream->recorded = &survey->reader.streams.streams.items[i];
         survey->samples += stream->samples;
         survey->cpu_nanoseconds += stream->cpu_nanoseconds;
-        survey->uncovered_nanoseconds += stream->counters[COUNTER_UNCOVERED_NANOSECONDS];
-        survey->lost_samples +=
-            stream->counters[COUNTER_DROPPED_RING_FULL] + stream->counters[COUNTER_DROPPED_NO_RING];
         if (stream->samples)
-            intern(&pids, &stream->process.pid, sizeof stream->process.pid);
+            intern(&pids, &stream->recorded->process.pid, sizeof(uint32_t));
     }
-    for (size_t i = 0; i < ledger->rings.count; i++)
-        survey->lost_samples += ledger_missing(&ledger->rings.items[i]);
     survey->processes = intern_count(&pids);
+    survey->losses = reader_losses(&survey->reader, NULL);
     intern_free(&pids);
 }
 
-struct survey survey_read(const struct output *output)
+void survey_read(struct survey *survey, const struct output *output)
 {
-    struct reading reading = {.reader = packed_reader_new()};
+    *survey = (struct survey){.reader = {.streams = {.strings = &survey->strings},
+                                         .ordinals = &survey->ordinals,
+                                         .unpacker = packed_reader_new(),
+                                         .receive = receive_sample,
+                                         .context = survey}};
     /* By descriptor, since the command may have moved the file. */
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", output->descriptor);
     if (lseek(output->descriptor, 0, SEEK_END) > 0)
-        source_read(&(struct source){.context = &reading, .visit = visit_item}, path);
-    add_up(&reading.survey, &reading.ledger);
+        source_read(&(struct source){.context = &survey->reader, .visit = visit_item}, path);
+    reader_finish(&survey->reader);
+    add_up(survey);
+}
 
-    ledger_free(&reading.ledger);
-    intern_free(&reading.stream_ids);
-    packed_reader_free(reading.reader);
-    return reading.survey;
+bool survey_has_binary(const struct survey *survey, const struct surveyed_stream *stream,
+                       const char *pattern)
+{
+    for (size_t i = 0; i < stream->recorded->binaries.count; i++) {
+        uint32_t binary = stream->recorded->binaries.items[i];
+        const char *name = basename(survey->reader.streams.binaries.items[binary].path);
+        if (!fnmatch(pattern, name, FNM_EXTMATCH))
+            return true;
+    }
+    return false;
 }
 
 void survey_free(struct survey *survey)
 {
-    for (size_t i = 0; i < survey->streams.count; i++) {
-        free(survey->streams.items[i].process_bytes);
-        intern_free(&survey->streams.items[i].module_paths);
+    for (size_t i = 0; i < survey->streams.count; i++)
         intern_free(&survey->streams.items[i].bare_addresses);
-    }
     free(survey->streams.items);
+    reader_free(&survey->reader);
+    ordinals_free(&survey->ordinals);
+    string_pool_free(&survey->strings);
 }

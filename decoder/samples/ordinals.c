@@ -1,35 +1,22 @@
 #include "decoder/samples/ordinals.h"
 
+#include "common/search.h"
+
 #include <stdlib.h>
 
 /* A sample that arrives behind this many later gaps is taken for a duplicate, and stays lost. */
 #define RUNS_MAX 1024
 
-struct ring_ledger *ledger_ring(struct ledger *ledger, uint64_t stream, uint16_t ring)
+struct ring_ordinals *ordinals_ring(struct ordinals *ordinals, uint64_t stream, uint16_t ring)
 {
     uint64_t key[] = {stream, ring};
-    uint32_t number = intern(&ledger->index, key, sizeof key);
-    if (number == ledger->rings.count)
-        ARRAY_PUSH(&ledger->rings, ((struct ring_ledger){.stream = stream, .ring = ring}));
-    return &ledger->rings.items[number];
+    uint32_t number = intern(&ordinals->index, key, sizeof key);
+    if (number == ordinals->rings.count)
+        ARRAY_PUSH(&ordinals->rings, ((struct ring_ordinals){.stream = stream, .ring = ring}));
+    return &ordinals->rings.items[number];
 }
 
-/* How many runs start at or before the ordinal. */
-static size_t runs_up_to(const struct ring_ledger *ring, uint64_t ordinal)
-{
-    size_t low = 0;
-    size_t high = ring->runs.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ring->runs.items[middle].first <= ordinal)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static void join_with_next(struct ring_ledger *ring, size_t index)
+static void join_with_next(struct ring_ordinals *ring, size_t index)
 {
     struct ordinal_run *run = &ring->runs.items[index];
     ring->written_off += run[1].first - run->last - 1;
@@ -38,10 +25,10 @@ static void join_with_next(struct ring_ledger *ring, size_t index)
     memmove(run + 1, run + 2, (ring->runs.count - index - 1) * sizeof *run);
 }
 
-bool ledger_add(struct ring_ledger *ring, uint64_t ordinal, struct origin origin)
+bool ordinals_add(struct ring_ordinals *ring, uint64_t ordinal, struct origin origin)
 {
     ring->idle_rounds = 0;
-    size_t next = runs_up_to(ring, ordinal);
+    size_t next = PARTITION_POINT(i, ring->runs.count, ring->runs.items[i].first <= ordinal);
     if (next && ordinal <= ring->runs.items[next - 1].last)
         return false;
 
@@ -60,7 +47,7 @@ bool ledger_add(struct ring_ledger *ring, uint64_t ordinal, struct origin origin
     return true;
 }
 
-uint64_t ledger_missing(const struct ring_ledger *ring)
+uint64_t ordinals_missing(const struct ring_ordinals *ring)
 {
     uint64_t missing = ring->written_off;
     for (size_t i = 1; i < ring->runs.count; i++)
@@ -68,25 +55,25 @@ uint64_t ledger_missing(const struct ring_ledger *ring)
     return missing;
 }
 
-void ledger_forget_idle(struct ledger *ledger, uint32_t rounds)
+void ordinals_forget_idle(struct ordinals *ordinals, uint32_t rounds)
 {
-    struct ledger kept = {0};
-    for (size_t i = 0; i < ledger->rings.count; i++) {
-        struct ring_ledger *ring = &ledger->rings.items[i];
+    struct ordinals kept = {0};
+    for (size_t i = 0; i < ordinals->rings.count; i++) {
+        struct ring_ordinals *ring = &ordinals->rings.items[i];
         if (ring->idle_rounds++ < rounds) {
-            *ledger_ring(&kept, ring->stream, ring->ring) = *ring;
+            *ordinals_ring(&kept, ring->stream, ring->ring) = *ring;
             ring->runs.items = NULL;
         }
     }
-    ledger_free(ledger);
-    *ledger = kept;
+    ordinals_free(ordinals);
+    *ordinals = kept;
 }
 
-void ledger_free(struct ledger *ledger)
+void ordinals_free(struct ordinals *ordinals)
 {
-    for (size_t i = 0; i < ledger->rings.count; i++)
-        free(ledger->rings.items[i].runs.items);
-    free(ledger->rings.items);
-    intern_free(&ledger->index);
-    *ledger = (struct ledger){0};
+    for (size_t i = 0; i < ordinals->rings.count; i++)
+        free(ordinals->rings.items[i].runs.items);
+    free(ordinals->rings.items);
+    intern_free(&ordinals->index);
+    *ordinals = (struct ordinals){0};
 }

@@ -1,4 +1,4 @@
-/* Which samples of each ring have been seen: it tells duplicates, and counts the gaps. */
+/* Remembers which samples of each ring were read, to drop repeats and to count what is missing. */
 #ifndef DECODER_SAMPLES_ORDINALS_H
 #define DECODER_SAMPLES_ORDINALS_H
 
@@ -17,7 +17,7 @@ struct ordinal_run {
     struct origin origin; /* of the first */
 };
 
-struct ring_ledger {
+struct ring_ordinals {
     uint64_t stream;
     uint16_t ring;
     ARRAY(struct ordinal_run) runs; /* ascending, with a gap between each and the next */
@@ -26,24 +26,24 @@ struct ring_ledger {
     uint32_t idle_rounds;
 };
 
-/* A zeroed ledger is empty. */
-struct ledger {
+/* Starts as all zeros. */
+struct ordinals {
     struct intern_table index;
-    ARRAY(struct ring_ledger) rings;
+    ARRAY(struct ring_ordinals) rings;
 };
 
 /* Valid until the next call. */
-struct ring_ledger *ledger_ring(struct ledger *ledger, uint64_t stream, uint16_t ring);
+struct ring_ordinals *ordinals_ring(struct ordinals *ordinals, uint64_t stream, uint16_t ring);
 
 /* False if the ordinal was there already. */
-bool ledger_add(struct ring_ledger *ring, uint64_t ordinal, struct origin origin);
+bool ordinals_add(struct ring_ordinals *ring, uint64_t ordinal, struct origin origin);
 
 /* The samples that lie between the first and the last that were seen, and were not seen. */
-uint64_t ledger_missing(const struct ring_ledger *ring);
+uint64_t ordinals_missing(const struct ring_ordinals *ring);
 
 /* Ends a round of reading, and forgets the rings that have had no sample for `rounds` of them. */
-void ledger_forget_idle(struct ledger *ledger, uint32_t rounds);
+void ordinals_forget_idle(struct ordinals *ordinals, uint32_t rounds);
 
-void ledger_free(struct ledger *ledger);
+void ordinals_free(struct ordinals *ordinals);
 
 #endif

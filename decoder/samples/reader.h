@@ -7,6 +7,7 @@
 
 #include "decoder/input/contents.h"
 #include "decoder/input/source.h"
+#include "decoder/query/query.h"
 #include "decoder/samples/ordinals.h"
 #include "decoder/samples/streams.h"
 
@@ -21,11 +22,11 @@ struct gap {
 
 struct stream_account {
     bool in_store;
-    struct ring_ledger sequences; /* of its packed blocks */
+    struct ring_ordinals sequences; /* of its packed blocks */
     bool has_baseline;
     uint64_t baseline[COUNTER_COUNT]; /* the counters when the window began */
     uint64_t counters[COUNTER_COUNT];
-    struct losses losses; /* its own; complete after intake_finish() */
+    struct losses losses; /* its own; complete after reader_finish() */
 };
 
 /* `stack` is as packed_visitor has it, or STACK_UNNUMBERED. */
@@ -33,15 +34,15 @@ typedef void sample_receiver(void *context, uint32_t stream, const struct sample
                              uint32_t stack);
 
 /* Starts as all zeros but for the first group of fields. */
-struct intake {
+struct sample_reader {
     struct streams streams; /* with its `strings` set */
-    struct ledger *ledger;
-    struct packed_reader *reader;
+    struct ordinals *ordinals;
+    struct packed_reader *unpacker;
     sample_receiver *receive; /* or NULL */
     void *context;
     uint64_t since;
     uint64_t until; /* 0 for no limit */
-    bool resumes;   /* what came before is no loss, since an earlier intake had it */
+    bool resumes;   /* what came before is no loss, since an earlier reader had it */
 
     struct losses damage; /* what is of no one stream */
     ARRAY(struct stream_account) accounts;
@@ -57,18 +58,21 @@ struct intake {
         const char *store;
         struct origin origin;
         uint32_t stream;
-        struct ring_ledger *ring;
+        struct ring_ordinals *ring;
         bool malformed;
     } block; /* that is being read */
 };
 
 /* False if the item is a block that passed its checksum but is malformed. */
-bool intake_item(struct intake *intake, const struct source_file *file,
+bool reader_take(struct sample_reader *reader, const struct source_file *file,
                  const struct scan_item *item);
 
 /* Call it once, after the last item: it completes the gaps and each stream's losses. */
-void intake_finish(struct intake *intake);
+void reader_finish(struct sample_reader *reader);
 
-void intake_free(struct intake *intake);
+/* After that: what was lost in all. With a `query`, only of the processes that it admits. */
+struct losses reader_losses(const struct sample_reader *reader, const struct query *query);
+
+void reader_free(struct sample_reader *reader);
 
 #endif

@@ -164,9 +164,10 @@ static bool define_module(struct streams *streams, uint32_t stream, const struct
     if (!record_get_module(record, &module))
         return false;
     if (module.id && !streams_binding(streams, stream, module.id)) {
-        uint32_t uid = streams->streams.items[stream].process.uid;
-        bind_id(streams, stream, module.id,
-                BINDING_BINARY | binary_of(streams, &module, store, uid));
+        struct stream *owner = &streams->streams.items[stream];
+        uint32_t binary = binary_of(streams, &module, store, owner->process.uid);
+        ARRAY_PUSH(&owner->binaries, binary);
+        bind_id(streams, stream, module.id, BINDING_BINARY | binary);
     }
     return true;
 }
@@ -229,6 +230,8 @@ void streams_free(struct streams *streams)
     for (size_t i = 0; i < streams->copies.count; i++)
         free(streams->copies.items[i]);
     free(streams->copies.items);
+    for (size_t i = 0; i < streams->streams.count; i++)
+        free(streams->streams.items[i].binaries.items);
     free(streams->streams.items);
     free(streams->threads.items);
     free(streams->label_sets.items);

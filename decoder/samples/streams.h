@@ -11,6 +11,7 @@ struct stream {
     uint64_t id;
     bool has_process;
     struct profile_process process;
+    ARRAY(uint32_t) binaries; /* those that its samples touch, as indexes into streams.binaries */
 };
 
 /* A binary, as one user's processes ran it. */

@@ -10,7 +10,7 @@
 struct recent_frame {
     uint64_t frame;
     uint32_t stream_plus_one;
-    uint32_t place;
+    uint32_t address;
 };
 
 struct block_stack {
@@ -23,45 +23,47 @@ struct block_stack {
 struct last_callers {
     size_t count;
     uint64_t frames[STACK_DEPTH_MAX];
-    uint32_t places[STACK_DEPTH_MAX];
+    uint32_t addresses[STACK_DEPTH_MAX];
 };
 
-static uint32_t look_up_place(struct sums *sums, uint32_t stream, uint64_t frame)
+static uint32_t look_up_address(struct sums *sums, uint32_t stream, uint64_t frame)
 {
     binding target = frame_id(frame) ? streams_binding(sums->streams, stream, frame_id(frame)) : 0;
-    struct code_address place = {target ? frame_offset(frame) : frame, target, target ? 0 : stream};
-    return intern(&sums->addresses, &place, sizeof place);
+    struct code_address address = {target ? frame_offset(frame) : frame, target,
+                                   target ? 0 : stream};
+    return intern(&sums->addresses, &address, sizeof address);
 }
 
 /* This runs for every frame of every stack, so a direct-mapped cache stands before the tables. */
-static uint32_t place_of(struct sums *sums, uint32_t stream, uint64_t frame)
+static uint32_t address_of(struct sums *sums, uint32_t stream, uint64_t frame)
 {
     uint64_t mixed = (frame + ((uint64_t)stream << 20)) * UINT64_C(0x9e3779b97f4a7c15);
     struct recent_frame *recent = &sums->recent_frames[mixed >> (64 - RECENT_FRAME_BITS)];
     if (recent->frame != frame || recent->stream_plus_one != stream + 1)
-        *recent = (struct recent_frame){frame, stream + 1, look_up_place(sums, stream, frame)};
-    return recent->place;
+        *recent = (struct recent_frame){frame, stream + 1, look_up_address(sums, stream, frame)};
+    return recent->address;
 }
 
-/* One sample mostly has the outer frames of the one before, whose places are known. */
+/* One sample mostly has the outer frames of the one before, whose addresses are known. */
 static struct block_stack look_up_stack(struct sums *sums, uint32_t stream,
                                         const struct sample *sample)
 {
     struct last_callers *last = sums->last_callers;
     size_t count = sample->depth ? sample->depth - 1 : 0;
     uint64_t *frames = last->frames + STACK_DEPTH_MAX - count;
-    uint32_t *places = last->places + STACK_DEPTH_MAX - count;
+    uint32_t *addresses = last->addresses + STACK_DEPTH_MAX - count;
     size_t unknown = count;
     size_t comparable = count > last->count ? count - last->count : 0;
     while (unknown > comparable && frames[unknown - 1] == sample->frames[unknown])
         unknown--;
     for (size_t i = 0; i < unknown; i++) {
         frames[i] = sample->frames[i + 1];
-        places[i] = place_of(sums, stream, frames[i]);
+        addresses[i] = address_of(sums, stream, frames[i]);
     }
     last->count = count;
-    return (struct block_stack){true, place_of(sums, stream, sample->depth ? sample->frames[0] : 0),
-                                intern(&sums->callers, places, count * sizeof *places)};
+    return (struct block_stack){true,
+                                address_of(sums, stream, sample->depth ? sample->frames[0] : 0),
+                                intern(&sums->callers, addresses, count * sizeof *addresses)};
 }
 
 static struct block_stack stack_of(struct sums *sums, uint32_t stream, const struct sample *sample,

@@ -19,8 +19,8 @@ struct code_address {
 /* Most stacks differ only in their leaf, so that is kept apart from the callers. */
 struct sum_key {
     uint64_t time;
-    uint32_t leaf;    /* a place */
-    uint32_t callers; /* a key of places, the leaf's caller first */
+    uint32_t leaf;    /* a key of `addresses` */
+    uint32_t callers; /* a key of `callers`: addresses, the leaf's caller first */
     uint32_t thread;  /* or PROFILE_NONE: see sums_add() */
     /* As in streams.label_sets; or LABELS_UNDEFINED and an index into that, to look at later. */
     uint32_t labels;
@@ -81,7 +81,7 @@ static inline const struct code_address *sums_address(const struct sums *sums, u
     return (const void *)intern_key(&sums->addresses, number).data;
 }
 
-/* Its "locations" are places. It can be empty. */
+/* Its "locations" are keys of `addresses`. It can be empty. */
 static inline struct profile_stack sums_callers(const struct sums *sums, uint32_t number)
 {
     struct bytes key = intern_key(&sums->callers, number);

@@ -33,8 +33,8 @@ struct finding {
 
 struct check {
     struct string_pool strings;
-    struct ledger ledger;
-    struct intake intake;
+    struct ordinals ordinals;
+    struct sample_reader reader;
     struct source source;
     struct losses losses;
     ARRAY(struct finding) findings;
@@ -48,7 +48,7 @@ static void visit(void *context, const struct source_file *file, const struct sc
                                         [SCAN_TORN] = "torn",
                                         [SCAN_ZEROS] = "zeros"};
     struct check *check = context;
-    if (intake_item(&check->intake, file, item) && item->kind == SCAN_BLOCK)
+    if (reader_take(&check->reader, file, item) && item->kind == SCAN_BLOCK)
         return;
     const char *cause =
         item->kind == SCAN_BLOCK ? "the block passes its checksums, but is malformed" : item->cause;
@@ -58,20 +58,18 @@ static void visit(void *context, const struct source_file *file, const struct sc
 
 static void add_gaps_and_losses(struct check *check)
 {
-    const struct intake *intake = &check->intake;
-    for (size_t i = 0; i < intake->gaps.count; i++) {
-        const struct gap *gap = &intake->gaps.items[i];
-        const struct profile_process *process = &intake->streams.streams.items[gap->stream].process;
+    const struct sample_reader *reader = &check->reader;
+    for (size_t i = 0; i < reader->gaps.count; i++) {
+        const struct gap *gap = &reader->gaps.items[i];
+        const struct profile_process *process = &reader->streams.streams.items[gap->stream].process;
         const char *cause = string_pool_format(
             &check->strings, "%s of %s (pid %u) should come before this block and %s not",
             figure_counted(gap->count, gap->of_blocks ? "block" : "sample").text, process->name,
             process->pid, gap->count == 1 ? "does" : "do");
         ARRAY_PUSH(&check->findings, ((struct finding){"gap", gap->origin, 0, cause}));
     }
-    check->losses = intake->damage;
+    check->losses = reader_losses(reader, NULL);
     check->losses.unreadable_files = check->source.unreadable_files;
-    for (size_t i = 0; i < intake->accounts.count; i++)
-        losses_add(&check->losses, &intake->accounts.items[i].losses);
 }
 
 static bool is_whole(const struct losses *losses)
@@ -93,7 +91,7 @@ static void print_json(const struct check *check, bool whole)
     }
     json_t *document = json_pack(
         "{sb so so so}", "whole", whole, "blocks", json_of_count(check->source.blocks), "bytes",
-        json_of_count(check->source.bytes), "samples", json_of_count(check->intake.samples));
+        json_of_count(check->source.bytes), "samples", json_of_count(check->reader.samples));
     json_set_losses(document, &check->losses);
     json_object_set_new(document, "findings", findings);
     json_print(document);
@@ -113,7 +111,7 @@ static void print_text(struct check *check, bool whole)
                                                   finding->kind, finding->cause, size));
     }
     printf("%s: %s in %s, %s.\n", whole ? "Whole" : "Damaged",
-           figure_counted(check->intake.samples, "sample").text,
+           figure_counted(check->reader.samples, "sample").text,
            figure_counted(check->source.blocks, whole ? "block" : "intact block").text,
            figure_counted(check->source.bytes, "byte").text);
     if (check->losses.missing_samples)
@@ -129,13 +127,13 @@ static void print_text(struct check *check, bool whole)
 static int check_inputs(int count, char **inputs, bool json)
 {
     struct check check = {
-        .intake = {.streams = {.strings = &check.strings},
-                   .ledger = &check.ledger,
-                   .reader = packed_reader_new()},
+        .reader = {.streams = {.strings = &check.strings},
+                   .ordinals = &check.ordinals,
+                   .unpacker = packed_reader_new()},
         .source = {.context = &check, .visit = visit},
     };
     bool readable = source_read_all(&check.source, count, inputs);
-    intake_finish(&check.intake);
+    reader_finish(&check.reader);
     add_gaps_and_losses(&check);
     bool whole = readable && is_whole(&check.losses);
     if (json)
@@ -144,9 +142,8 @@ static int check_inputs(int count, char **inputs, bool json)
         print_text(&check, whole);
 
     free(check.findings.items);
-    packed_reader_free(check.intake.reader);
-    intake_free(&check.intake);
-    ledger_free(&check.ledger);
+    reader_free(&check.reader);
+    ordinals_free(&check.ordinals);
     string_pool_free(&check.strings);
     return whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }

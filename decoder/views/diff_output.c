@@ -35,12 +35,10 @@ static double share_of_old(const struct comparison *comparison, double change)
 static const char *verdict_on(const struct comparison *comparison,
                               const struct difference *difference)
 {
-    bool in_bytes = metric_info(metric_of(comparison))->in_bytes;
+    const struct quantity *quantity = metric_info(metric_of(comparison))->quantity;
     if (!difference_is_real(difference))
         return difference->change ? "noise" : "same";
-    if (difference->change > 0)
-        return in_bytes ? "more" : "slower";
-    return in_bytes ? "less" : "faster";
+    return difference->change > 0 ? quantity->grew : quantity->shrank;
 }
 
 static void add_row(struct table *table, const struct comparison *comparison,

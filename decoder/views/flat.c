@@ -31,7 +31,7 @@ void flat_weight_columns(struct table *table, const char *title, const struct pr
     const struct metric_info *metric = metric_info(profile->metric);
     table_column(table, title, COLUMN_FIGURE, false);
     table_column(table, metric->sampled ? "Error" : "Count", COLUMN_FIGURE, true);
-    table_column(table, metric->in_bytes ? "Size" : "Time", COLUMN_FIGURE, true);
+    table_column(table, metric->quantity->column, COLUMN_FIGURE, true);
 }
 
 void flat_weight_cells(struct table *table, const struct profile *profile,
@@ -59,18 +59,16 @@ static bool tells_off_cpu(const struct profile *profile)
 
 static void add_columns(struct table *table, const struct profile *profile, enum group_kind kind)
 {
-    static const char *const leaves[METRIC_COUNT] = {"Function", "Class or function", "Method",
-                                                     "Pause or function"};
     bool is_code = group_kind_is_code(kind);
     flat_weight_columns(table, is_code ? "Self" : "Share", profile);
     if (tells_off_cpu(profile))
         table_column(table, "Off CPU", COLUMN_FIGURE, false);
     if (is_code) {
         table_column(table, "Total", COLUMN_FIGURE, false);
-        table_column(table, metric_info(profile->metric)->in_bytes ? "Size" : "Time", COLUMN_FIGURE,
-                     true);
+        table_column(table, metric_info(profile->metric)->quantity->column, COLUMN_FIGURE, true);
     }
-    table_column(table, kind == BY_FUNCTION ? leaves[profile->metric] : layouts[kind].title,
+    table_column(table,
+                 kind == BY_FUNCTION ? metric_info(profile->metric)->leaf : layouts[kind].title,
                  layouts[kind].kind, false);
     table_column(table, layouts[kind].detail_title, layouts[kind].detail_kind, false);
 }

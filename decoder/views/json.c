@@ -15,10 +15,12 @@ json_t *json_of_count(uint64_t count)
 void json_set_amount(json_t *object, const char *prefix, enum metric metric, double value)
 {
     char key[48];
-    bool in_bytes = metric_info(metric)->in_bytes;
-    snprintf(key, sizeof key, "%s%s", prefix, in_bytes ? "bytes" : "seconds");
+    const struct quantity *quantity = metric_info(metric)->quantity;
+    unsigned divisor = quantity->json_divisor;
+    snprintf(key, sizeof key, "%s%s", prefix, quantity->json_name);
     json_object_set_new(object, key,
-                        in_bytes ? json_integer(llround(value)) : json_real(round(value) / 1e9));
+                        divisor == 1 ? json_integer(llround(value))
+                                     : json_real(round(value) / divisor));
 }
 
 static void set_count(json_t *object, const char *key, uint64_t count)

@@ -10,7 +10,7 @@ double value_percent(const char *option, const char *text);
 /* A whole number from 1 on; "all" and 0 give UINT32_MAX. */
 uint32_t value_limit(const char *option, const char *text);
 
-/* What --by takes. The key of "label=KEY" is borrowed. */
+/* What --by takes. The key of "label=KEY" points into the text. */
 void value_grouping(const char *text, struct grouping *grouping);
 
 /* What --sort takes. */

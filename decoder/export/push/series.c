@@ -74,7 +74,7 @@ static const char *kind_of_profile(enum metric metric, const struct profile_proc
 {
     if (metric == METRIC_TIME)
         return process->wall_clock ? "wall" : "process_cpu";
-    return metric == METRIC_ALLOC ? "memory" : metric_info(metric)->name;
+    return metric_info(metric)->pyroscope_name ?: metric_info(metric)->name;
 }
 
 static struct bytes cut_between_characters(const char *text, size_t limit)

@@ -142,7 +142,7 @@ def test_a_descendant_that_lives_on_is_not_waited_for(tmp_path, program):
 def test_nothing_is_left_behind(tmp_path):
     script = 'echo "$PROF_SOCKET"; exec sleep 600'
     with recording(tmp_path / "profile", "sh", "-c", script) as recorder:
-        helpers = [child_named(recorder.pid, name) for name in ("profd", "signal-witness")]
+        helpers = [child_named(recorder.pid, name) for name in ("profd", "signal-monitor")]
         recorder.terminate()
         assert recorder.wait() == 128 + signal.SIGTERM
         assert all(map(has_ended, helpers))

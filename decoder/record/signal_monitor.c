@@ -1,4 +1,4 @@
-#include "decoder/record/witness.h"
+#include "decoder/record/signal_monitor.h"
 
 #include "decoder/record/perf_trial.h"
 
@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define NAME "signal-witness"
+#define NAME "signal-monitor"
 
 /* Under our name, `pkill prof` would reach us both and look like a signal to the group. */
 static void take_own_name(char **argv)
@@ -24,7 +24,7 @@ static void take_own_name(char **argv)
     prctl(PR_SET_NAME, NAME);
 }
 
-/* The kernel signals a group's youngest member first, so ours is pending before we are asked. */
+/* The kernel signals a group's youngest member first, so the monitor has it before it is asked. */
 static _Noreturn void answer_questions(void)
 {
     for (int signal; read(0, &signal, sizeof signal) == sizeof signal;) {
@@ -37,11 +37,11 @@ static _Noreturn void answer_questions(void)
     _exit(EXIT_SUCCESS);
 }
 
-struct witness witness_start(char **argv, bool holds_perf_event)
+struct signal_monitor signal_monitor_start(char **argv, bool holds_perf_event)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-        return (struct witness){-1, -1};
+        return (struct signal_monitor){-1, -1};
     pid_t pid = fork();
     if (pid == 0) {
         take_own_name(argv);
@@ -52,28 +52,28 @@ struct witness witness_start(char **argv, bool holds_perf_event)
         answer_questions();
     }
     close(ends[1]);
-    return (struct witness){pid, ends[0]};
+    return (struct signal_monitor){pid, ends[0]};
 }
 
-bool witness_saw(const struct witness *witness, int signal)
+bool signal_monitor_saw(const struct signal_monitor *monitor, int signal)
 {
     /* After a SIGSTOP to the group and a SIGCONT to us alone, it would never answer. */
     siginfo_t stopped = {0};
-    if (witness->pid < 0 || waitid(P_PID, witness->pid, &stopped, WSTOPPED | WNOHANG))
+    if (monitor->pid < 0 || waitid(P_PID, monitor->pid, &stopped, WSTOPPED | WNOHANG))
         return false;
     if (stopped.si_pid) {
-        kill(witness->pid, SIGCONT);
-        witness_saw(witness, SIGCONT);
+        kill(monitor->pid, SIGCONT);
+        signal_monitor_saw(monitor, SIGCONT);
     }
     bool seen = false;
-    return send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
-           read(witness->socket, &seen, sizeof seen) > 0 && seen;
+    return send(monitor->socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
+           read(monitor->socket, &seen, sizeof seen) > 0 && seen;
 }
 
-void witness_stop(const struct witness *witness)
+void signal_monitor_stop(const struct signal_monitor *monitor)
 {
-    if (witness->pid > 0) {
-        kill(witness->pid, SIGKILL);
-        waitpid(witness->pid, NULL, 0);
+    if (monitor->pid > 0) {
+        kill(monitor->pid, SIGKILL);
+        waitpid(monitor->pid, NULL, 0);
     }
 }
