@@ -2,8 +2,10 @@
 #ifndef UNWIND_PROCESSOR_H
 #define UNWIND_PROCESSOR_H
 
+#include "unwind/x86_64/code.h"
 #include "unwind/x86_64/registers.h"
 #include "unwind/x86_64/signal_frame.h"
 #include "unwind/x86_64/system_call.h"
+#include "unwind/x86_64/valgrind.h"
 
 #endif

@@ -3,12 +3,12 @@
 #include "decoder/symbols/debug_info.h"
 #include "decoder/symbols/debuginfod.h"
 #include "decoder/symbols/disassemble.h"
-#include "decoder/symbols/eh_frame.h"
 #include "decoder/symbols/go_table.h"
 #include "decoder/symbols/names.h"
 #include "decoder/symbols/status.h"
 #include "decoder/symbols/stubs.h"
 #include "decoder/symbols/text.h"
+#include "unwind/eh_frame.h"
 
 #include <inttypes.h>
 
@@ -55,13 +55,23 @@ const struct binary_status *binary_status(const struct binary *binary)
     return &binary->status;
 }
 
+/* The extents of functions, from the unwind tables that even a stripped binary keeps. */
+static void read_unwind_ranges(struct elf_file *file, struct ranges *ranges)
+{
+    struct elf_section section = elf_file_section(file, ".eh_frame");
+    struct view table = {section.address, section.contents.size, section.contents.data};
+    struct fde fde;
+    for (struct view rest = table; eh_frame_next(table, &rest, &fde);)
+        ranges_add(ranges, fde.start, fde.start + fde.size, 0);
+    ranges_sort(ranges);
+}
+
 static const struct range *unwind_range_at(struct binary *binary, uint64_t address)
 {
     if (!binary->unwind_ranges) {
         binary->unwind_ranges = allocated(calloc(1, sizeof *binary->unwind_ranges));
         if (binary->files.image)
-            eh_frame_read_ranges(elf_file_section(binary->files.image, ".eh_frame"),
-                                 binary->unwind_ranges);
+            read_unwind_ranges(binary->files.image, binary->unwind_ranges);
     }
     return ranges_find(binary->unwind_ranges, address);
 }

@@ -2,10 +2,11 @@
  * Finds, parses, runs and applies call frame information. An input is an offset into a function,
  * the offset of its entry, and then .eh_frame_hdr followed by .eh_frame.
  */
-#include "libprof/signal/stack/cfi_step.h"
 #include "tests/fuzz/target.h"
+#include "unwind/cfi_step.h"
 
-#define STACK_START 0x10000
+#define STACK_START  0x10000
+#define TABLES_START 0x7000000
 
 /* The input stands in for the stack too. */
 static bool read_stack(void *memory, uintptr_t address, uintptr_t *word)
@@ -39,8 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static struct cfi cfi;
     struct cursor input = cursor_over(bytes_of(data, size));
     uintptr_t offset = cursor_fixed(&input, 2), entry = cursor_fixed(&input, 2);
-    struct bytes tables = bytes_of(input.at, input.left);
-    uintptr_t start = (uintptr_t)tables.data;
+    uintptr_t start = TABLES_START;
+    struct view tables = {start, input.left, input.at};
 
     eh_frame_parse(tables, eh_frame_search(tables, start - offset), &cfi.fde);
     if (!eh_frame_parse(tables, start + entry, &cfi.fde))
@@ -51,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     assert(cfi.row_start <= pc && pc < cfi.row_end);
     check_row_holds_at(&cfi, cfi.row_start);
     check_row_holds_at(&cfi, cfi.row_end - 1);
-    step(&cfi, tables, REGISTERS_ALL);
-    step(&cfi, tables, REGISTERS_OF_FRAME);
+    step(&cfi, bytes_of(input.at, input.left), REGISTERS_ALL);
+    step(&cfi, bytes_of(input.at, input.left), REGISTERS_OF_FRAME);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* The registers that a walk follows. With x86_64.c, this is all that is known of the processor. */
+/* The registers that a walk follows, and the layout of a call frame. */
 #ifndef UNWIND_X86_64_REGISTERS_H
 #define UNWIND_X86_64_REGISTERS_H
 
@@ -6,6 +6,8 @@
 
 #include <signal.h>
 #include <ucontext.h>
+
+#define ELF_MACHINE EM_X86_64
 
 /* As DWARF numbers them. */
 enum {
@@ -23,7 +25,12 @@ enum {
 #define WORD_SIZE       ((int)sizeof(uintptr_t))
 #define PAGE_BYTES      ((uintptr_t)4096) /* the smallest unit of protection */
 #define STACK_ALIGNMENT 16                /* at a call */
-#define CALL_SIZE_MAX   7                 /* not counting prefixes */
+
+/* Offsets from the caller's stack pointer. The second holds in code that keeps a frame pointer. */
+#define RETURN_ADDRESS_OFFSET (-WORD_SIZE)
+#define FRAME_POINTER_OFFSET  (-2 * WORD_SIZE)
+
+#define ENTRY_FRAME_SIZE_MAX 32 /* _start aligns the stack and pushes two words */
 
 struct registers {
     uintptr_t value[REGISTER_COUNT];
@@ -34,27 +41,5 @@ void registers_from_context(struct registers *registers, const ucontext_t *conte
 
 /* The caller's registers as they will be when this returns. */
 void registers_of_caller(struct registers *registers);
-
-/* Whether the last instruction of `code` can be a call. */
-bool code_ends_in_call(struct bytes code);
-
-/* Where that call goes if it is direct, else 0. `code` must lie where it runs. */
-uintptr_t code_call_target(struct bytes code);
-
-/* Whether `code` ends as the function does that Go plants under every goroutine. */
-bool code_ends_goroutine(struct bytes code);
-
-/* Whether an instruction that points the frame pointer at a new frame may lie within `code`. */
-bool code_sets_frame_pointer(struct bytes code);
-
-/* Bytes from the stack pointer to the return address, if `code` starts by building a frame or by
- * returning; else -1. */
-int code_return_slot(struct bytes code);
-
-/* Whether valgrind runs this process. */
-bool valgrind_is_running(void);
-
-/* Mutes or unmutes this thread's valgrind errors. Without valgrind it does nothing. */
-void valgrind_mute(bool mute);
 
 #endif

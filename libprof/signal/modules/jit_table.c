@@ -1,6 +1,7 @@
 #include "libprof/signal/modules/jit_table.h"
 
-#include "libprof/signal/modules/jit_index.h"
+#include "common/search.h"
+#include "unwind/processor.h"
 
 /*
  * The counts and the roots are sequentially consistent, and pair with jit_reclaim: either it sees
@@ -20,17 +21,17 @@ void jit_read_end(unsigned ticket)
 
 static struct prof_frame_rule rule_at(const struct jit_code *code, uint32_t offset)
 {
-    uint32_t low = 0, high = code->rule_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (code->rules[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0)
-        return (struct prof_frame_rule){.base = PROF_FRAME_FP, .frame_size = 16, .saved_fp = -16};
-    return code->rules[low - 1];
+    size_t count = PARTITION_POINT(i, code->rule_count, code->rules[i].offset <= offset);
+    if (count)
+        return code->rules[count - 1];
+    return (struct prof_frame_rule){0, PROF_FRAME_FP, -FRAME_POINTER_OFFSET, FRAME_POINTER_OFFSET};
+}
+
+bool jit_overlaps(uintptr_t start, size_t size)
+{
+    const struct jit_code *last =
+        jit_tree_floor(atomic_load(&jit_index.by_address), start + size - 1);
+    return last && last->start + last->length > start;
 }
 
 bool jit_find(uintptr_t address, struct jit_match *match)

@@ -3,7 +3,7 @@
 #define LIBPROF_SIGNAL_JIT_TABLE_H
 
 #include "format/record.h"
-#include "libprof/prof.h"
+#include "libprof/signal/modules/jit_index.h"
 
 /* What is found between these two is not freed meanwhile. Pass on what the first returns. */
 unsigned jit_read_begin(void);
@@ -14,7 +14,14 @@ struct jit_match {
     struct prof_frame_rule rule;
 };
 
-/* Asked before any module is. It costs one load while no code has been added. */
+static inline bool jit_is_empty(void)
+{
+    return !atomic_load(&jit_index.by_address);
+}
+
+/* Whether any added code lies in this range. */
+bool jit_overlaps(uintptr_t start, size_t size);
+
 bool jit_find(uintptr_t address, struct jit_match *match);
 
 /* Whether this is the id of named code that is not glue. */

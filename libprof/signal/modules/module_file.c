@@ -1,10 +1,8 @@
 #include "libprof/signal/modules/module_file.h"
 
-#include "unwind/processor.h"
+#include "libprof/signal/os/kernel.h"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static void put_text(struct writer *writer, const char *text)
 {
@@ -34,7 +32,7 @@ static size_t read_mapping_link(struct module_scratch *scratch, long thread, uin
     put_text(&link, "-");
     put_number(&link, (end + PAGE_BYTES - 1) & -PAGE_BYTES, 16);
     writer_fixed(&link, 0, 1);
-    long size = syscall(SYS_readlinkat, AT_FDCWD, scratch->link, scratch->path, PATH_MAX - 1L);
+    long size = KERNEL(readlinkat, AT_FDCWD, scratch->link, scratch->path, PATH_MAX - 1L);
     return size > 0 && scratch->path[0] == '/' ? size : 0;
 }
 
@@ -60,7 +58,7 @@ static size_t path_from_loader(const char *name, struct module_scratch *scratch)
 {
     struct writer path = writer_over(scratch->path, PATH_MAX - 1);
     if (name[0] != '/' && name[0] != '[') {
-        long size = syscall(SYS_getcwd, scratch->path, PATH_MAX - 1L);
+        long size = KERNEL(getcwd, scratch->path, PATH_MAX - 1L);
         path.size = size > 2 ? size - 1 : 0;
         put_text(&path, "/");
     }
@@ -72,7 +70,7 @@ static size_t find_path(const struct image *image, struct module_scratch *scratc
 {
     size_t size = path_from_kernel(image, 0, scratch);
     if (!size) /* the main thread may have exited, and taken /proc/self's mappings with it */
-        size = path_from_kernel(image, syscall(SYS_gettid), scratch);
+        size = path_from_kernel(image, KERNEL(gettid), scratch);
     return size ? size : path_from_loader(image->name, scratch);
 }
 
@@ -104,7 +102,7 @@ void module_file_describe(const struct image *image, struct module_scratch *scra
     scratch->path[size] = '\0';
     record->path = bytes_of(scratch->path, without_deleted_mark(scratch->path, size));
     if (!record->build_id.size &&
-        syscall(SYS_newfstatat, AT_FDCWD, scratch->path, &scratch->status, 0) == 0) {
+        KERNEL(newfstatat, AT_FDCWD, scratch->path, &scratch->status, 0) == 0) {
         record->file_size = scratch->status.st_size;
         record->file_modified = modified_time(&scratch->status);
     }
@@ -114,23 +112,25 @@ static bool is_same_file(int descriptor, const struct module_file *file)
 {
     const struct module_record *record = &file->record;
     struct stat status;
-    if (syscall(SYS_fstat, descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+    if (KERNEL(fstat, descriptor, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     if (!record->build_id.size)
         return record->file_size == (uint64_t)status.st_size &&
                record->file_modified == modified_time(&status);
     uint8_t id[BUILD_ID_SIZE_MAX];
-    long size = syscall(SYS_pread64, descriptor, id, record->build_id.size, file->build_id_offset);
+    long size = KERNEL(pread64, descriptor, id, record->build_id.size, file->build_id_offset);
     return size == (long)record->build_id.size && !memcmp(id, record->build_id.data, size);
 }
 
 static int open_if_same(const void *path, const struct module_file *file)
 {
     int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-    int descriptor = syscall(SYS_openat, AT_FDCWD, path, flags);
-    if (descriptor < 0 || is_same_file(descriptor, file))
+    int descriptor = KERNEL(openat, AT_FDCWD, path, flags);
+    if (descriptor < 0)
+        return -1;
+    if (is_same_file(descriptor, file))
         return descriptor;
-    syscall(SYS_close, descriptor);
+    KERNEL(close, descriptor);
     return -1;
 }
 

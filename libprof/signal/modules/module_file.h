@@ -3,7 +3,7 @@
 #define LIBPROF_SIGNAL_MODULE_FILE_H
 
 #include "format/record.h"
-#include "libprof/signal/modules/image.h"
+#include "unwind/image.h"
 
 #include <limits.h>
 #include <sys/stat.h>

@@ -5,8 +5,8 @@
  */
 #include "libprof/signal/modules/modules.h"
 
-#include "libprof/signal/modules/resident.h"
-#include "libprof/signal/stack/readable.h"
+#include "libprof/signal/modules/permanent.h"
+#include "libprof/signal/modules/readable.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -19,6 +19,9 @@
 #define HINT_COUNT        1021
 #define EVIDENCE_SIZE_MAX 2048
 
+_Static_assert(MODULES_MAX <= RULE_CACHE_ID_MAX, "the rule cache must hold every id");
+
+/* A part of the image that is hashed. */
 struct evidence {
     uint32_t offset;
     uint32_t size;
@@ -40,7 +43,7 @@ struct module {
     struct module_file file;
 };
 
-struct residents residents;
+struct permanent_modules permanent;
 
 static _Atomic uint32_t module_count;
 static _Atomic uint32_t text_size;
@@ -91,8 +94,7 @@ static bool has_identity(const struct image *image, const struct identity *ident
 
 static struct evidence evidence_from(const struct image *image, uintptr_t address)
 {
-    struct bytes segment = image_segment_at(image, address, PF_R);
-    size_t size = segment.size ? (uintptr_t)segment.data + segment.size - address : 0;
+    size_t size = view_from(image_segment_at(image, address, PF_R), address).size;
     return (struct evidence){address - image->start,
                              size < EVIDENCE_SIZE_MAX ? size : EVIDENCE_SIZE_MAX};
 }
@@ -105,7 +107,7 @@ static struct identity identify(const struct image *image)
     struct identity identity = {.head = {offset, build_id.size}};
     if (!build_id.size || offset + build_id.size > PAGE_BYTES) {
         identity.head = evidence_from(image, image->start);
-        identity.tables = evidence_from(image, (uintptr_t)image_eh_frame_header(image).data);
+        identity.tables = evidence_from(image, image_eh_frame_header(image).start);
         identity.tables_hash = hash_evidence(image, identity.tables, 0);
     }
     identity.head_hash = hash_head(image, identity.head);
@@ -156,22 +158,39 @@ static const struct module *published(uint32_t id)
     return is_whole ? &modules[id - 1] : NULL;
 }
 
+/* Finds the program headers from the ELF header at `start`. False if there is none. */
+static bool read_headers(struct image *image)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image->start;
+    if (!memory_is_readable(image->start, sizeof *header) ||
+        memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    uintptr_t table = image->start + header->e_phoff;
+    size_t table_size = header->e_phnum * sizeof(Elf64_Phdr);
+    image->segments = (const Elf64_Phdr *)table;
+    image->segment_count = header->e_phnum;
+    if (header->e_phoff + table_size <= PAGE_BYTES)
+        return true;
+    /* Where a tool has moved the table, its offset in the file need not be its offset here. */
+    return memory_is_readable(table, table_size) && image_extent(image, 0).start == image->start;
+}
+
 static uint32_t unloadable_id(struct image *image, struct module_scratch *scratch)
 {
     _Atomic uint16_t *hint = &hints[image->start / PAGE_BYTES % HINT_COUNT];
     uint32_t id = atomic_load(hint);
     if (id && has_identity(image, &modules[id - 1].identity))
         return id;
-    id = image_read_headers(image) ? find_or_add(image, scratch) : 0;
+    id = read_headers(image) ? find_or_add(image, scratch) : 0;
     atomic_store(hint, id);
     return id;
 }
 
-/* Its index, or else their count. */
-static unsigned resident_at(uintptr_t address)
+/* The index of the permanent module whose code holds `address`; their count if none does. */
+static unsigned permanent_at(uintptr_t address)
 {
     unsigned index = 0;
-    while (index < residents.count && !resident_holds(index, address))
+    while (index < permanent.count && !permanent_holds(index, address))
         index++;
     return index;
 }
@@ -185,12 +204,14 @@ __attribute__((noinline)) static bool ask_loader(uintptr_t address, bool is_gues
         return false;
     image->start = (uintptr_t)object.dlfo_map_start;
     image->size = (uintptr_t)object.dlfo_map_end - image->start;
-    /* An address in a resident's data is no code, and its segments may be listed one by one. */
-    for (unsigned index = 0; index < residents.count; index++)
-        if (address - residents.modules[index].start < residents.modules[index].size &&
-            object.dlfo_link_map->l_addr == residents.images[index].bias)
+    /* An address in a permanent module's data is no code, and its segments may be listed one by
+     * one. */
+    for (unsigned index = 0; index < permanent.count; index++)
+        if (address - permanent.modules[index].start < permanent.modules[index].size &&
+            object.dlfo_link_map->l_addr == permanent.images[index].bias)
             return false;
     image->bias = object.dlfo_link_map->l_addr;
+    image->file = bytes_of(NULL, 0);
     image->name = object.dlfo_link_map->l_name;
     return !is_guess || memory_is_readable(image->start, 1);
 }
@@ -201,31 +222,31 @@ find_unloadable(uintptr_t address, bool is_guess, struct module_scratch *scratch
     struct image image;
     if (!ask_loader(address, is_guess, &image))
         return (struct module_span){0};
-    return (struct module_span){image.start, span_size_of(&image), unloadable_id(&image, scratch)};
+    return module_span_of(&image, unloadable_id(&image, scratch));
 }
 
-static struct module_span find_resident(unsigned index, struct module_scratch *scratch)
+static struct module_span find_permanent(unsigned index, struct module_scratch *scratch)
 {
-    struct resident *resident = &residents.modules[index];
-    if (!resident->id)
-        resident->id = find_or_add(&residents.images[index], scratch);
-    return (struct module_span){resident->start, resident->size, resident->id};
+    struct permanent_module *module = &permanent.modules[index];
+    if (!module->id)
+        module->id = find_or_add(&permanent.images[index], scratch);
+    return (struct module_span){module->start, module->size, module->id};
 }
 
 struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch)
 {
-    unsigned index = resident_at(address);
-    struct module_span span = index < residents.count ? find_resident(index, scratch)
+    unsigned index = permanent_at(address);
+    struct module_span span = index < permanent.count ? find_permanent(index, scratch)
                                                       : find_unloadable(address, is_guess, scratch);
     return module_span_holds(span, address) ? span : (struct module_span){0};
 }
 
 bool module_image(uintptr_t address, struct image *image)
 {
-    unsigned index = resident_at(address);
-    if (index == residents.count)
-        return ask_loader(address, false, image) && image_read_headers(image);
-    *image = residents.images[index];
+    unsigned index = permanent_at(address);
+    if (index == permanent.count)
+        return ask_loader(address, false, image) && read_headers(image);
+    *image = permanent.images[index];
     return true;
 }
 

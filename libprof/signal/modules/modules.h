@@ -8,30 +8,16 @@
 #define LIBPROF_SIGNAL_MODULES_H
 
 #include "libprof/signal/modules/module_file.h"
+#include "unwind/address_space.h"
 
 /* Further modules are still walked through, but their frames are bare addresses. */
 #define MODULES_MAX 8192
 
-/* Where a module lies at present. */
-struct module_span {
-    uintptr_t start;
-    uint32_t size;
-    uint32_t id; /* 0 past the limit */
-};
-
-/* A frame has 32 bits for its offset, so code further in is left as bare addresses. */
-static inline uint32_t span_size_of(const struct image *image)
-{
-    return image->size < UINT32_MAX ? image->size : UINT32_MAX;
-}
-
-static inline bool module_span_holds(struct module_span span, uintptr_t address)
-{
-    return address - span.start < span.size;
-}
-
 /* Notes the modules that cannot be unloaded. Not for a handler. */
 void modules_init(void);
+
+/* Gives every loaded module its id and its path now, while /proc can be read. Not for a handler. */
+void modules_identify_loaded(void);
 
 /* Appends the module's record. False if it does not fit or there is no such module. */
 bool module_put_record(uint32_t id, struct writer *writer);

@@ -1,6 +1,6 @@
 /* Evaluates the DWARF expressions of call frame information, in bounded time and space. */
-#ifndef LIBPROF_SIGNAL_CFI_EXPRESSION_H
-#define LIBPROF_SIGNAL_CFI_EXPRESSION_H
+#ifndef UNWIND_CFI_EXPRESSION_H
+#define UNWIND_CFI_EXPRESSION_H
 
 #include "unwind/processor.h"
 

@@ -1,6 +1,4 @@
-#include "libprof/signal/stack/rules.h"
-
-#include "libprof/signal/modules/modules.h"
+#include "unwind/rules.h"
 
 static bool run_cfi(struct cfi *cfi, const struct image *image, uintptr_t address)
 {
@@ -9,15 +7,10 @@ static bool run_cfi(struct cfi *cfi, const struct image *image, uintptr_t addres
            cfi_run(cfi, address);
 }
 
-bool cfi_for_address(struct cfi *cfi, uintptr_t address)
+bool cfi_for_address(struct address_space *space, struct cfi *cfi, uintptr_t address)
 {
     struct image image;
-    return module_image(address, &image) && run_cfi(cfi, &image, address);
-}
-
-static bool fits_saved_fp(int32_t offset)
-{
-    return offset >= -RULE_SAVED_FP_LIMIT && offset < RULE_SAVED_FP_LIMIT;
+    return space->find_image(space, address, &image) && run_cfi(cfi, &image, address);
 }
 
 static bool is_usual(const struct cfi_row *row)
@@ -27,9 +20,9 @@ static bool is_usual(const struct cfi_row *row)
            (row->cfa.operand == REGISTER_SP || row->cfa.operand == REGISTER_FP) &&
            row->cfa_offset > 0 && row->cfa_offset <= INT32_MAX &&
            row->registers[REGISTER_SP].how == CFI_SAME && pc.how == CFI_AT_OFFSET &&
-           pc.operand == -WORD_SIZE &&
+           pc.operand == RETURN_ADDRESS_OFFSET &&
            (fp.how == CFI_SAME ||
-            (fp.how == CFI_AT_OFFSET && fp.operand && fits_saved_fp(fp.operand)));
+            (fp.how == CFI_AT_OFFSET && fp.operand && rule_can_hold_saved_fp(fp.operand)));
 }
 
 static union rule condense(const struct cfi *cfi)
@@ -49,15 +42,16 @@ static union rule condense(const struct cfi *cfi)
 /* Code that is mapped only for execution gets the benefit of the doubt. */
 static bool ends_call(const struct image *image, uintptr_t address)
 {
-    struct bytes code = image_segment_at(image, address, PF_R | PF_X);
-    return !code.size || code_ends_in_call(bytes_of(code.data, address + 1 - (uintptr_t)code.data));
+    struct view code = image_segment_at(image, address, PF_R | PF_X);
+    return !view_covers(code, address, 1) ||
+           code_ends_in_call(bytes_of(code.data, address + 1 - code.start));
 }
 
-union rule rule_from_module(struct cfi *cfi, uintptr_t address)
+union rule rule_from_module(struct address_space *space, struct cfi *cfi, uintptr_t address)
 {
     struct image image;
     union rule rule = {.kind = RULE_NONE};
-    bool has_headers = module_image(address, &image);
+    bool has_headers = space->find_image(space, address, &image);
     if (has_headers && !image_segment_at(&image, address, PF_X).size)
         rule.kind = RULE_NOT_CODE;
     else if (has_headers && run_cfi(cfi, &image, address))
@@ -69,18 +63,5 @@ union rule rule_from_module(struct cfi *cfi, uintptr_t address)
     if (has_headers && rule.kind != RULE_NOT_CODE)
         rule.is_return_site =
             rule.kind == RULE_SIGNAL || rule.kind == RULE_OUTERMOST || ends_call(&image, address);
-    return rule;
-}
-
-union rule rule_from_runtime(const struct prof_frame_rule *given)
-{
-    union rule rule = {.kind = RULE_STOP, .is_return_site = true};
-    if (given->base == PROF_FRAME_OUTERMOST) {
-        rule.kind = RULE_OUTERMOST;
-    } else if (given->base != PROF_FRAME_UNKNOWN && fits_saved_fp(given->saved_fp)) {
-        rule.kind = given->base == PROF_FRAME_SP ? RULE_SP : RULE_FP;
-        rule.frame_size = given->frame_size;
-        rule.saved_fp = given->saved_fp;
-    }
     return rule;
 }

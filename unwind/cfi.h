@@ -2,10 +2,10 @@
  * Runs DWARF call frame instructions, to learn where a function keeps its caller's registers at
  * one address. It reads only the entry's bytes, each of them once.
  */
-#ifndef LIBPROF_SIGNAL_CFI_H
-#define LIBPROF_SIGNAL_CFI_H
+#ifndef UNWIND_CFI_H
+#define UNWIND_CFI_H
 
-#include "libprof/signal/stack/eh_frame.h"
+#include "unwind/eh_frame.h"
 #include "unwind/processor.h"
 
 /* Compilers nest remembered rows one deep. */

@@ -1,4 +1,4 @@
-#include "libprof/signal/stack/cfi.h"
+#include "unwind/cfi.h"
 
 enum {
     DW_CFA_nop = 0x00,
@@ -154,7 +154,7 @@ static bool starts_row(uint8_t opcode)
 static uintptr_t read_row_start(const struct cfi *cfi, struct cursor *code, uint8_t opcode)
 {
     if (opcode == DW_CFA_set_loc)
-        return eh_frame_pointer(code, cfi->fde.pointer_encoding);
+        return eh_frame_pointer(cfi->fde.instructions, code, cfi->fde.pointer_encoding);
     uint64_t advance = opcode == DW_CFA_advance_loc1   ? cursor_fixed(code, 1)
                        : opcode == DW_CFA_advance_loc2 ? cursor_fixed(code, 2)
                        : opcode == DW_CFA_advance_loc4 ? cursor_fixed(code, 4)
@@ -162,9 +162,8 @@ static uintptr_t read_row_start(const struct cfi *cfi, struct cursor *code, uint
     return cfi->row_start + advance * cfi->fde.code_alignment;
 }
 
-static bool run_until(struct cfi *cfi, struct bytes instructions, uintptr_t pc)
+static bool run_until(struct cfi *cfi, struct cursor code, uintptr_t pc)
 {
-    struct cursor code = cursor_over(instructions);
     while (code.left) {
         uint8_t opcode = cursor_fixed(&code, 1);
         if (!starts_row(opcode)) {
@@ -187,13 +186,14 @@ bool cfi_run(struct cfi *cfi, uintptr_t pc)
 {
     cfi->row_start = cfi->fde.start;
     cfi->row_end = cfi->fde.start + cfi->fde.size;
-    if (pc < cfi->row_start || pc >= cfi->row_end)
+    if (pc < cfi->row_start || pc >= cfi->row_end || cfi->fde.return_register != REGISTER_PC)
         return false;
     cfi->remembered_count = 0;
     cfi->row = cfi->initial = (struct cfi_row){.cfa.how = CFI_UNDEFINED};
-    if (!run_until(cfi, cfi->fde.common_instructions, UINTPTR_MAX) ||
+    if (!run_until(cfi, cursor_over(cfi->fde.common_instructions), UINTPTR_MAX) ||
         cfi->row_start != cfi->fde.start)
         return false;
     cfi->initial = cfi->row;
-    return run_until(cfi, cfi->fde.instructions, pc) && cfi->row.cfa.how != CFI_UNDEFINED;
+    return run_until(cfi, view_cursor(cfi->fde.instructions), pc) &&
+           cfi->row.cfa.how != CFI_UNDEFINED;
 }

@@ -1,9 +1,9 @@
 /* Applies a row of call frame information to a frame's registers, to give its caller's. */
-#ifndef LIBPROF_SIGNAL_CFI_STEP_H
-#define LIBPROF_SIGNAL_CFI_STEP_H
+#ifndef UNWIND_CFI_STEP_H
+#define UNWIND_CFI_STEP_H
 
-#include "libprof/signal/stack/cfi.h"
-#include "libprof/signal/stack/cfi_expression.h"
+#include "unwind/cfi.h"
+#include "unwind/cfi_expression.h"
 
 /* A register other than the stack pointer and the return address is left unknown if need be. */
 enum cfi_status cfi_step(const struct cfi *cfi, const struct cfi_frame *frame,

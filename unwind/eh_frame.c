@@ -1,6 +1,4 @@
-#include "libprof/signal/stack/eh_frame.h"
-
-#include "unwind/processor.h"
+#include "unwind/eh_frame.h"
 
 enum {
     DW_EH_PE_absptr = 0x00,
@@ -58,12 +56,12 @@ static uint64_t read_number(struct cursor *cursor, uint8_t encoding)
     }
 }
 
-uintptr_t eh_frame_pointer(struct cursor *cursor, uint8_t encoding)
+uintptr_t eh_frame_pointer(struct view memory, struct cursor *cursor, uint8_t encoding)
 {
     uint8_t relation = encoding & ~ENCODING_FORMAT;
     if (relation != DW_EH_PE_pcrel && relation != DW_EH_PE_absptr)
         cursor_fail(cursor);
-    uintptr_t base = relation == DW_EH_PE_pcrel ? (uintptr_t)cursor->at : 0;
+    uintptr_t base = relation == DW_EH_PE_pcrel ? view_address_of(memory, cursor->at) : 0;
     return base + read_number(cursor, encoding);
 }
 
@@ -74,9 +72,9 @@ static struct table_entry entry_at(const uint8_t *table, size_t index)
     return entry;
 }
 
-uintptr_t eh_frame_search(struct bytes header, uintptr_t pc)
+uintptr_t eh_frame_search(struct view header, uintptr_t pc)
 {
-    struct cursor cursor = cursor_over(header);
+    struct cursor cursor = view_cursor(header);
     uint8_t version = cursor_fixed(&cursor, 1);
     uint8_t section_encoding = cursor_fixed(&cursor, 1);
     uint8_t count_encoding = cursor_fixed(&cursor, 1);
@@ -87,7 +85,7 @@ uintptr_t eh_frame_search(struct bytes header, uintptr_t pc)
         count > cursor.left / sizeof(struct table_entry))
         return 0;
 
-    intptr_t wanted = pc - (uintptr_t)header.data;
+    intptr_t wanted = pc - header.start;
     size_t low = 0;
     for (; count > 1; count -= count / 2) {
         /* The table is cold, so fetch both of the rows that may be needed next. */
@@ -97,15 +95,19 @@ uintptr_t eh_frame_search(struct bytes header, uintptr_t pc)
             low += count / 2;
     }
     struct table_entry found = entry_at(cursor.at, low);
-    return found.code <= wanted ? (uintptr_t)header.data + found.fde : 0;
+    return found.code <= wanted ? header.start + found.fde : 0;
 }
 
-/* What follows the length of the entry at `address`; nothing if it does not fit. */
-static struct cursor entry_body(struct bytes memory, uintptr_t address)
+/* What follows an entry's length; nothing if it does not fit. */
+static struct cursor take_entry(struct cursor *entries)
 {
-    struct cursor cursor = cursor_over(memory);
-    cursor_take(&cursor, address - (uintptr_t)memory.data);
-    return cursor_over(cursor_take(&cursor, cursor_fixed(&cursor, 4)));
+    return cursor_over(cursor_take(entries, cursor_fixed(entries, 4)));
+}
+
+static struct cursor entry_body(struct view memory, uintptr_t address)
+{
+    struct cursor cursor = view_cursor(view_from(memory, address));
+    return take_entry(&cursor);
 }
 
 static bool parse_augmentation(struct cursor letters, struct cursor data, struct fde *fde)
@@ -141,8 +143,8 @@ static bool parse_common_entry(struct cursor cie, struct fde *fde, bool *is_augm
     cursor_take(&cie, 1);
     fde->code_alignment = cursor_varint(&cie);
     fde->data_alignment = cursor_signed_varint(&cie);
-    uint64_t return_register = cursor_varint(&cie);
-    if (id != 0 || (version != 1 && version != 3) || return_register != REGISTER_PC)
+    fde->return_register = version == 1 ? cursor_fixed(&cie, 1) : cursor_varint(&cie);
+    if (id != 0 || (version != 1 && version != 3))
         return false;
 
     fde->pointer_encoding = DW_EH_PE_absptr;
@@ -155,18 +157,31 @@ static bool parse_common_entry(struct cursor cie, struct fde *fde, bool *is_augm
     return !cie.failed;
 }
 
-bool eh_frame_parse(struct bytes memory, uintptr_t address, struct fde *fde)
+bool eh_frame_parse(struct view memory, uintptr_t address, struct fde *fde)
 {
     struct cursor entry = entry_body(memory, address);
-    uintptr_t common_address = (uintptr_t)entry.at;
+    uintptr_t common_address = view_address_of(memory, entry.at);
     common_address -= (int32_t)cursor_fixed(&entry, 4);
     bool is_augmented;
     if (!parse_common_entry(entry_body(memory, common_address), fde, &is_augmented))
         return false;
-    fde->start = eh_frame_pointer(&entry, fde->pointer_encoding);
+    fde->start = eh_frame_pointer(memory, &entry, fde->pointer_encoding);
     fde->size = read_number(&entry, fde->pointer_encoding);
     if (is_augmented)
         cursor_string(&entry);
-    fde->instructions = bytes_of(entry.at, entry.left);
+    fde->instructions = (struct view){view_address_of(memory, entry.at), entry.left, entry.at};
     return !entry.failed;
+}
+
+bool eh_frame_next(struct view table, struct view *rest, struct fde *fde)
+{
+    while (rest->size) {
+        uintptr_t address = rest->start;
+        struct cursor entries = view_cursor(*rest);
+        struct cursor entry = take_entry(&entries);
+        *rest = (struct view){view_address_of(table, entries.at), entries.left, entries.at};
+        if (cursor_fixed(&entry, 4) && eh_frame_parse(table, address, fde))
+            return true;
+    }
+    return false;
 }

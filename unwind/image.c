@@ -1,37 +1,26 @@
-#include "libprof/signal/modules/image.h"
+#include "unwind/image.h"
 
-#include "libprof/signal/stack/readable.h"
+#include "unwind/processor.h"
 
 #define GNU_NOTE_OWNER 0x00554e47 /* "GNU" */
-
-bool image_read_headers(struct image *image)
-{
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image->start;
-    if (!memory_is_readable(image->start, sizeof *header) ||
-        memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-        return false;
-    uintptr_t table = image->start + header->e_phoff;
-    size_t table_size = header->e_phnum * sizeof(Elf64_Phdr);
-    image->segments = (const Elf64_Phdr *)table;
-    image->segment_count = header->e_phnum;
-    if (header->e_phoff + table_size <= PAGE_BYTES)
-        return true;
-    /* Where a tool has moved the table, its offset in the file need not be its offset here. */
-    return memory_is_readable(table, table_size) &&
-           image_extent(image, 0).data == (const uint8_t *)image->start;
-}
 
 static bool is_loaded(const Elf64_Phdr *segment, uint32_t flags)
 {
     return segment->p_type == PT_LOAD && (segment->p_flags & flags) == flags;
 }
 
-static struct bytes contents(const struct image *image, const Elf64_Phdr *segment)
+static struct view contents(const struct image *image, const Elf64_Phdr *segment)
 {
-    return bytes_of((const void *)(image->bias + segment->p_vaddr), segment->p_memsz);
+    uintptr_t start = image->bias + segment->p_vaddr;
+    if (!image->file.size)
+        return view_in_place(start, segment->p_memsz);
+    struct cursor file = cursor_over(image->file);
+    cursor_take(&file, segment->p_offset);
+    struct bytes bytes = cursor_take(&file, segment->p_filesz);
+    return (struct view){start, bytes.size, bytes.data};
 }
 
-struct bytes image_extent(const struct image *image, uint32_t flags)
+struct address_range image_extent(const struct image *image, uint32_t flags)
 {
     uintptr_t start = 0, end = 0;
     for (size_t index = 0; index < image->segment_count; index++) {
@@ -42,10 +31,32 @@ struct bytes image_extent(const struct image *image, uint32_t flags)
             start = segment->p_vaddr & -PAGE_BYTES;
         end = segment->p_vaddr + segment->p_memsz;
     }
-    return bytes_of((const void *)(image->bias + start), end - start);
+    return (struct address_range){image->bias + start, end - start};
 }
 
-struct bytes image_segment_at(const struct image *image, uintptr_t address, uint32_t flags)
+bool image_from_file(struct image *image, struct bytes file, uintptr_t start)
+{
+    Elf64_Ehdr header;
+    if (file.size < sizeof header)
+        return false;
+    memcpy(&header, file.data, sizeof header);
+    struct cursor rest = cursor_over(file);
+    cursor_take(&rest, header.e_phoff);
+    struct bytes table = cursor_take(&rest, header.e_phnum * sizeof(Elf64_Phdr));
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != ELF_MACHINE ||
+        header.e_ident[EI_CLASS] != ELFCLASS64 || rest.failed ||
+        (uintptr_t)table.data % _Alignof(Elf64_Phdr))
+        return false;
+    *image = (struct image){
+        .segments = (const Elf64_Phdr *)table.data, .segment_count = header.e_phnum, .file = file};
+    struct address_range linked = image_extent(image, 0);
+    image->start = start;
+    image->size = linked.size;
+    image->bias = start - linked.start;
+    return true;
+}
+
+struct view image_segment_at(const struct image *image, uintptr_t address, uint32_t flags)
 {
     for (size_t index = 0; index < image->segment_count; index++) {
         const Elf64_Phdr *segment = &image->segments[index];
@@ -53,24 +64,24 @@ struct bytes image_segment_at(const struct image *image, uintptr_t address, uint
             address - image->bias - segment->p_vaddr < segment->p_memsz)
             return contents(image, segment);
     }
-    return bytes_of(NULL, 0);
+    return (struct view){0};
 }
 
 /* A segment that only describes memory can point anywhere: the loader does not check. */
-static struct bytes contents_if_loaded(const struct image *image, const Elf64_Phdr *segment)
+static struct view contents_if_loaded(const struct image *image, const Elf64_Phdr *segment)
 {
-    struct bytes wanted = contents(image, segment);
-    struct cursor loaded = cursor_over(image_segment_at(image, (uintptr_t)wanted.data, PF_R));
-    cursor_take(&loaded, (uintptr_t)wanted.data - (uintptr_t)loaded.at);
-    return cursor_take(&loaded, wanted.size);
+    uintptr_t start = image->bias + segment->p_vaddr;
+    struct view rest = view_from(image_segment_at(image, start, PF_R), start);
+    return rest.size < segment->p_memsz ? (struct view){0}
+                                        : (struct view){start, segment->p_memsz, rest.data};
 }
 
-struct bytes image_eh_frame_header(const struct image *image)
+struct view image_eh_frame_header(const struct image *image)
 {
     for (size_t index = 0; index < image->segment_count; index++)
         if (image->segments[index].p_type == PT_GNU_EH_FRAME)
             return contents_if_loaded(image, &image->segments[index]);
-    return bytes_of(NULL, 0);
+    return (struct view){0};
 }
 
 static struct bytes take_padded(struct cursor *notes, size_t size, size_t alignment)
@@ -100,8 +111,8 @@ struct bytes image_build_id(const struct image *image, uint64_t *file_offset)
         const Elf64_Phdr *segment = &image->segments[index];
         if (segment->p_type != PT_NOTE)
             continue;
-        struct bytes notes = contents_if_loaded(image, segment);
-        struct bytes id = build_id_among(cursor_over(notes), segment->p_align == 8 ? 8 : 4);
+        struct view notes = contents_if_loaded(image, segment);
+        struct bytes id = build_id_among(view_cursor(notes), segment->p_align == 8 ? 8 : 4);
         if (id.size) {
             *file_offset = segment->p_offset + (id.data - notes.data);
             return id;

@@ -1,4 +1,4 @@
-#include "libprof/signal/stack/cfi_step.h"
+#include "unwind/cfi_step.h"
 
 static enum cfi_status find_cfa(const struct cfi *cfi, const struct cfi_frame *frame,
                                 uintptr_t *cfa)

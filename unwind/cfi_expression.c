@@ -1,6 +1,6 @@
-#include "libprof/signal/stack/cfi_expression.h"
+#include "unwind/cfi_expression.h"
 
-#include "libprof/signal/stack/eh_frame.h"
+#include "unwind/eh_frame.h"
 
 enum {
     DW_OP_deref = 0x06,

@@ -1,0 +1,22 @@
+/* Evidence for walking code that has no unwind information: the code itself. */
+#ifndef UNWIND_GUESS_H
+#define UNWIND_GUESS_H
+
+#include "unwind/walker.h"
+
+enum return_site {
+    SITE_UNREADABLE,
+    SITE_AFTER_CALL,
+    SITE_PLANTED, /* follows no call: it is junk, or was pushed, as the JVM's interpreter does */
+    SITE_GOROUTINE_EXIT,
+};
+
+enum return_site guess_return_site(struct address_space *space, uintptr_t return_address);
+
+/*
+ * A rule by the frame pointer, or RULE_STOP if that cannot be one. A frame that was interrupted
+ * may not have set it yet, or ever, and then gets a rule by the stack pointer.
+ */
+union rule guess_rule(struct walk *walk);
+
+#endif

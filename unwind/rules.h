@@ -1,0 +1,14 @@
+/* Makes the rule for an address from its module's CFI. */
+#ifndef UNWIND_RULES_H
+#define UNWIND_RULES_H
+
+#include "unwind/address_space.h"
+#include "unwind/cfi.h"
+
+/* Runs the CFI of the module that holds `address`. False if it has none for that address. */
+bool cfi_for_address(struct address_space *space, struct cfi *cfi, uintptr_t address);
+
+/* Afterwards the rule holds from `cfi->row_start` to `cfi->row_end`, but for `is_return_site`. */
+union rule rule_from_module(struct address_space *space, struct cfi *cfi, uintptr_t address);
+
+#endif

@@ -1,0 +1,202 @@
+#include "unwind/walk.h"
+
+#include "unwind/guess.h"
+#include "unwind/locate.h"
+#include "unwind/step.h"
+
+#include <sys/param.h>
+
+enum credit {
+    CREDIT_NONE,
+    CREDIT_PROVISIONAL,
+    CREDIT_FULL
+};
+
+/* How far to believe that the current frame is a real one. */
+static enum credit judge(const struct walk *walk, struct code_site *site)
+{
+    if (walk->was_interrupted || site->rule.is_return_site)
+        return CREDIT_FULL;
+    if (site->rule.kind != RULE_NONE)
+        return CREDIT_NONE;
+    enum return_site verdict = guess_return_site(walk->space, walk->registers.value[REGISTER_PC]);
+    if (verdict == SITE_GOROUTINE_EXIT && frame_id(site->frame) &&
+        !walk->registers.value[REGISTER_FP]) {
+        site->rule.kind = RULE_OUTERMOST;
+        return CREDIT_FULL;
+    }
+    if (verdict == SITE_AFTER_CALL)
+        return CREDIT_FULL;
+    return verdict == SITE_UNREADABLE ? CREDIT_NONE : CREDIT_PROVISIONAL;
+}
+
+/* Mono enters its fault handler as if called from the fault, but further down the stack. */
+static bool has_staged_call(const struct walk *walk, const struct stack_trace *trace)
+{
+    const uint64_t *end = trace->frames + trace->depth;
+    return !walk->was_interrupted && trace->depth > 1 && frame_id(end[-1]) > RULE_CACHE_ID_MAX &&
+           frame_id(end[-2]) <= RULE_CACHE_ID_MAX &&
+           guess_return_site(walk->space, walk->registers.value[REGISTER_PC]) == SITE_PLANTED;
+}
+
+struct walk_limits {
+    uint32_t max_frames;
+    uint32_t thorough_frames; /* how many to walk by full CFI, which recovers every register */
+};
+
+/* Adds the current frame to the trace, and moves to its caller. */
+static enum walk_end visit_frame(struct walker *walker, const struct walk_request *request,
+                                 struct walk_limits limits, struct stack_trace *trace)
+{
+    struct walk *walk = &walker->walk;
+    uintptr_t pc = walk->registers.value[REGISTER_PC];
+    bool ends_context = pc == walk->space->context_exit && pc;
+    walk->was_interrupted |= ends_context;
+    uintptr_t address = pc - !walk->was_interrupted;
+    struct code_site site = locate(walker, address);
+    enum credit credit = judge(walk, &site);
+    if (credit == CREDIT_NONE)
+        return WALK_BAD_FRAME;
+    if (trace->depth == limits.max_frames)
+        return WALK_TOO_DEEP;
+
+    if (trace->depth || !address_range_holds(request->hidden, address)) {
+        if (trace->stack_pointers)
+            trace->stack_pointers[trace->depth] = walk->registers.value[REGISTER_SP];
+        trace->frames[trace->depth++] = site.frame;
+    }
+    if (credit == CREDIT_FULL)
+        walk->confirmed_depth = trace->depth;
+    if (ends_context)
+        return WALK_COMPLETE;
+    if (has_staged_call(walk, trace))
+        return WALK_BAD_FRAME;
+    enum walk_end end =
+        step_to_caller(walker, address, site.rule, trace->depth < limits.thorough_frames);
+    walk->was_interrupted = site.rule.kind == RULE_SIGNAL;
+    return end;
+}
+
+/*
+ * The outer part of a stack seldom changes between samples. Looking its rules up by the stack
+ * pointer touches a page or two, and need not wait for each return address to be read.
+ */
+static inline bool recall_rule(struct walker *walker, uintptr_t sp, uint64_t frame,
+                               union rule *rule)
+{
+    struct recent_rule *recent = &walker->recent_rules[sp / STACK_ALIGNMENT % RECENT_RULE_COUNT];
+    *rule = recent->rule;
+    if (__builtin_expect(recent->frame == frame, true))
+        return true;
+    if (!rule_cache_get(walker->walk.space->rules, frame, rule) || !rule->is_return_site ||
+        (rule->kind != RULE_SP && rule->kind != RULE_FP))
+        return false;
+    *recent = (struct recent_rule){frame, *rule};
+    return true;
+}
+
+/*
+ * Does what visit_frame would for a run of ordinary callers in one module, and stops at the first
+ * frame that needs anything more. Nearly all of a walk's time is spent here.
+ */
+__attribute__((always_inline)) static inline uint64_t *
+visit_cached_run(struct walker *walker, struct module_span module, struct view stack,
+                 uint64_t *frames, const uint64_t *limit, uintptr_t *stack_pointers)
+{
+    uintptr_t *value = walker->walk.registers.value;
+    uintptr_t pc = value[REGISTER_PC], sp = value[REGISTER_SP], fp = value[REGISTER_FP];
+    uint64_t frame_less_pc = frame_make(module.id, 0) - module.start - 1;
+    uintptr_t room = stack.size - WORD_SIZE;
+    union rule rule;
+    while (frames < limit && module_span_holds(module, pc - 1) &&
+           recall_rule(walker, sp, pc + frame_less_pc, &rule)) {
+        uintptr_t caller_sp =
+            (__builtin_expect(rule.kind == RULE_FP, false) ? fp : sp) + rule.frame_size;
+        uintptr_t pc_slot = caller_sp + RETURN_ADDRESS_OFFSET, fp_slot = caller_sp + rule.saved_fp;
+        if (caller_sp <= sp || pc_slot - stack.start > room || fp_slot - stack.start > room)
+            break;
+        *frames++ = pc + frame_less_pc;
+        if (stack_pointers)
+            *stack_pointers++ = sp;
+        uintptr_t saved_fp = view_word(stack, fp_slot);
+        fp = rule.saved_fp ? saved_fp : fp;
+        pc = view_word(stack, pc_slot);
+        sp = caller_sp;
+    }
+    value[REGISTER_PC] = pc, value[REGISTER_SP] = sp, value[REGISTER_FP] = fp;
+    return frames;
+}
+
+/* Returns the new depth. The loop is compiled twice, so that the usual walk pays for no option. */
+__attribute__((noinline)) static uint32_t visit_module(struct walker *walker,
+                                                       struct module_span module,
+                                                       uint32_t max_frames,
+                                                       struct stack_trace *trace)
+{
+    struct view stack = walker->walk.stack;
+    uint64_t *frames = trace->frames + trace->depth, *limit = trace->frames + max_frames;
+    uintptr_t *stack_pointers = trace->stack_pointers ? trace->stack_pointers + trace->depth : NULL;
+    if (!stack_pointers && (uintptr_t)stack.data == stack.start)
+        frames = visit_cached_run(walker, module, view_in_place(stack.start, stack.size), frames,
+                                  limit, NULL);
+    else
+        frames = visit_cached_run(walker, module, stack, frames, limit, stack_pointers);
+    return frames - trace->frames;
+}
+
+static void visit_cached_frames(struct walker *walker, struct walk_limits limits,
+                                struct stack_trace *trace)
+{
+    struct walk *walk = &walker->walk;
+    if (walk->was_interrupted || walk->stack.size < WORD_SIZE ||
+        trace->depth <= limits.thorough_frames ||
+        walk->registers.known != (REGISTERS_OF_FRAME | REGISTER_BIT(REGISTER_FP)))
+        return;
+    for (;;) {
+        uintptr_t address = walk->registers.value[REGISTER_PC] - 1;
+        struct module_span module = locate_module(walk, address);
+        if (!module.id ||
+            (walk->space->has_runtime_code && walk->space->has_runtime_code(walk->space, module)))
+            return;
+        uint32_t depth = visit_module(walker, module, limits.max_frames, trace);
+        if (depth != trace->depth)
+            walk->confirmed_depth = trace->depth = depth;
+        if (module_span_holds(module, walk->registers.value[REGISTER_PC] - 1))
+            return;
+    }
+}
+
+static void walk_once(struct walker *walker, const struct walk_request *request,
+                      struct walk_limits limits, struct stack_trace *trace)
+{
+    struct walk *walk = &walker->walk;
+    memset(walk, 0, offsetof(struct walk, modules));
+    walk->space = request->space;
+    walk->stack = request->stack;
+    walk->registers = request->registers;
+    walk->was_interrupted = !request->is_return_address;
+    trace->depth = 0;
+    while ((trace->end = visit_frame(walker, request, limits, trace)) == WALK_GOES_ON)
+        visit_cached_frames(walker, limits, trace);
+
+    if (trace->end != WALK_TOO_DEEP && trace->depth > walk->confirmed_depth) {
+        trace->depth = walk->confirmed_depth;
+        trace->end = WALK_NO_RULE;
+    }
+}
+
+/*
+ * Cached rules recover only the frame pointer. A rare frame needs another register, as the loader's
+ * lazy binding does. Then the walk starts again, and runs the full CFI up to that frame.
+ */
+void walk_stack(struct walker *walker, const struct walk_request *request,
+                struct stack_trace *trace)
+{
+    struct walk_limits limits = {MIN(request->max_frames, STACK_DEPTH_MAX), 0};
+    for (;;) {
+        walk_once(walker, request, limits, trace);
+        if (!walker->walk.lacks_register || trace->depth < limits.thorough_frames)
+            break;
+        limits.thorough_frames = 2 * trace->depth + 1;
+    }
+}

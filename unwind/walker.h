@@ -1,0 +1,46 @@
+/* The state that the parts of the unwinder share. Its users need only walk.h. */
+#ifndef UNWIND_WALKER_H
+#define UNWIND_WALKER_H
+
+#include "format/record.h"
+#include "unwind/address_space.h"
+#include "unwind/cfi.h"
+
+#define WALK_MODULES_KEPT 4
+
+/* The state of one walk. */
+struct walk {
+    uint32_t confirmed_depth; /* any later frames rest on planted return addresses */
+    uint32_t stack_switches;
+    bool was_interrupted; /* this frame is at an instruction, not at a return address */
+    bool has_guessed;
+    bool lacks_register; /* the last rule needed a register whose value is not known */
+    uint32_t modules_met;
+    struct module_span modules[WALK_MODULES_KEPT]; /* from here on, nothing needs clearing */
+    struct address_space *space;
+    struct view stack;
+    struct registers registers; /* after a walk, those of the frame where it ended */
+};
+
+/* The rule last used at a place on the stack. It serves again if the same frame is found there. */
+struct recent_rule {
+    uint64_t frame;
+    union rule rule;
+};
+
+#define RECENT_RULE_COUNT 512
+
+/* Room for one walk at a time. It starts as all zeros, and serves one rule cache. */
+struct walker {
+    struct walk walk;
+    struct recent_rule recent_rules[RECENT_RULE_COUNT];
+    struct registers caller;
+    struct cfi cfi;
+};
+
+static inline bool walk_read_word(struct walk *walk, uintptr_t address, uintptr_t *word)
+{
+    return space_read_word(walk->space, &walk->stack, address, word);
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* What the bytes of machine code tell about calls and frames. */
+#ifndef UNWIND_X86_64_CODE_H
+#define UNWIND_X86_64_CODE_H
+
+#include "format/cursor.h"
+
+#define CALL_SIZE_MAX     7 /* not counting prefixes */
+#define PROLOGUE_SIZE_MAX 8 /* as much as code_return_slot reads */
+
+/* Whether the last instruction of `code` can be a call. */
+bool code_ends_in_call(struct bytes code);
+
+/* Where that call goes if it is direct, else 0. `return_address` is where `code` ends. */
+uintptr_t code_call_target(struct bytes code, uintptr_t return_address);
+
+/* Whether this is the return address that Go plants under every goroutine. */
+bool code_ends_goroutine(struct bytes code, uintptr_t return_address);
+
+/* Whether an instruction that points the frame pointer at a new frame may lie within `code`. */
+bool code_sets_frame_pointer(struct bytes code);
+
+/*
+ * Bytes from the stack pointer to the return address, if `code` starts by building a frame or by
+ * returning; else -1.
+ */
+int code_return_slot(struct bytes code);
+
+#endif
