@@ -9,7 +9,7 @@ from harness import BUILD, LIBPROF, SOURCE, run
 # second. The third is data, or is put there by the compiler.
 ALLOWED = """
     clock_gettime memchr memcmp memcpy memmove memset strcmp strlen strnlen strstr
-    syscall _dl_find_object strerrordesc_np __errno_location
+    _dl_find_object strerrordesc_np __errno_location
     __libc_single_threaded __libc_stack_end _GLOBAL_OFFSET_TABLE_
 """.split()
 
@@ -56,7 +56,7 @@ def symbols(*arguments):
 def test_the_handler_calls_nothing_that_is_unsafe(objects):
     files = list(objects.glob("*.o"))
     outside = symbols("--undefined-only", *files) - symbols("--defined-only", *files)
-    assert "syscall" in outside
+    assert "memcpy" in outside
     assert {name for name in outside if not name.endswith("_semaphore")} <= set(ALLOWED)
 
 
