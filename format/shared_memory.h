@@ -2,11 +2,16 @@
  * What libprof and profd share: the memfd that holds the rings, and the messages on the
  * SOCK_SEQPACKET socket. Each message is one block, and profd never answers libprof.
  *
- *   BLOCK_HELLO     comes first: a struct hello, then a process record. The memfd comes with it,
- *                   sealed against shrinking and growing, unless the kernel refused to make one.
+ *   BLOCK_HELLO     opens a stream: a struct hello, a process record, and eight bytes that hold
+ *                   what the process's CPU clock read when COUNTER_CPU_NANOSECONDS was 0 (version
+ *                   0.1 leaves these out). The memfd comes with it, sealed against shrinking and
+ *                   growing, unless the kernel refused to make one.
  *   BLOCK_RAW       one or more batches of a ring.
- *   BLOCK_LOOSE     tallies and notes.
+ *   BLOCK_LOOSE     tallies, obstacles and notes.
  *   BLOCK_BINARIES  module records, and for each a read-only descriptor of its file, in order.
+ *
+ * A forked child may go on using its parent's socket, so one connection can carry many streams.
+ * The kernel names each message's sender, and a stream belongs to the process that opened it.
  *
  * A ring holds *batches*. A batch opens with a process record and defines all that its samples
  * refer to, so it can be read alone. No batch and no record crosses the end of the ring: a
@@ -27,6 +32,8 @@
 #define RING_SLOT_SIZE_MAX   (1u << 20)
 #define BINARIES_MESSAGE_MAX 16 /* descriptors in one message */
 #define SHARED_HEADER_SIZE   4096
+
+#define NO_CPU_CLOCK_ORIGIN UINT64_MAX
 
 struct hello {
     uint32_t slot_size;  /* a ring with its control block; a multiple of 4096 */

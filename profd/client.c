@@ -1,185 +1,122 @@
 #include "profd/client.h"
 
 #include "profd/clock.h"
-#include "profd/log.h"
 #include "profd/probes.h"
-#include "profd/status.h"
 
 #include <err.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/param.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* Short enough that what one period gathers fits a block's span of one second. */
-#define PERIOD         (920 * MICROSECONDS_PER_MILLISECOND)
-#define HELLO_PATIENCE (10 * MICROSECONDS_PER_SECOND)
-/* Deadlines are rounded up to this, so that many clients share a wake-up. */
-#define GRAIN (40 * MICROSECONDS_PER_MILLISECOND)
+#define PERIOD (920 * MICROSECONDS_PER_MILLISECOND)
 /* A sample that is still unsent was taken within this time of a message. */
-#define UNSENT_WINDOW   (FLUSH_INTERVAL_MS * MICROSECONDS_PER_MILLISECOND + GRAIN)
-#define MESSAGES_A_TURN 16
+#define UNSENT_WINDOW (FLUSH_INTERVAL_MS * MICROSECONDS_PER_MILLISECOND + TICK)
 
 static void set_due(struct client *client, uint64_t time)
 {
     client->due_at = time;
-    client->server->due_at = MIN(client->server->due_at, time);
+    server_wake_by(client->server, time);
+}
+
+static void schedule(struct client *client)
+{
+    set_due(client, MIN(client->period_ends, client->cpu_watch.due_at));
 }
 
 static void begin_period(struct client *client, uint64_t now)
 {
     client->period_began = now;
+    client->period_ends = next_tick(now + PERIOD);
     client->samples_before = client->session.stream.samples;
-    set_due(client, roundup(now + PERIOD, GRAIN));
 }
 
-static bool watch(struct client *client, int descriptor, uint64_t mark)
+struct client *client_new(struct connection *connection, struct peer peer, struct message *hello,
+                          const char **refusal)
 {
-    struct epoll_event event = {EPOLLIN, {.u64 = (uintptr_t)client | mark}};
-    return !epoll_ctl(client->server->epoll, EPOLL_CTL_ADD, descriptor, &event);
-}
-
-static void close_descriptor(int *descriptor)
-{
-    if (*descriptor >= 0)
-        close(*descriptor);
-    *descriptor = -1;
-}
-
-struct client *client_new(struct server *server, int socket, struct peer peer)
-{
+    struct server *server = connection->server;
+    struct session session;
+    if ((*refusal = session_open(&session, &server->collector, peer, hello)))
+        return NULL;
     struct client *client = allocated(malloc(sizeof *client));
-    *client = (struct client){.server = server, .peer = peer, .socket = socket, .pidfd = -1};
-    set_due(client, roundup(steady_time() + HELLO_PATIENCE, GRAIN));
-    if (!watch(client, socket, 0))
-        client_close(client);
+    *client = (struct client){
+        .server = server,
+        .connection = connection,
+        .last_byte = NEVER,
+        .pidfd = -1,
+        .session = session,
+        .cpu_watch = cpu_watch_new(peer.pid, session.cpu_clock_origin),
+        .heard_at = steady_time(),
+    };
+    begin_period(client, client->heard_at);
+    schedule(client);
+    server->clients_so_far++;
+    PROBE(CONNECT, peer.pid, peer.uid);
+    if (server->verbose)
+        warnx("pid %u of uid %u connected", peer.pid, peer.uid);
     return client;
 }
 
-void client_dismiss(struct client *client)
+/* The socket does not tell: other processes can hold it open long after this one has ended. */
+bool client_watch(struct client *client)
 {
-    close_descriptor(&client->pidfd);
-    if (client->socket >= 0)
-        shutdown(client->socket, SHUT_RD);
+    uint32_t pid = client->session.stream.peer.pid;
+    if (!pid)
+        return true;
+    client->pidfd = syscall(SYS_pidfd_open, pid, 0);
+    if (client->pidfd < 0)
+        return errno != ESRCH;
+    server_watch(client->server, client->pidfd, (uintptr_t)client | EVENT_PROCESS_ENDED);
+    return true;
+}
+
+void client_unwatch(struct client *client)
+{
+    if (client->pidfd >= 0)
+        close(client->pidfd);
+    client->pidfd = -1;
+}
+
+void client_take(struct client *client, struct message *message)
+{
+    struct store *store = client->server->store;
+    struct stream *stream = &client->session.stream;
+    client->heard_at = steady_time();
+    if (client->period_ends == NEVER)
+        begin_period(client, client->heard_at);
+    if (message->header.type == BLOCK_BINARIES && store)
+        store_take_binaries(store, &client->binaries, stream->peer.uid, message);
+    session_take(&client->session, message);
+    cpu_watch_postpone(&client->cpu_watch, stream, client->heard_at);
+    schedule(client);
+}
+
+void client_leave(struct client *client)
+{
+    client->connection = NULL;
+    client->state = CLIENT_LEAVING;
+    client->session.rings.next_to_salvage = 0;
+    client_unwatch(client);
+    cpu_watch_finish(&client->cpu_watch, &client->session.stream);
+    client_tend(client, steady_time());
 }
 
 void client_close(struct client *client)
 {
-    if (client->state == CLIENT_SENDING || client->state == CLIENT_LEAVING) {
-        if (client->server->verbose)
-            warnx("pid %u left after %" PRIu64 " samples", client->peer.pid,
-                  client->session.stream.samples);
-        session_close(&client->session);
-        if (client->server->store)
-            binaries_release(&client->server->store->binaries, &client->binaries);
-    }
-    close_descriptor(&client->socket);
-    close_descriptor(&client->pidfd);
+    if (client->state == CLIENT_GONE)
+        return;
+    const struct stream *stream = &client->session.stream;
+    if (client->server->verbose)
+        warnx("pid %u left after %" PRIu64 " samples", stream->peer.pid, stream->samples);
+    session_close(&client->session);
+    if (client->server->store)
+        binaries_release(&client->server->store->binaries, &client->binaries);
+    client_unwatch(client);
     client->state = CLIENT_GONE;
-    set_due(client, MIN(client->due_at, roundup(steady_time(), GRAIN)));
-}
-
-static void stop_reading(struct client *client)
-{
-    if (client->state == CLIENT_SILENT) {
-        client_close(client);
-        return;
-    }
-    close_descriptor(&client->socket);
-    client->state = CLIENT_LEAVING;
-    client->session.rings.next_to_salvage = 0;
-    client_tend(client, steady_time());
-}
-
-static void refuse(struct client *client, const char *reason)
-{
-    log_sparingly("sent away pid %u of uid %u: %s", client->peer.pid, client->peer.uid, reason);
-    client->server->refused_connections++;
-    stop_reading(client);
-}
-
-/* A forked child can hold the socket open long after the process has ended. */
-static void watch_process(struct client *client)
-{
-    if (!client->peer.pid)
-        return;
-    client->pidfd = syscall(SYS_pidfd_open, client->peer.pid, 0);
-    if (client->pidfd >= 0)
-        watch(client, client->pidfd, EVENT_PROCESS_ENDED);
-    else if (errno == ESRCH)
-        client_dismiss(client);
-}
-
-static void replace_earlier_connection(struct client *client)
-{
-    const struct server *server = client->server;
-    for (size_t i = server->clients.count; i--;) {
-        struct client *other = server->clients.items[i];
-        if ((other->state == CLIENT_SENDING || other->state == CLIENT_LEAVING) &&
-            other->session.stream.id == client->session.stream.id) {
-            stream_continue(&client->session.stream, &other->session.stream);
-            client_dismiss(other);
-            return;
-        }
-    }
-}
-
-static const char *greet(struct client *client, struct message *hello)
-{
-    struct server *server = client->server;
-    const char *refusal = session_open(&client->session, &server->collector, client->peer, hello);
-    if (refusal)
-        return refusal;
-    replace_earlier_connection(client);
-    client->state = CLIENT_SENDING;
-    server->connections++;
-    PROBE(CONNECT, client->peer.pid, client->peer.uid);
-    begin_period(client, steady_time());
-    watch_process(client);
-    if (server->verbose)
-        warnx("pid %u of uid %u connected", client->peer.pid, client->peer.uid);
-    return NULL;
-}
-
-static const char *take_message(struct client *client, struct message *message)
-{
-    struct store *store = client->server->store;
-    if (client->state == CLIENT_SILENT && message->header.type == BLOCK_QUERY) {
-        status_answer(client->server, client->socket);
-        client_close(client);
-        return NULL;
-    }
-    if (client->state == CLIENT_SILENT)
-        return greet(client, message);
-    if (message->header.type == BLOCK_BINARIES && store)
-        store_take_binaries(store, &client->binaries, client->peer.uid, message);
-    return session_take(&client->session, message);
-}
-
-void client_read(struct client *client)
-{
-    for (int turn = 0; turn < MESSAGES_A_TURN && client->socket >= 0; turn++) {
-        struct message message;
-        enum reception reception = message_receive(client->socket, &message);
-        if (reception == RECEIVED_NOTHING)
-            return;
-        client->heard_at = steady_time();
-        if (client->due_at == NEVER)
-            begin_period(client, client->heard_at);
-
-        const char *refusal = reception == RECEIVED_MESSAGE ? take_message(client, &message) : NULL;
-        message_release(&message);
-        if (reception == RECEIVED_END)
-            stop_reading(client);
-        else if (reception == RECEIVED_GARBAGE)
-            refuse(client, "it sent something that is not a block of this version");
-        else if (refusal)
-            refuse(client, refusal);
-    }
+    set_due(client, next_tick(steady_time()));
 }
 
 static void end_period(struct client *client, uint64_t now)
@@ -190,22 +127,33 @@ static void end_period(struct client *client, uint64_t now)
     if (samples || client->heard_at + UNSENT_WINDOW > client->period_began + PERIOD)
         begin_period(client, now);
     else
-        client->due_at = NEVER;
+        client->period_ends = NEVER;
 }
 
 void client_tend(struct client *client, uint64_t now)
 {
     struct session *session = &client->session;
-    if (client->state == CLIENT_SILENT) {
-        /* It may be profd that was stopped for all that time. */
-        client_read(client);
-        if (client->state == CLIENT_SILENT)
-            refuse(client, "it said nothing");
-    } else if (!rings_salvage(&session->rings, &session->stream, client->socket)) {
-        set_due(client, now);
-    } else if (client->state == CLIENT_LEAVING) {
-        client_close(client);
-    } else {
+    bool is_leaving = client->state == CLIENT_LEAVING;
+    if (is_leaving || now >= client->period_ends) {
+        int socket = is_leaving ? -1 : client->connection->socket;
+        if (!rings_salvage(&session->rings, &session->stream, socket)) {
+            set_due(client, now);
+            return;
+        }
+        if (is_leaving) {
+            client_close(client);
+            return;
+        }
         end_period(client, now);
     }
+    if (now >= client->cpu_watch.due_at) {
+        /* Messages that wait may hold the samples that account for the time. */
+        if (message_bytes_waiting(client->connection->socket) &&
+            !stream_is_dormant(&session->stream))
+            cpu_watch_postpone(&client->cpu_watch, &session->stream, now);
+        else if (cpu_watch_read(&client->cpu_watch, &session->stream, now) &&
+                 client->period_ends == NEVER)
+            begin_period(client, now);
+    }
+    schedule(client);
 }

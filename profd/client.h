@@ -1,50 +1,58 @@
-/* One connection's life: its hello, its messages, a commit each second, and its last salvage. */
+/* One process's stream, from its hello on: its messages, a commit each second, a last salvage. */
 #ifndef PROFD_CLIENT_H
 #define PROFD_CLIENT_H
 
-#include "profd/server.h"
+#include "profd/connection.h"
+#include "profd/cpu_watch.h"
 #include "profd/session.h"
 
 enum client_state {
-    CLIENT_SILENT,  /* has not said hello */
-    CLIENT_SENDING, /* this and the next have a session */
+    CLIENT_SENDING,
     CLIENT_LEAVING, /* all its messages are read, and its last salvage is under way */
-    CLIENT_GONE,    /* only waits to be freed */
+    CLIENT_GONE,    /* has no session, and only waits to be freed */
 };
 
 struct client {
     struct server *server;
     enum client_state state;
-    struct peer peer;
-    int socket;
-    int pidfd; /* -1 if the process cannot be watched, or has ended */
+    struct connection *connection; /* NULL unless it is sending */
+    uint64_t last_byte; /* it leaves when its connection has been read this far; at first NEVER */
+    int pidfd;          /* -1 if the process cannot be watched, or has ended */
     struct session session;
+    struct cpu_watch cpu_watch;
     binary_holds binaries;
 
     /* In steady time */
-    uint64_t due_at; /* NEVER while it is idle */
+    uint64_t due_at;
     uint64_t heard_at;
     uint64_t period_began;
+    uint64_t period_ends; /* NEVER while it is idle */
 
     uint64_t samples_before;   /* this period */
     uint64_t samples_a_second; /* in the last period */
 };
 
-/* In an epoll event, marks a client's address as that of its process's end. */
+/* In an epoll event, marks a client's address, and means that its process has ended. */
 #define EVENT_PROCESS_ENDED 1
 
-struct client *client_new(struct server *server, int socket, struct peer peer);
+/* NULL, with the reason, if the message is not a good hello. */
+struct client *client_new(struct connection *connection, struct peer peer, struct message *hello,
+                          const char **refusal);
 
-/* Reads a bounded number of messages. */
-void client_read(struct client *client);
+/* Asks for an event when its process ends. False if it has ended already. */
+bool client_watch(struct client *client);
+void client_unwatch(struct client *client);
+
+/* Takes any message of its stream but a hello. */
+void client_take(struct client *client, struct message *message);
 
 /* Does a bounded part of what is due. */
 void client_tend(struct client *client, uint64_t now);
 
-/* Lets it send no more. What it has sent, and what its rings hold, is still taken. */
-void client_dismiss(struct client *client);
+/* For its connection, when no more messages can come. What its rings hold is still taken. */
+void client_leave(struct client *client);
 
-/* Writes what has been taken, and closes the connection at once. */
+/* Writes what has been taken, and ends the session at once. */
 void client_close(struct client *client);
 
 #endif

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #define NEVER UINT64_MAX
+#define TICK  (40 * MICROSECONDS_PER_MILLISECOND)
 
 /* A sample that is dated further ahead than this is given the time of its arrival. */
 #define CLOCK_SKEW_MAX (2 * MICROSECONDS_PER_SECOND)
@@ -28,6 +29,12 @@ static inline uint64_t wall_time(void)
 static inline uint64_t steady_time(void)
 {
     return clock_microseconds(CLOCK_MONOTONIC);
+}
+
+/* Rounds a deadline up, so that many clients share one wake-up. */
+static inline uint64_t next_tick(uint64_t time)
+{
+    return (time + TICK - 1) / TICK * TICK;
 }
 
 #endif

@@ -1,6 +1,8 @@
 #include "profd/message.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -16,31 +18,57 @@ bool message_parse(struct bytes bytes, struct message *message)
            block_payload_intact(header, message->payload.data);
 }
 
+void message_ask_for_senders(int socket)
+{
+    setsockopt(socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+}
+
+size_t message_bytes_waiting(int socket)
+{
+    int size = 0;
+    ioctl(socket, FIONREAD, &size);
+    return size;
+}
+
+/* False if it names no sender, as only the end of the connection does. */
+static bool take_control(struct msghdr *parts, struct message *message)
+{
+    bool has_sender = false;
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(parts); part; part = CMSG_NXTHDR(parts, part)) {
+        if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS) {
+            size_t count = (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+            message->descriptor_count = MIN(count, BINARIES_MESSAGE_MAX);
+            memcpy(message->descriptors, CMSG_DATA(part), message->descriptor_count * sizeof(int));
+        } else if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_CREDENTIALS) {
+            struct ucred sender;
+            memcpy(&sender, CMSG_DATA(part), sizeof sender);
+            message->sender = (struct peer){sender.pid, sender.uid};
+            has_sender = true;
+        }
+    }
+    return has_sender;
+}
+
 enum reception message_receive(int socket, struct message *message)
 {
     static uint8_t buffer[sizeof message->header + BLOCK_MESSAGE_MAX];
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof message->descriptors)];
-    _Static_assert(sizeof control == CMSG_LEN(sizeof message->descriptors), "no room for more");
+    /* The sender comes first, and the kernel closes any descriptors that do not fit after it. */
+    _Alignas(struct cmsghdr) char
+        control[CMSG_SPACE(sizeof(struct ucred)) + CMSG_LEN(sizeof message->descriptors)];
     struct msghdr parts = {
         .msg_iov = &(struct iovec){buffer, sizeof buffer},
         .msg_iovlen = 1,
         .msg_control = control,
         .msg_controllen = sizeof control,
     };
-    message->descriptor_count = 0;
-    ssize_t size = recvmsg(socket, &parts, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    *message = (struct message){.sender.uid = -1};
+    ssize_t size = recvmsg(socket, &parts, MSG_DONTWAIT | MSG_CMSG_CLOEXEC | MSG_TRUNC);
     if (size < 0)
         return errno == EAGAIN || errno == EINTR ? RECEIVED_NOTHING : RECEIVED_END;
-
-    for (struct cmsghdr *part = CMSG_FIRSTHDR(&parts); part; part = CMSG_NXTHDR(&parts, part)) {
-        if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS) {
-            message->descriptor_count = (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
-            memcpy(message->descriptors, CMSG_DATA(part), message->descriptor_count * sizeof(int));
-        }
-    }
-    if (!size)
+    if (!take_control(&parts, message) && !size)
         return RECEIVED_END;
-    bool whole = !(parts.msg_flags & MSG_TRUNC) && message_parse(bytes_of(buffer, size), message);
+    message->size = size;
+    bool whole = message->size <= sizeof buffer && message_parse(bytes_of(buffer, size), message);
     return whole ? RECEIVED_MESSAGE : RECEIVED_GARBAGE;
 }
 

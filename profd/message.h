@@ -5,12 +5,20 @@
 #include "format/block.h"
 #include "format/shared_memory.h"
 
+/* As the kernel has it. `pid` is 0 for a process outside profd's pid namespace. */
+struct peer {
+    uint32_t pid;
+    uint32_t uid;
+};
+
 struct message {
     struct block_header header;
     struct bytes payload;
     /* Whoever keeps one puts -1 in its place. */
     int descriptors[BINARIES_MESSAGE_MAX];
     size_t descriptor_count;
+    struct peer sender; /* with its real uid */
+    size_t size;        /* as it was sent */
 };
 
 enum reception {
@@ -19,6 +27,12 @@ enum reception {
     RECEIVED_END,
     RECEIVED_GARBAGE
 };
+
+/* Has the kernel name the sender of each message. */
+void message_ask_for_senders(int socket);
+
+/* The sizes of all messages that wait to be received. */
+size_t message_bytes_waiting(int socket);
 
 /* Never waits. The payload is valid until the next call. Release the message in every case. */
 enum reception message_receive(int socket, struct message *message);

@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -116,12 +115,6 @@ static struct offsets read_offsets(const struct rings *rings, uint32_t ring)
     return (struct offsets){control.head, control.tail, control.sent, control.stored};
 }
 
-static bool messages_wait(int socket)
-{
-    int size = 0;
-    return !ioctl(socket, FIONREAD, &size) && size > 0;
-}
-
 /* Gives the number of bytes that it read. */
 static size_t salvage_ring(struct rings *rings, struct stream *stream, uint32_t ring, int socket)
 {
@@ -136,7 +129,7 @@ static size_t salvage_ring(struct rings *rings, struct stream *stream, uint32_t 
     /* An earlier connection may have stored some of it. */
     uint64_t start = MAX(position->batch, before.stored <= before.head ? before.stored : 0);
     /* What has been overwritten was sent first, and the samples must be taken in order. */
-    if (before.tail > start && messages_wait(socket))
+    if (before.tail > start && message_bytes_waiting(socket))
         return 0;
     start = MAX(start, before.tail);
     if (start >= before.head || before.head - start > ring_size)

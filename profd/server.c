@@ -24,7 +24,7 @@
 #define EVENTS_A_TURN        256
 #define DRAIN_PATIENCE       (60 * MICROSECONDS_PER_SECOND)
 
-/* Any other event holds the address of a client. */
+/* Any other event holds the address of a connection, or a marked one of a client. */
 enum {
     EVENT_LISTENER = 2,
     EVENT_SIGNAL,
@@ -62,33 +62,56 @@ static size_t raise_client_limit(void)
     return MIN(CLIENTS_MAX, spare / DESCRIPTORS_A_CLIENT);
 }
 
-static void watch(const struct server *server, int descriptor, uint64_t mark)
+bool server_watch(const struct server *server, int descriptor, uint64_t event)
 {
-    struct epoll_event event = {EPOLLIN, {.u64 = mark}};
-    if (epoll_ctl(server->epoll, EPOLL_CTL_ADD, descriptor, &event))
+    return !epoll_ctl(server->epoll, EPOLL_CTL_ADD, descriptor,
+                      &(struct epoll_event){EPOLLIN, {.u64 = event}});
+}
+
+static void watch(const struct server *server, int descriptor, uint64_t event)
+{
+    if (!server_watch(server, descriptor, event))
         err(EXIT_FAILURE, "cannot wait for events");
 }
 
-/* A connection that has said nothing gives way to a newer one. */
-static bool make_room(struct server *server, uint32_t uid)
+void server_wake_by(struct server *server, uint64_t time)
 {
-    if (share_allows(server->clients.count + 1, 0, server->client_limit))
+    server->due_at = MIN(server->due_at, time);
+}
+
+/* A connection that carries no client counts as one. */
+bool server_has_room(const struct server *server, uint32_t uid)
+{
+    if (share_allows(server->connections.count + server->clients.count + 1, 0,
+                     server->client_limit))
         return true;
     size_t own = 0, others = 0;
-    struct client *oldest_silent = NULL;
-    for (size_t i = 0; i < server->clients.count; i++) {
-        struct client *client = server->clients.items[i];
-        if (client->state != CLIENT_GONE)
-            ++*(client->peer.uid == uid ? &own : &others);
-        if (!oldest_silent && client->state == CLIENT_SILENT && client->peer.uid == uid)
-            oldest_silent = client;
+    for (size_t i = 0; i < server->connections.count; i++) {
+        const struct connection *connection = server->connections.items[i];
+        if (connection->socket >= 0 && !connection->clients.count)
+            ++*(connection->opener.uid == uid ? &own : &others);
     }
-    if (share_allows(own + 1, others, server->client_limit))
+    for (size_t i = 0; i < server->clients.count; i++) {
+        const struct client *client = server->clients.items[i];
+        if (client->state != CLIENT_GONE)
+            ++*(client->session.stream.peer.uid == uid ? &own : &others);
+    }
+    return share_allows(own + 1, others, server->client_limit);
+}
+
+/* A connection that has said nothing gives way to a newer one of the same user. */
+static bool make_room(struct server *server, uint32_t uid)
+{
+    if (server_has_room(server, uid))
         return true;
-    if (!oldest_silent)
-        return false;
-    client_tend(oldest_silent, steady_time());
-    return oldest_silent->state == CLIENT_GONE;
+    for (size_t i = 0; i < server->connections.count; i++) {
+        struct connection *connection = server->connections.items[i];
+        if (connection->hello_due_at != NEVER && connection->opener.uid == uid) {
+            connection_demand_hello(connection);
+            return server_has_room(server, uid);
+        }
+    }
+    return false;
 }
 
 static bool accept_client(struct server *server)
@@ -103,9 +126,10 @@ static bool accept_client(struct server *server)
     if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer})) {
         close(socket);
     } else if (make_room(server, peer.uid)) {
-        struct client *client = client_new(server, socket, (struct peer){peer.pid, peer.uid});
-        ARRAY_PUSH(&server->clients, client);
-        client_read(client);
+        struct connection *connection =
+            connection_new(server, socket, (struct peer){peer.pid, peer.uid});
+        ARRAY_PUSH(&server->connections, connection);
+        connection_read(connection);
     } else {
         log_sparingly("sent away pid %d of uid %u: that user has its share of the %zu connections",
                       peer.pid, peer.uid, server->client_limit);
@@ -129,13 +153,13 @@ static void begin_to_stop(struct server *server)
     epoll_ctl(server->epoll, EPOLL_CTL_DEL, server->listener.socket, NULL);
     close(server->listener.socket);
     server->stop_by = steady_time() + DRAIN_PATIENCE;
-    for (size_t i = 0; i < server->clients.count; i++)
-        client_dismiss(server->clients.items[i]);
+    for (size_t i = 0; i < server->connections.count; i++)
+        connection_shut_down(server->connections.items[i]);
 }
 
 static void handle(struct server *server, uint64_t event)
 {
-    struct client *client = (struct client *)(uintptr_t)(event & ~(uint64_t)EVENT_PROCESS_ENDED);
+    void *address = (void *)(uintptr_t)(event & ~(uint64_t)EVENT_PROCESS_ENDED);
     if (event == EVENT_LISTENER)
         accept_clients(server, ACCEPTS_A_TURN);
     else if (event == EVENT_SIGNAL)
@@ -143,34 +167,63 @@ static void handle(struct server *server, uint64_t event)
     else if (event == EVENT_STORE)
         store_tend(server->store);
     else if (event & EVENT_PROCESS_ENDED)
-        client_dismiss(client);
+        connection_dismiss(address);
     else
-        client_read(client);
+        connection_read(address);
 }
 
-/* Clients are freed only here, when no event refers to them. */
-static void tend_clients(struct server *server)
+static void tend_connections(struct server *server, uint64_t now)
 {
-    uint64_t now = steady_time();
-    if (now < server->due_at)
-        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < server->connections.count; i++) {
+        if (server->connections.items[i]->hello_due_at <= now)
+            connection_demand_hello(server->connections.items[i]);
+    }
+    for (size_t i = 0; i < server->connections.count; i++) {
+        struct connection *connection = server->connections.items[i];
+        server_wake_by(server, connection->hello_due_at);
+        if (connection->socket < 0)
+            connection_free(connection);
+        else
+            server->connections.items[kept++] = connection;
+    }
+    server->connections.count = kept;
+}
+
+static void tend_clients(struct server *server, uint64_t now)
+{
+    size_t kept = 0;
     for (size_t i = 0; i < server->clients.count; i++) {
         struct client *client = server->clients.items[i];
         if (client->state != CLIENT_GONE && client->due_at <= now)
             client_tend(client, now);
     }
-    size_t kept = 0;
-    server->due_at = NEVER;
     for (size_t i = 0; i < server->clients.count; i++) {
         struct client *client = server->clients.items[i];
         if (client->state == CLIENT_GONE) {
             free(client);
         } else {
             server->clients.items[kept++] = client;
-            server->due_at = MIN(server->due_at, client->due_at);
+            server_wake_by(server, client->due_at);
         }
     }
     server->clients.count = kept;
+}
+
+/* Connections and clients are freed only here, when no event refers to them. */
+static void tend_all(struct server *server)
+{
+    uint64_t now = steady_time();
+    if (now < server->due_at && !server->stop_by)
+        return;
+    server->due_at = NEVER;
+    tend_connections(server, now);
+    tend_clients(server, now);
+}
+
+static bool is_drained(const struct server *server)
+{
+    return !server->connections.count && !server->clients.count;
 }
 
 static void take_turn(struct server *server)
@@ -183,9 +236,7 @@ static void take_turn(struct server *server)
     int count = epoll_wait(server->epoll, events, EVENTS_A_TURN, wait > INT_MAX ? -1 : (int)wait);
     for (int i = 0; i < count; i++)
         handle(server, events[i].data.u64);
-    if (server->stop_by)
-        server->due_at = 0;
-    tend_clients(server);
+    tend_all(server);
     if (steady_time() >= store_due)
         store_tend(server->store);
 }
@@ -198,6 +249,7 @@ bool server_run(struct server *server)
     server->started_at = steady_time();
     server->epoll = epoll_create1(EPOLL_CLOEXEC);
     server->signals = signalfd(-1, &signals, SFD_CLOEXEC);
+    message_ask_for_senders(server->listener.socket);
     watch(server, server->listener.socket, EVENT_LISTENER);
     watch(server, server->signals, EVENT_SIGNAL);
     if (server->store) {
@@ -205,15 +257,18 @@ bool server_run(struct server *server)
         watch(server, server->store->binaries.copier.results[0], EVENT_STORE);
     }
 
-    while (!server->stop_by || (server->clients.count && steady_time() < server->stop_by))
+    while (!server->stop_by || (!is_drained(server) && steady_time() < server->stop_by))
         take_turn(server);
 
     for (size_t i = 0; i < server->clients.count; i++) {
         client_close(server->clients.items[i]);
         free(server->clients.items[i]);
     }
-    if (server->clients.count)
+    for (size_t i = 0; i < server->connections.count; i++)
+        connection_free(server->connections.items[i]);
+    if (!is_drained(server))
         warnx("gave up on %zu clients that could not be drained in time", server->clients.count);
     free(server->clients.items);
-    return !server->clients.count;
+    free(server->connections.items);
+    return is_drained(server);
 }

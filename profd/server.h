@@ -7,6 +7,7 @@
 #include "profd/store.h"
 
 struct client;
+struct connection;
 
 struct server {
     struct collector collector;
@@ -16,12 +17,13 @@ struct server {
 
     int epoll;
     int signals;
-    ARRAY(struct client *) clients; /* oldest first */
+    ARRAY(struct connection *) connections; /* oldest first */
+    ARRAY(struct client *) clients;         /* oldest first */
     size_t client_limit;
-    uint64_t due_at;  /* no client is due before this steady time */
+    uint64_t due_at;  /* nothing is due before this steady time */
     uint64_t stop_by; /* 0 until told to stop */
     uint64_t started_at;
-    uint64_t connections;
+    uint64_t clients_so_far;
     uint64_t refused_connections;
 };
 
@@ -30,5 +32,14 @@ void server_block_signals(void);
 
 /* The caller sets the first four fields. False if some client could not be drained in time. */
 bool server_run(struct server *server);
+
+/* Has the loop deliver `event` whenever the descriptor is readable. */
+bool server_watch(const struct server *server, int descriptor, uint64_t event);
+
+/* Has the loop tend its connections and clients by this steady time. */
+void server_wake_by(struct server *server, uint64_t time);
+
+/* Whether the user may have one more client. */
+bool server_has_room(const struct server *server, uint32_t uid);
 
 #endif

@@ -15,6 +15,9 @@ const char *session_open(struct session *session, struct collector *collector, s
     if (!record_next(&payload, &process) || !hello->header.stream || hello->descriptor_count > 1)
         return "its hello is malformed";
 
+    uint64_t origin = cursor_fixed(&payload, sizeof origin);
+    session->cpu_clock_origin = payload.failed ? NO_CPU_CLOCK_ORIGIN : origin;
+
     int memfd = hello->descriptor_count ? hello->descriptors[0] : -1;
     const char *refusal = rings_open(&session->rings, geometry, memfd);
     if (refusal)
@@ -26,14 +29,9 @@ const char *session_open(struct session *session, struct collector *collector, s
     return NULL;
 }
 
-const char *session_take(struct session *session, const struct message *message)
+void session_take(struct session *session, const struct message *message)
 {
     struct stream *stream = &session->stream;
-    if (message->header.stream != session->claimed_id)
-        return "it sent a block of another stream";
-    if (message->header.type == BLOCK_HELLO)
-        return "it said hello twice";
-
     /* A program that overwrote its ring by mistake still has good samples to come. */
     bool whole = true;
     if (message->header.type == BLOCK_RAW)
@@ -45,7 +43,6 @@ const char *session_take(struct session *session, const struct message *message)
         log_sparingly("pid %u of uid %u sent a malformed block", stream->peer.pid,
                       stream->peer.uid);
     }
-    return NULL;
 }
 
 void session_commit(struct session *session)

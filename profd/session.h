@@ -1,4 +1,4 @@
-/* One connection of one process, from its hello on. It takes messages, and knows no event loop. */
+/* The messages and rings of one stream, from a hello on. It knows no socket and no event loop. */
 #ifndef PROFD_SESSION_H
 #define PROFD_SESSION_H
 
@@ -7,6 +7,7 @@
 
 struct session {
     uint64_t claimed_id;
+    uint64_t cpu_clock_origin;
     struct stream stream;
     struct rings rings;
 };
@@ -15,8 +16,8 @@ struct session {
 const char *session_open(struct session *session, struct collector *collector, struct peer peer,
                          struct message *hello);
 
-/* Takes a later message. Gives the reason if the client should be sent away. */
-const char *session_take(struct session *session, const struct message *message);
+/* Takes a later message of the stream. */
+void session_take(struct session *session, const struct message *message);
 
 /* Writes all that has been taken, and lets the client know. */
 void session_commit(struct session *session);

@@ -89,7 +89,7 @@ static json_t *describe(const struct server *server)
     set_text(object, "socket", server->listener.address.sun_path);
     set_count(object, "uptime_seconds",
               (steady_time() - server->started_at) / MICROSECONDS_PER_SECOND);
-    set_count(object, "connections", server->connections);
+    set_count(object, "connections", server->clients_so_far);
     set_count(object, "refused_connections", server->refused_connections);
     set_count(object, "connection_limit", server->client_limit);
     set_count(object, "samples", totals->stored_samples);

@@ -8,7 +8,8 @@
 
 #define BLOCK_SPAN MICROSECONDS_PER_SECOND
 /* Each cut writes definitions again, so a message must not be able to ask for many. */
-#define CUTS_A_MESSAGE_MAX 32
+#define CUTS_A_MESSAGE_MAX     32
+#define REPEATED_OBSTACLES_MAX 32
 /* Of all packs together. Past it, blocks are written as they come, and so compress less. */
 #define PENDING_WEIGHT_MAX (24u << 20)
 
@@ -34,23 +35,67 @@ void stream_flush(struct stream *stream)
     pack_free(&stream->pack);
 }
 
+static void pack_obstacle(struct pack *pack, const struct obstacle_record *obstacle)
+{
+    uint8_t buffer[4 * VARINT_SIZE_MAX];
+    struct writer writer = writer_over(buffer, sizeof buffer);
+    record_put_obstacle(&writer, obstacle);
+    pack_add_record(pack, writer_bytes(&writer));
+}
+
+/* Every block repeats what is known of the process, since it may be the only one that is read. */
+static void begin_block(struct stream *stream)
+{
+    if (stream->pack.weight)
+        return;
+    pack_add_record(&stream->pack, bytes_of(stream->process.items, stream->process.count));
+    for (size_t i = 0; i < stream->obstacles.count; i++)
+        pack_obstacle(&stream->pack, &stream->obstacles.items[i]);
+    stream->collector->pending_weight += stream->pack.weight;
+}
+
 static void add_record(struct stream *stream, struct bytes record)
 {
+    begin_block(stream);
     size_t before = stream->pack.weight;
-    if (!before)
-        pack_add_record(&stream->pack, bytes_of(stream->process.items, stream->process.count));
     pack_add_record(&stream->pack, record);
     stream->collector->pending_weight += stream->pack.weight - before;
 }
 
 static void add_sample(struct stream *stream, uint16_t ring, const struct sample *sample)
 {
-    if (!stream->pack.weight)
-        add_record(stream, bytes_of(stream->process.items, stream->process.count));
+    begin_block(stream);
     size_t before = stream->pack.weight;
     pack_add_sample(&stream->pack, ring, sample);
     stream->collector->pending_weight += stream->pack.weight - before;
     stream->samples++;
+    if (sample->metric == METRIC_TIME && !(sample->flags & SAMPLE_OFF_CPU) &&
+        sample->time > stream->reported.time)
+        stream->reported.charged_nanoseconds += sample->value;
+}
+
+static bool take_obstacle(struct stream *stream, const struct record *record)
+{
+    struct obstacle_record obstacle;
+    if (!record_get_obstacle(record, &obstacle))
+        return false;
+    for (size_t i = 0; i < stream->obstacles.count; i++) {
+        if (stream->obstacles.items[i].kind == obstacle.kind)
+            return true;
+    }
+    add_record(stream, record->whole);
+    if (stream->obstacles.count < REPEATED_OBSTACLES_MAX)
+        ARRAY_PUSH(&stream->obstacles, obstacle);
+    return true;
+}
+
+bool stream_is_dormant(const struct stream *stream)
+{
+    for (size_t i = 0; i < stream->obstacles.count; i++) {
+        if (obstacle_ends_sampling(stream->obstacles.items[i].kind))
+            return true;
+    }
+    return false;
 }
 
 static bool take_process(struct stream *stream, const struct record *record)
@@ -100,6 +145,30 @@ void stream_take_tally(struct stream *stream, const struct tally_record *tally)
     add_tally(stream);
 }
 
+static void take_sent_tally(struct stream *stream, const struct tally_record *tally)
+{
+    const uint64_t *counters = tally->counters;
+    if (counters[COUNTER_CPU_NANOSECONDS] > stream->reported.cpu_nanoseconds)
+        stream->reported = (struct cpu_report){tally->time, counters[COUNTER_CPU_NANOSECONDS],
+                                               counters[COUNTER_CHARGED_NANOSECONDS]};
+    stream_take_tally(stream, tally);
+}
+
+bool stream_take_cpu_time(struct stream *stream, uint64_t cpu_time, uint64_t tolerance)
+{
+    const uint64_t *known = stream->tally.counters;
+    uint64_t charged =
+        MAX(stream->reported.charged_nanoseconds, known[COUNTER_CHARGED_NANOSECONDS]);
+    uint64_t newly_charged = charged - known[COUNTER_CHARGED_NANOSECONDS];
+    if (cpu_time <= known[COUNTER_CPU_NANOSECONDS] + newly_charged + tolerance)
+        return false;
+    struct tally_record tally = {.time = wall_time()};
+    tally.counters[COUNTER_CPU_NANOSECONDS] = cpu_time;
+    tally.counters[COUNTER_CHARGED_NANOSECONDS] = charged;
+    stream_take_tally(stream, &tally);
+    return true;
+}
+
 /* A type that this release does not know is kept, for a reader that does. */
 static bool well_formed(const struct record *record)
 {
@@ -114,8 +183,6 @@ static bool well_formed(const struct record *record)
         return record_get_code(record, &(struct code_record){0});
     case RECORD_NOTE:
         return record_get_note(record, &(struct note_record){0});
-    case RECORD_OBSTACLE:
-        return record_get_obstacle(record, &(struct obstacle_record){0});
     case RECORD_GAP:
         return false; /* only profd knows what it could not store */
     case RECORD_TALLY:
@@ -130,6 +197,8 @@ static bool take_record(struct stream *stream, const struct record *record)
 {
     if (record->type == RECORD_PROCESS)
         return take_process(stream, record);
+    if (record->type == RECORD_OBSTACLE)
+        return take_obstacle(stream, record);
     if (!well_formed(record))
         return false;
     if (record->type != RECORD_PADDING)
@@ -151,7 +220,7 @@ bool stream_take_loose(struct stream *stream, struct bytes records)
         if (pack_full(&stream->pack))
             stream_flush(stream);
         if (record.type == RECORD_TALLY && record_get_tally(&record, &tally))
-            stream_take_tally(stream, &tally);
+            take_sent_tally(stream, &tally);
         else if (!take_record(stream, &record))
             cursor_fail(&cursor);
     }
@@ -250,6 +319,7 @@ void stream_close(struct stream *stream)
     stream_flush(stream);
     leave_numbering(stream);
     free(stream->process.items);
+    free(stream->obstacles.items);
 }
 
 struct process_record stream_process(const struct stream *stream)

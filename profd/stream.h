@@ -3,14 +3,9 @@
 #define PROFD_STREAM_H
 
 #include "profd/collector.h"
+#include "profd/message.h"
 
 #define PROCESS_TEXT_MAX 255 /* bytes of a name, service, host or runtime */
-
-/* As the kernel has it. `pid` is 0 for a process outside profd's pid namespace. */
-struct peer {
-    uint32_t pid;
-    uint32_t uid;
-};
 
 /* Two connections of one process can overlap, and must number their blocks as one. */
 struct numbering {
@@ -18,13 +13,22 @@ struct numbering {
     unsigned users;
 };
 
+/* The client's own last account of its CPU time. */
+struct cpu_report {
+    uint64_t time;
+    uint64_t cpu_nanoseconds;
+    uint64_t charged_nanoseconds; /* with the samples that it has taken since */
+};
+
 struct stream {
     struct collector *collector;
     struct peer peer;
     uint64_t id; /* as it is stored */
     struct numbering *numbering;
-    ARRAY(uint8_t) process; /* the latest process record */
+    ARRAY(uint8_t) process;                  /* the latest process record */
+    ARRAY(struct obstacle_record) obstacles; /* the first of each kind */
     struct tally_record tally;
+    struct cpu_report reported;
     struct pack pack;
     uint64_t samples;
 };
@@ -52,6 +56,15 @@ struct batches_taken stream_take_batches(struct stream *stream, uint16_t ring, s
 bool stream_take_loose(struct stream *stream, struct bytes records);
 
 void stream_take_tally(struct stream *stream, const struct tally_record *tally);
+
+/*
+ * Puts a reading of the process's CPU time in the tally, if the time that no sample accounts for
+ * has grown by more than `tolerance`. Both are in nanoseconds. True if it did.
+ */
+bool stream_take_cpu_time(struct stream *stream, uint64_t cpu_time, uint64_t tolerance);
+
+/* Whether libprof has said that it will take no more samples. */
+bool stream_is_dormant(const struct stream *stream);
 
 void stream_flush(struct stream *stream);
 

@@ -25,8 +25,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     while (input.left) {
         message = next_message(&input);
-        if (message.payload.size > BLOCK_MESSAGE_MAX || session_take(&session, &message))
+        if (message.payload.size > BLOCK_MESSAGE_MAX)
             break;
+        session_take(&session, &message);
     }
     checked_close(&session);
     return 0;

@@ -23,6 +23,8 @@ FIELDS = {
     5: "module id address size link_address file_size file_modified $build_id $path",
     6: "code id address size line $name $module $file $lines",
     9: "note time $text",
+    10: "obstacle time kind error",
+    11: "gap time ring first_ordinal count",
 }
 
 Block = namedtuple("Block", "type stream sequence records samples")

@@ -121,10 +121,11 @@ class Client:
         if self.connection:
             self.connection.close()
 
-    def hello(self, daemon, seals=SEALS):
+    def hello(self, daemon, seals=SEALS, connection=None, cpu_clock_origin=None):
         fcntl.fcntl(self.memfd, fcntl.F_ADD_SEALS, seals)
-        self.connection = connect(daemon)
-        self.send(HELLO, struct.pack("<II", *self.geometry) + self.process, [self.memfd])
+        self.connection = connection or connect(daemon)
+        origin = b"" if cpu_clock_origin is None else struct.pack("<Q", cpu_clock_origin)
+        self.send(HELLO, struct.pack("<II", *self.geometry) + self.process + origin, [self.memfd])
         return self
 
     def send(self, kind, payload, descriptors=(), sequence=0):

@@ -1,0 +1,207 @@
+#include "profd/connection.h"
+
+#include "profd/client.h"
+#include "profd/clock.h"
+#include "profd/log.h"
+#include "profd/status.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define HELLO_PATIENCE  (10 * MICROSECONDS_PER_SECOND)
+#define MESSAGES_A_TURN 16
+
+static void release_client(struct connection *connection, size_t index)
+{
+    struct client *client = connection->clients.items[index];
+    connection->clients.items[index] = connection->clients.items[--connection->clients.count];
+    client_leave(client);
+}
+
+static void close_connection(struct connection *connection)
+{
+    close(connection->socket);
+    connection->socket = -1;
+    while (connection->clients.count)
+        release_client(connection, 0);
+    connection->hello_due_at = NEVER;
+    server_wake_by(connection->server, next_tick(steady_time()));
+}
+
+struct connection *connection_new(struct server *server, int socket, struct peer opener)
+{
+    struct connection *connection = allocated(malloc(sizeof *connection));
+    *connection = (struct connection){
+        .server = server,
+        .socket = socket,
+        .opener = opener,
+        .hello_due_at = next_tick(steady_time() + HELLO_PATIENCE),
+    };
+    server_wake_by(server, connection->hello_due_at);
+    message_ask_for_senders(socket);
+    if (!server_watch(server, socket, (uintptr_t)connection))
+        close_connection(connection);
+    return connection;
+}
+
+void connection_free(struct connection *connection)
+{
+    if (connection->socket >= 0)
+        close(connection->socket);
+    free(connection->clients.items);
+    free(connection);
+}
+
+void connection_shut_down(const struct connection *connection)
+{
+    if (connection->socket >= 0)
+        shutdown(connection->socket, SHUT_RD);
+}
+
+static void release_dismissed_clients(struct connection *connection)
+{
+    for (size_t i = connection->clients.count; i--;) {
+        if (connection->clients.items[i]->last_byte <= connection->bytes_read)
+            release_client(connection, i);
+    }
+}
+
+void connection_dismiss(struct client *client)
+{
+    struct connection *connection = client->connection;
+    client_unwatch(client);
+    if (!connection || client->last_byte != NEVER)
+        return;
+    client->last_byte = connection->bytes_read + message_bytes_waiting(connection->socket);
+    release_dismissed_clients(connection);
+}
+
+/* Once a client has said hello the socket stays open, since other processes may depend on it. */
+static void refuse(struct connection *connection, struct peer sender, const char *reason)
+{
+    log_sparingly("sent away pid %u of uid %u: %s", sender.pid, sender.uid, reason);
+    connection->server->refused_connections++;
+    if (connection->hello_due_at != NEVER)
+        close_connection(connection);
+}
+
+/* A process cannot write to another's stream, though both hold the socket. */
+static size_t find_client(const struct connection *connection, const struct message *message)
+{
+    size_t i = 0;
+    for (; i < connection->clients.count; i++) {
+        const struct session *session = &connection->clients.items[i]->session;
+        if (session->claimed_id == message->header.stream &&
+            (session->stream.peer.pid == message->sender.pid || !message->sender.pid))
+            break;
+    }
+    return i;
+}
+
+/* A stream says hello again when it has a new connection or new shared memory. */
+static void continue_earlier_client(struct client *client)
+{
+    const struct server *server = client->server;
+    struct stream *stream = &client->session.stream;
+    struct client *earlier = NULL;
+    for (size_t i = 0; i < server->clients.count; i++) {
+        struct client *other = server->clients.items[i];
+        if (other->state == CLIENT_GONE || other == client)
+            continue;
+        /* After an exec, the process's CPU time is the new stream's. */
+        if (other->session.stream.peer.pid == stream->peer.pid)
+            cpu_watch_stop(&other->cpu_watch);
+        if (other->session.stream.id == stream->id)
+            earlier = other;
+    }
+    if (earlier) {
+        stream_continue(stream, &earlier->session.stream);
+        connection_dismiss(earlier);
+    }
+}
+
+static void take_hello(struct connection *connection, struct message *hello)
+{
+    struct server *server = connection->server;
+    bool is_first = connection->hello_due_at != NEVER;
+    /* A message bears its sender's real uid, and only a connection the effective one. */
+    bool is_from_opener = hello->sender.pid == connection->opener.pid || !hello->sender.pid;
+    struct peer peer = is_first && is_from_opener ? connection->opener : hello->sender;
+    size_t earlier = find_client(connection, hello);
+    if (earlier < connection->clients.count)
+        peer = connection->clients.items[earlier]->session.stream.peer;
+
+    /* A connection was given room for one client. */
+    const char *refusal = "that user has its share of the connections";
+    struct client *client = NULL;
+    if (!connection->clients.count || server_has_room(server, peer.uid))
+        client = client_new(connection, peer, hello, &refusal);
+    if (!client) {
+        refuse(connection, peer, refusal);
+        return;
+    }
+    connection->hello_due_at = NEVER;
+    ARRAY_PUSH(&server->clients, client);
+    struct client *replaced =
+        earlier < connection->clients.count ? connection->clients.items[earlier] : NULL;
+    if (replaced)
+        replaced->last_byte = connection->bytes_read;
+    ARRAY_PUSH(&connection->clients, client);
+    continue_earlier_client(client);
+    if (!client_watch(client))
+        connection_dismiss(client);
+}
+
+static void take_stray(struct connection *connection, struct peer sender, const char *what)
+{
+    if (connection->hello_due_at != NEVER) {
+        refuse(connection, connection->opener, what);
+        return;
+    }
+    connection->server->collector.totals.malformed_blocks++;
+    log_sparingly("ignored a message of pid %u of uid %u: %s", sender.pid, sender.uid, what);
+}
+
+static void take_message(struct connection *connection, struct message *message)
+{
+    size_t index = find_client(connection, message);
+    if (message->header.type == BLOCK_HELLO) {
+        take_hello(connection, message);
+    } else if (index < connection->clients.count) {
+        client_take(connection->clients.items[index], message);
+    } else if (message->header.type == BLOCK_QUERY && connection->hello_due_at != NEVER) {
+        status_answer(connection->server, connection->socket);
+        close_connection(connection);
+    } else {
+        take_stray(connection, message->sender, "it did not begin with a hello");
+    }
+}
+
+void connection_read(struct connection *connection)
+{
+    for (int turn = 0; turn < MESSAGES_A_TURN && connection->socket >= 0; turn++) {
+        struct message message;
+        enum reception reception = message_receive(connection->socket, &message);
+        if (reception == RECEIVED_NOTHING)
+            return;
+        connection->bytes_read += message.size;
+        if (reception == RECEIVED_MESSAGE)
+            take_message(connection, &message);
+        else if (reception == RECEIVED_END)
+            close_connection(connection);
+        else
+            take_stray(connection, message.sender,
+                       "it sent something that is not a block of this version");
+        message_release(&message);
+        release_dismissed_clients(connection);
+    }
+}
+
+void connection_demand_hello(struct connection *connection)
+{
+    /* It may be profd that was stopped for all that time. */
+    connection_read(connection);
+    if (connection->hello_due_at != NEVER)
+        refuse(connection, connection->opener, "it said nothing");
+}
