@@ -19,6 +19,9 @@ enum block_type {
     BLOCK_HELLO = 16,
     BLOCK_BINARIES = 17,
     BLOCK_QUERY = 18,
+    BLOCK_GOODBYE = 19,
+    BLOCK_CONTROL = 20,
+    BLOCK_PERF_MAP = 21,
 };
 
 struct block_header {

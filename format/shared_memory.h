@@ -9,9 +9,12 @@
  *   BLOCK_RAW       one or more batches of a ring.
  *   BLOCK_LOOSE     tallies, obstacles and notes.
  *   BLOCK_BINARIES  module records, and for each a read-only descriptor of its file, in order.
+ *   BLOCK_GOODBYE   closes a stream, as the end of its process or of its connection also does.
  *
  * A forked child may go on using its parent's socket, so one connection can carry many streams.
  * The kernel names each message's sender, and a stream belongs to the process that opened it.
+ * The one exception is the parent of a `profd --output`, which is `prof record`. It samples other
+ * processes from outside, so its process records are believed.
  *
  * A ring holds *batches*. A batch opens with a process record and defines all that its samples
  * refer to, so it can be read alone. No batch and no record crosses the end of the ring: a

@@ -36,8 +36,10 @@ struct connection *connection_new(struct server *server, int socket, struct peer
         .server = server,
         .socket = socket,
         .opener = opener,
-        .hello_due_at = next_tick(steady_time() + HELLO_PATIENCE),
+        .is_recorder = opener.pid && opener.pid == server->recorder_pid,
     };
+    connection->hello_due_at =
+        connection->is_recorder ? NEVER : next_tick(steady_time() + HELLO_PATIENCE);
     server_wake_by(server, connection->hello_due_at);
     message_ask_for_senders(socket);
     if (!server_watch(server, socket, (uintptr_t)connection))
@@ -87,16 +89,17 @@ static void refuse(struct connection *connection, struct peer sender, const char
 }
 
 /* A process cannot write to another's stream, though both hold the socket. */
-static size_t find_client(const struct connection *connection, const struct message *message)
+static struct client *find_client(const struct connection *connection,
+                                  const struct message *message)
 {
-    size_t i = 0;
-    for (; i < connection->clients.count; i++) {
+    uint32_t sender = connection->is_recorder ? 0 : message->sender.pid;
+    for (size_t i = 0; i < connection->clients.count; i++) {
         const struct session *session = &connection->clients.items[i]->session;
         if (session->claimed_id == message->header.stream &&
-            (session->stream.peer.pid == message->sender.pid || !message->sender.pid))
-            break;
+            (session->stream.peer.pid == sender || !sender))
+            return connection->clients.items[i];
     }
-    return i;
+    return NULL;
 }
 
 /* A stream says hello again when it has a new connection or new shared memory. */
@@ -121,35 +124,39 @@ static void continue_earlier_client(struct client *client)
     }
 }
 
-static void take_hello(struct connection *connection, struct message *hello)
+/* Which process a hello opens a stream for. */
+static struct peer identify(const struct connection *connection, const struct message *hello)
+{
+    if (connection->is_recorder)
+        return session_claimed_peer(hello);
+    /* A message bears its sender's real uid, and only a connection the effective one. */
+    bool is_first = connection->hello_due_at != NEVER;
+    bool is_from_opener = hello->sender.pid == connection->opener.pid || !hello->sender.pid;
+    return is_first && is_from_opener ? connection->opener : hello->sender;
+}
+
+/* `replaced` is the stream's client so far on this connection, or NULL. */
+static void take_hello(struct connection *connection, struct message *hello,
+                       struct client *replaced)
 {
     struct server *server = connection->server;
-    bool is_first = connection->hello_due_at != NEVER;
-    /* A message bears its sender's real uid, and only a connection the effective one. */
-    bool is_from_opener = hello->sender.pid == connection->opener.pid || !hello->sender.pid;
-    struct peer peer = is_first && is_from_opener ? connection->opener : hello->sender;
-    size_t earlier = find_client(connection, hello);
-    if (earlier < connection->clients.count)
-        peer = connection->clients.items[earlier]->session.stream.peer;
-
+    struct peer peer = replaced ? replaced->session.stream.peer : identify(connection, hello);
     /* A connection was given room for one client. */
+    bool has_room = !connection->clients.count || replaced || connection->is_recorder ||
+                    server_has_room(server, peer.uid);
     const char *refusal = "that user has its share of the connections";
-    struct client *client = NULL;
-    if (!connection->clients.count || server_has_room(server, peer.uid))
-        client = client_new(connection, peer, hello, &refusal);
+    struct client *client = has_room ? client_new(connection, peer, hello, &refusal) : NULL;
     if (!client) {
         refuse(connection, peer, refusal);
         return;
     }
     connection->hello_due_at = NEVER;
     ARRAY_PUSH(&server->clients, client);
-    struct client *replaced =
-        earlier < connection->clients.count ? connection->clients.items[earlier] : NULL;
+    ARRAY_PUSH(&connection->clients, client);
     if (replaced)
         replaced->last_byte = connection->bytes_read;
-    ARRAY_PUSH(&connection->clients, client);
     continue_earlier_client(client);
-    if (!client_watch(client))
+    if (!connection->is_recorder && !client_watch(client))
         connection_dismiss(client);
 }
 
@@ -165,12 +172,14 @@ static void take_stray(struct connection *connection, struct peer sender, const 
 
 static void take_message(struct connection *connection, struct message *message)
 {
-    size_t index = find_client(connection, message);
+    struct client *client = find_client(connection, message);
     if (message->header.type == BLOCK_HELLO) {
-        take_hello(connection, message);
-    } else if (index < connection->clients.count) {
-        client_take(connection->clients.items[index], message);
-    } else if (message->header.type == BLOCK_QUERY && connection->hello_due_at != NEVER) {
+        take_hello(connection, message, client);
+    } else if (client && message->header.type == BLOCK_GOODBYE) {
+        client->last_byte = connection->bytes_read;
+    } else if (client) {
+        client_take(client, message);
+    } else if (message->header.type == BLOCK_QUERY && !connection->clients.count) {
         status_answer(connection->server, connection->socket);
         close_connection(connection);
     } else {

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static int append_to_file(void *file, const struct block_header *header, struct bytes payload)
 {
@@ -31,6 +32,7 @@ int main(int argc, char **argv)
     struct options options = options_parse(argc, argv);
     server_block_signals();
     server.verbose = options.verbose;
+    server.recorder_pid = options.output ? getppid() : 0;
     server.store = options.store ? &store : NULL;
     server.collector =
         collector_new(options.store ? store_open(&store, &options) : open_file(options.output));

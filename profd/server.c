@@ -93,7 +93,8 @@ bool server_has_room(const struct server *server, uint32_t uid)
     }
     for (size_t i = 0; i < server->clients.count; i++) {
         const struct client *client = server->clients.items[i];
-        if (client->state != CLIENT_GONE)
+        if (client->state != CLIENT_GONE &&
+            !(client->connection && client->connection->is_recorder))
             ++*(client->session.stream.peer.uid == uid ? &own : &others);
     }
     return share_allows(own + 1, others, server->client_limit);

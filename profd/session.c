@@ -29,6 +29,17 @@ const char *session_open(struct session *session, struct collector *collector, s
     return NULL;
 }
 
+struct peer session_claimed_peer(const struct message *hello)
+{
+    struct cursor payload = cursor_over(hello->payload);
+    cursor_take(&payload, sizeof(struct hello));
+    struct record record;
+    struct process_record process = {0};
+    if (record_next(&payload, &record))
+        record_get_process(&record, &process);
+    return (struct peer){process.pid, process.uid};
+}
+
 void session_take(struct session *session, const struct message *message)
 {
     struct stream *stream = &session->stream;

@@ -16,6 +16,9 @@ struct session {
 const char *session_open(struct session *session, struct collector *collector, struct peer peer,
                          struct message *hello);
 
+/* The process that a hello says it is from, which need not be true. */
+struct peer session_claimed_peer(const struct message *hello);
+
 /* Takes a later message of the stream. */
 void session_take(struct session *session, const struct message *message);
 

@@ -9,8 +9,8 @@ import traceback
 
 import pytest
 from format_reader import read_blocks, records_of
-from harness import WATCHDOG_SECONDS, wait_until
-from service import BINARIES, LOOSE, Client, now, profd, stored_samples
+from harness import PROFD, WATCHDOG_SECONDS, started, wait_until
+from service import BINARIES, GOODBYE, HELLO, LOOSE, Client, Profd, connect, now, profd, stored_samples
 from synthetic import MILLISECOND, record
 
 CPU, CHARGED, STARTUP = 5, 6, 7
@@ -120,6 +120,30 @@ def test_a_stream_may_say_hello_again_on_the_same_connection(folder):
         blocks = daemon.stop()
     assert stored_samples(blocks) == client.samples
     assert [block.sequence for block in blocks] == list(range(len(blocks)))
+
+
+def test_only_the_parent_of_a_private_profd_speaks_for_other_processes(folder):
+    def speak_for(*pids):
+        with connect(daemon) as connection:
+            for pid in pids:
+                with Client(pid=pid, uid=7, stream=pid) as client:
+                    client.connection = connection.dup()
+                    client.send(HELLO, bytes(8) + client.process)
+                    client.send_batch(client.batch(2))
+                    if pid % 2:
+                        client.send(GOODBYE, b"")
+            wait_until(lambda: len(daemon.status()["clients"]) == len(pids) // 2)
+
+    daemon, pids = Profd(folder), range(5_000_000, 5_000_100)
+    command = ("prlimit", "--nofile=100", PROFD, "--socket", daemon.socket, "--output", "out")
+    with started(*command, cwd=folder) as daemon.process:
+        wait_until(daemon.listens)
+        speak_for(*pids)
+        with worker(lambda: speak_for(1)) as (other, _):
+            daemon.process.terminate()
+            daemon.process.wait()
+    expected = {(pid, 7): 2 for pid in pids} | {(other, os.getuid()): 2}
+    assert samples_by_process(read_blocks(folder / "out")) == expected
 
 
 def test_every_block_repeats_the_obstacles(folder):

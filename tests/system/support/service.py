@@ -14,7 +14,7 @@ import format_reader
 from harness import LIBPROF, PROF, PROFD, WATCHDOG_SECONDS, run, started, wait_until
 from synthetic import MILLISECOND, block, record
 
-RAW, LOOSE, HELLO, BINARIES = 1, 3, 16, 17
+RAW, LOOSE, HELLO, BINARIES, GOODBYE, CONTROL, PERF_MAP = 1, 3, 16, 17, 19, 20, 21
 SEALS = fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW
 HEADER_SIZE, CONTROL_SIZE, STORED = 4096, 128, 64
 _streams = itertools.count(1)
