@@ -2,6 +2,7 @@
 #ifndef COMMON_BYTES_H
 #define COMMON_BYTES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,13 @@ struct bytes {
 static inline struct bytes bytes_of(const void *data, size_t size)
 {
     return (struct bytes){data, size};
+}
+
+/* A part of `whole`; empty unless all of that part lies inside. */
+static inline struct bytes bytes_within(struct bytes whole, uint64_t offset, uint64_t size)
+{
+    bool inside = offset < whole.size && size <= whole.size - offset;
+    return inside ? bytes_of(whole.data + offset, size) : bytes_of(NULL, 0);
 }
 
 /* NULL counts as empty. Text longer than `limit` is cut. */

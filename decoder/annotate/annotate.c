@@ -93,7 +93,7 @@ static void list_runtime_code(struct listing *listing, bool instructions)
     if (!source_listing_has_lines(listing))
         REMARK("the runtime gave no source lines for this; with Mono, compile with -debug and run "
                "with 'mono --debug'");
-    else if (lines->count == 1 && lines->items->place.line == listing->function->line)
+    else if (lines->count == 1 && lines->items->key.line == listing->function->line)
         REMARK("all is on the function's first line, which may be the only one that the runtime "
                "gave: a perf map has no others");
     source_listing_print(listing);

@@ -1,6 +1,6 @@
 #include "decoder/annotate/asm_listing.h"
 
-#include "decoder/symbols/text.h"
+#include "decoder/text/formatted.h"
 #include "decoder/text/text.h"
 
 #include <inttypes.h>
@@ -49,7 +49,7 @@ static void add_row(void *context, const struct instruction *instruction)
     const tally_rows *costs = &piece->listing->tally.addresses;
     for (; piece->next_cost < costs->count; piece->next_cost++) {
         const struct tally_row *cost = &costs->items[piece->next_cost];
-        if (cost->place.address > instruction->address + (instruction->size - 1))
+        if (cost->key.address > instruction->address + (instruction->size - 1))
             break;
         row.cost.self += cost->cost.self;
         row.cost.total += cost->cost.total;
@@ -145,7 +145,7 @@ void asm_listing_print(struct listing *listing)
 {
     for (size_t next = 0; next < listing->tally.addresses.count;) {
         struct piece piece = {.listing = listing, .next_cost = next};
-        uint64_t address = listing->tally.addresses.items[next].place.address;
+        uint64_t address = listing->tally.addresses.items[next].key.address;
         binary_resolve(listing->binary, &address, 1, SYMBOLS_FUNCTIONS, note_extent, &piece);
         binary_disassemble(listing->binary, piece.start, piece.size, add_row, &piece);
         if (piece.next_cost == next)

@@ -1,6 +1,6 @@
 #include "decoder/annotate/listing.h"
 
-#include "decoder/symbols/text.h"
+#include "decoder/text/formatted.h"
 #include "decoder/text/text.h"
 
 #define COST_COLUMNS     "%9s %9s %6s "

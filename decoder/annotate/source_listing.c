@@ -1,6 +1,6 @@
 #include "decoder/annotate/source_listing.h"
 
-#include "decoder/symbols/text.h"
+#include "decoder/text/formatted.h"
 #include "decoder/text/text.h"
 
 #define DETAIL_SHARE_MIN 0.01
@@ -17,7 +17,7 @@ struct run {
 
 static bool has_line(const struct tally_row *row)
 {
-    return row->place.line && *row->place.file;
+    return row->key.line && *row->key.file;
 }
 
 bool source_listing_has_lines(const struct listing *listing)
@@ -29,9 +29,9 @@ bool source_listing_has_lines(const struct listing *listing)
     return false;
 }
 
-static char *describe_call(const struct listing *listing, const struct place *call)
+static char *describe_call(const struct listing *listing, const struct tally_key *call)
 {
-    const char *mark = call->kind == PLACE_INLINED_CALL ? INLINED_MARK : "";
+    const char *mark = call->kind == TALLY_INLINED_CALL ? INLINED_MARK : "";
     size_t columns = listing_text_columns(CALL_LABEL);
     char *name = text_fit_function(listing->profile->functions.items[call->function].name,
                                    columns == TEXT_UNLIMITED ? columns : columns - strlen(mark));
@@ -46,15 +46,14 @@ static void print_details(struct listing *listing, uint32_t parent)
         const struct tally_row *row = &listing->tally.details.items[i];
         if (row->cost.total < DETAIL_SHARE_MIN * listing->tally.total.value)
             break;
-        if (row->place.parent != parent)
+        if (row->key.parent != parent)
             continue;
-        if (row->place.kind != PLACE_INLINED_LINE) {
-            listing_print_aside(listing, row->cost, CALL_LABEL,
-                                describe_call(listing, &row->place));
+        if (row->key.kind != TALLY_INLINED_LINE) {
+            listing_print_aside(listing, row->cost, CALL_LABEL, describe_call(listing, &row->key));
             print_details(listing, row->id);
-        } else if (row->place.line) {
+        } else if (row->key.line) {
             listing_print_aside(listing, row->cost, INLINED_LINE_LABEL,
-                                listing_quote_line(listing, row->place.file, row->place.line));
+                                listing_quote_line(listing, row->key.file, row->key.line));
         }
     }
 }
@@ -93,7 +92,7 @@ static void print_between(const struct listing *listing, const struct source *so
 
 /* From the function's first line, where that is in this file. */
 static void print_opening(const struct listing *listing, const struct source *source,
-                          const struct place *first)
+                          const struct tally_key *first)
 {
     const struct profile_function *function = listing->function;
     if (function->file == first->file && function->line && function->line <= first->line) {
@@ -117,17 +116,17 @@ static void print_heading(const struct source *source)
 
 static void print_file(struct listing *listing, struct run run)
 {
-    const struct source *source = sources_get(&listing->sources, run.rows->place.file);
+    const struct source *source = sources_get(&listing->sources, run.rows->key.file);
     print_heading(source);
-    print_opening(listing, source, &run.rows->place);
+    print_opening(listing, source, &run.rows->key);
     for (size_t i = 0; i < run.count; i++) {
         const struct tally_row *row = &run.rows[i];
-        uint64_t line = row->place.line;
+        uint64_t line = row->key.line;
         const char *absent = source->error ? "" : "(past the end of the file, which has changed)";
         print_line(listing, line, row->cost, source_text_line(&source->text, line) ?: absent);
         print_details(listing, row->id);
         if (i + 1 < run.count)
-            print_between(listing, source, line + 1, row[1].place.line);
+            print_between(listing, source, line + 1, row[1].key.line);
         else
             print_plain_lines(listing, source, line + 1, line + 1 + listing->context);
     }
@@ -138,9 +137,9 @@ static void print_files(struct listing *listing, bool own_file)
     const tally_rows *lines = &listing->tally.lines;
     for (size_t i = 0; i < lines->count;) {
         struct run run = {&lines->items[i], 1};
-        const char *file = run.rows->place.file;
+        const char *file = run.rows->key.file;
         if (has_line(run.rows) && (file == listing->function->file) == own_file) {
-            while (i + run.count < lines->count && run.rows[run.count].place.file == file)
+            while (i + run.count < lines->count && run.rows[run.count].key.file == file)
                 run.count++;
             print_file(listing, run);
         }

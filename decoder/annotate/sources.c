@@ -1,7 +1,7 @@
 #include "decoder/annotate/sources.h"
 
 #include "decoder/symbols/regular_file.h"
-#include "decoder/symbols/text.h"
+#include "decoder/text/formatted.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -6,18 +6,18 @@ struct counting {
     const struct profile *profile;
     uint32_t function;
     uint32_t module;
-    struct intern_table places;
+    struct intern_table keys;
     tally_rows rows;
     ARRAY(uint32_t) counted_up_to; /* for each row: the stacks before this one are in its total */
     uint32_t stack;
     uint64_t value;
 };
 
-static uint32_t charge(struct counting *counting, struct place place, bool is_self)
+static uint32_t charge(struct counting *counting, struct tally_key key, bool is_self)
 {
-    uint32_t id = intern(&counting->places, &place, sizeof place);
+    uint32_t id = intern(&counting->keys, &key, sizeof key);
     if (id == counting->rows.count) {
-        ARRAY_PUSH(&counting->rows, ((struct tally_row){.id = id, .place = place}));
+        ARRAY_PUSH(&counting->rows, ((struct tally_row){.id = id, .key = key}));
         ARRAY_PUSH(&counting->counted_up_to, 0);
     }
     struct cost *cost = &counting->rows.items[id].cost;
@@ -29,16 +29,17 @@ static uint32_t charge(struct counting *counting, struct place place, bool is_se
     return id;
 }
 
-static struct place line_place(enum place_kind kind, uint32_t parent,
-                               const struct profile_frame *frame)
+static struct tally_key line_key(enum tally_kind kind, uint32_t parent,
+                                 const struct profile_frame *frame)
 {
-    return (struct place){.kind = kind, .parent = parent, .line = frame->line, .file = frame->file};
+    return (struct tally_key){
+        .kind = kind, .parent = parent, .line = frame->line, .file = frame->file};
 }
 
-static struct place call_place(enum place_kind kind, uint32_t parent,
-                               const struct profile_frame *callee)
+static struct tally_key call_key(enum tally_kind kind, uint32_t parent,
+                                 const struct profile_frame *callee)
 {
-    return (struct place){.kind = kind, .parent = parent, .function = callee->function};
+    return (struct tally_key){.kind = kind, .parent = parent, .function = callee->function};
 }
 
 /* `inner` is the location that this one had called, or NULL at the leaf. */
@@ -47,15 +48,14 @@ static void charge_frame(struct counting *counting, const struct profile_locatio
 {
     const struct profile_frame *all = counting->profile->frames.items;
     const struct profile_frame *frames = &all[location->first_frame];
-    uint32_t line =
-        charge(counting, line_place(PLACE_LINE, 0, &frames[inlined]), !inner && !inlined);
+    uint32_t line = charge(counting, line_key(TALLY_LINE, 0, &frames[inlined]), !inner && !inlined);
     if (inlined) {
         uint32_t call =
-            charge(counting, call_place(PLACE_INLINED_CALL, line, &frames[inlined - 1]), false);
-        charge(counting, line_place(PLACE_INLINED_LINE, call, &frames[0]), false);
+            charge(counting, call_key(TALLY_INLINED_CALL, line, &frames[inlined - 1]), false);
+        charge(counting, line_key(TALLY_INLINED_LINE, call, &frames[0]), false);
     } else if (inner) {
         const struct profile_frame *callee = &all[inner->first_frame + inner->frame_count - 1];
-        charge(counting, call_place(PLACE_CALL, line, callee), false);
+        charge(counting, call_key(TALLY_CALL, line, callee), false);
     }
 }
 
@@ -71,7 +71,7 @@ static bool charge_location(struct counting *counting, const struct profile_loca
         }
     }
     if (holds_function)
-        charge(counting, (struct place){.kind = PLACE_ADDRESS, .address = location->address},
+        charge(counting, (struct tally_key){.kind = TALLY_ADDRESS, .address = location->address},
                !inner);
     return holds_function;
 }
@@ -99,8 +99,8 @@ static void charge_stack(struct counting *counting, const struct weight *weight,
 
 static int compare_lines(const void *left, const void *right)
 {
-    const struct place *a = &((const struct tally_row *)left)->place;
-    const struct place *b = &((const struct tally_row *)right)->place;
+    const struct tally_key *a = &((const struct tally_row *)left)->key;
+    const struct tally_key *b = &((const struct tally_row *)right)->key;
     return strcmp(a->file, b->file) ?: (a->line > b->line) - (a->line < b->line);
 }
 
@@ -115,7 +115,7 @@ static int compare_heaviest_first(const void *left, const void *right)
 static int compare_addresses(const void *left, const void *right)
 {
     const struct tally_row *a = left, *b = right;
-    return a->place.address < b->place.address ? -1 : 1;
+    return a->key.address < b->key.address ? -1 : 1;
 }
 
 static void sort(tally_rows *rows, int (*compare)(const void *, const void *))
@@ -127,9 +127,9 @@ static void sort(tally_rows *rows, int (*compare)(const void *, const void *))
 static void arrange(const tally_rows *rows, struct tally *tally)
 {
     for (size_t i = 0; i < rows->count; i++) {
-        enum place_kind kind = rows->items[i].place.kind;
-        tally_rows *list = kind == PLACE_LINE      ? &tally->lines
-                           : kind == PLACE_ADDRESS ? &tally->addresses
+        enum tally_kind kind = rows->items[i].key.kind;
+        tally_rows *list = kind == TALLY_LINE      ? &tally->lines
+                           : kind == TALLY_ADDRESS ? &tally->addresses
                                                    : &tally->details;
         ARRAY_PUSH(list, rows->items[i]);
     }
@@ -149,7 +149,7 @@ struct tally tally_function(const struct profile *profile, uint32_t function, ui
     }
     arrange(&counting.rows, &tally);
     free(weights);
-    intern_free(&counting.places);
+    intern_free(&counting.keys);
     free(counting.rows.items);
     free(counting.counted_up_to.items);
     return tally;

@@ -9,16 +9,16 @@ struct cost {
     uint64_t total;
 };
 
-enum place_kind {
-    PLACE_LINE,         /* a line of the function */
-    PLACE_CALL,         /* a function that its parent, a line, calls */
-    PLACE_INLINED_CALL, /* or one that was inlined there */
-    PLACE_INLINED_LINE, /* the innermost line that was running in its parent, an inlined call */
-    PLACE_ADDRESS,      /* within an instruction */
+enum tally_kind {
+    TALLY_LINE,         /* a line of the function */
+    TALLY_CALL,         /* a function that its parent, a line, calls */
+    TALLY_INLINED_CALL, /* or one that was inlined there */
+    TALLY_INLINED_LINE, /* the innermost line that was running in its parent, an inlined call */
+    TALLY_ADDRESS,      /* within an instruction */
 };
 
 /* Fields that do not apply are zero. It has no padding, since it serves as a key. */
-struct place {
+struct tally_key {
     uint32_t kind;
     uint32_t parent; /* an id */
     uint32_t function;
@@ -29,7 +29,7 @@ struct place {
 
 struct tally_row {
     uint32_t id;
-    struct place place;
+    struct tally_key key;
     struct cost cost;
 };
 
@@ -39,7 +39,7 @@ struct tally {
     struct weight self;
     struct weight total;
     tally_rows lines;     /* by file and line */
-    tally_rows details;   /* the places that have parents, heaviest first */
+    tally_rows details;   /* the rows that have parents, heaviest first */
     tally_rows addresses; /* ascending */
 };
 

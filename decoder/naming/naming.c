@@ -1,5 +1,6 @@
 #include "decoder/naming/naming.h"
 
+#include "common/search.h"
 #include "decoder/naming/catalog.h"
 #include "decoder/text/progress.h"
 
@@ -48,16 +49,8 @@ static struct code_address settled(const struct streams *streams, struct code_ad
 static size_t first_bare_from(const struct naming *naming, uint32_t stream, uint64_t address)
 {
     struct wanted_place wanted = {.place = {address, 0, stream}};
-    size_t low = 0;
-    size_t high = naming->places.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (by_target_and_offset(&naming->places.items[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, naming->places.count,
+                           by_target_and_offset(&naming->places.items[i], &wanted) < 0);
 }
 
 static uint32_t line_at(const struct code_definition *code, uint64_t offset)

@@ -3,6 +3,8 @@
 #include "decoder/symbols/dwarf_file.h"
 #include "decoder/symbols/dwarf_names.h"
 #include "decoder/symbols/dwarf_scopes.h"
+#include "decoder/symbols/split_dwarf.h"
+#include "decoder/text/formatted.h"
 
 #include <dwarf.h>
 
@@ -12,7 +14,8 @@ struct unit {
 };
 
 struct debug_info {
-    const struct elf_file *file;
+    struct split_search split_search;
+    struct split_dwarf *split; /* NULL until it is needed */
     struct dwarf_file own;
     struct dwarf_file shared;
     ARRAY(struct unit) units;
@@ -33,24 +36,36 @@ static void index_units(struct debug_info *info)
     ranges_sort(&info->unit_ranges);
 }
 
-struct debug_info *debug_info_open(const struct elf_file *file, const struct elf_file *shared)
+struct debug_info *debug_info_open(const char *path, const struct binary_files *files,
+                                   const struct symbol_search *search)
 {
     struct debug_info *info = allocated(calloc(1, sizeof *info));
-    info->file = file;
-    info->own = dwarf_file_open(file);
+    info->split_search = (struct split_search){path, files->dwarf->path, search->directories,
+                                               search->directory_count};
+    info->own = dwarf_file_open(files->dwarf);
     if (!info->own.dwarf)
         return info;
-    info->shared = dwarf_file_open(shared);
+    info->shared = dwarf_file_open(files->shared_dwarf);
     if (info->shared.dwarf)
         dwarf_setalt(info->own.dwarf, info->shared.dwarf);
     index_units(info);
     return info;
 }
 
+static Dwarf_Die root_of(struct debug_info *info, struct unit *unit)
+{
+    if (!is_skeleton_unit(&unit->die))
+        return unit->die;
+    if (!info->split)
+        info->split = split_dwarf_open(&info->own, &info->split_search);
+    Dwarf_Die root;
+    return split_dwarf_root(info->split, &unit->die, &root) ? root : unit->die;
+}
+
 static const struct scopes *scopes_of(struct debug_info *info, struct unit *unit)
 {
     if (!unit->scopes) {
-        Dwarf_Die root = dwarf_file_unit_root(info->file, &unit->die);
+        Dwarf_Die root = root_of(info, unit);
         unit->scopes = allocated(malloc(sizeof *unit->scopes));
         *unit->scopes = scopes_read(&root);
     }
@@ -151,6 +166,7 @@ void debug_info_close(struct debug_info *info)
     ranges_free(&info->unit_ranges);
     text_cache_free(&info->names);
     text_cache_free(&info->paths);
+    split_dwarf_close(info->split);
     dwarf_file_close(&info->own);
     dwarf_file_close(&info->shared);
     free(info);

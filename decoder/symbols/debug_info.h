@@ -8,7 +8,7 @@
 #define DECODER_SYMBOLS_DEBUG_INFO_H
 
 #include "common/array.h"
-#include "decoder/symbols/elf_file.h"
+#include "decoder/symbols/locate.h"
 
 /* The strings last until the debug information is closed, and each may be NULL. */
 struct source_frame {
@@ -23,8 +23,9 @@ typedef ARRAY(struct source_frame) source_frames;
 
 struct debug_info;
 
-/* Never NULL. `shared` is the file's dwz file, or NULL. */
-struct debug_info *debug_info_open(const struct elf_file *file, const struct elf_file *shared);
+/* Never NULL. It borrows its arguments; `path` is the binary's recorded one. */
+struct debug_info *debug_info_open(const char *path, const struct binary_files *files,
+                                   const struct symbol_search *search);
 
 /* Appends the frames at the address, innermost first; none if the DWARF does not cover it. */
 void debug_info_frames_at(struct debug_info *info, uint64_t address, source_frames *frames);

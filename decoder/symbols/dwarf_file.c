@@ -1,13 +1,28 @@
+/*
+ * libdw inflates every section that it knows as it opens a file. So we give it a private view of
+ * the file, whose section headers we have edited first: unwanted sections have no bits, and the
+ * others point at inflated copies behind the end of the file.
+ */
 #include "decoder/symbols/dwarf_file.h"
 
+#include "common/array.h"
 #include "decoder/symbols/inflate.h"
-#include "decoder/symbols/regular_file.h"
-#include "decoder/symbols/text.h"
 
-#include <dwarf.h>
-#include <errno.h>
 #include <gelf.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+#define SECTION_ALIGNMENT 16
+
+struct edit {
+    uint64_t header_offset;
+    Elf64_Shdr header;   /* as it will be */
+    struct bytes packed; /* empty if the section is only hidden */
+};
+
+typedef ARRAY(struct edit) edit_list;
 
 /* Without .gnu_debugaltlink, libdw cannot follow it to a file whose build id nobody checked. */
 static bool is_unwanted(const char *section)
@@ -21,84 +36,96 @@ static bool is_unwanted(const char *section)
     return false;
 }
 
-/* libdw inflates every section that it knows as it opens a file, but skips those with no bits. */
-static void prepare_sections(struct dwarf_file *file)
+static const char *read_header(Elf *elf, Elf_Scn *section, Elf64_Shdr *header)
 {
     size_t names;
-    if (elf_getshdrstrndx(file->elf, &names))
-        return;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(file->elf, names, header.sh_name) : NULL;
-        if (name && is_unwanted(name)) {
-            header.sh_type = SHT_NOBITS;
-            gelf_update_shdr(section, &header);
-        } else if (name && header.sh_flags & SHF_COMPRESSED && elf_ndxscn(section) != names) {
-            ARRAY_PUSH(&file->inflated, inflate_section(section));
+    return !elf_getshdrstrndx(elf, &names) && gelf_getshdr(section, header)
+               ? elf_strptr(elf, names, header->sh_name)
+               : NULL;
+}
+
+static struct bytes contents_of(struct bytes file, const Elf64_Shdr *header)
+{
+    return header->sh_type == SHT_NOBITS ? (struct bytes){0}
+                                         : bytes_within(file, header->sh_offset, header->sh_size);
+}
+
+/* Gives the size that the view needs. */
+static size_t plan_edits(const struct elf_file *file, edit_list *edits)
+{
+    size_t size = roundup(file->contents.size, getpagesize());
+    uint64_t headers = ((const Elf64_Ehdr *)file->contents.data)->e_shoff;
+    Elf *elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        struct edit edit = {.header_offset = headers + elf_ndxscn(section) * sizeof edit.header};
+        const char *name = read_header(elf, section, &edit.header);
+        if (!name || !bytes_within(file->contents, edit.header_offset, sizeof edit.header).size)
+            continue;
+        struct bytes contents = contents_of(file->contents, &edit.header);
+        if (is_unwanted(name)) {
+            edit.header.sh_type = SHT_NOBITS;
+            ARRAY_PUSH(edits, edit);
+        } else if (edit.header.sh_flags & SHF_COMPRESSED && inflated_size(contents)) {
+            edit.packed = contents;
+            edit.header.sh_flags &= ~SHF_COMPRESSED;
+            edit.header.sh_offset = size;
+            edit.header.sh_size = inflated_size(contents);
+            size += roundup(edit.header.sh_size, SECTION_ALIGNMENT);
+            ARRAY_PUSH(edits, edit);
         }
     }
+    elf_end(elf);
+    return size;
+}
+
+static uint8_t *map_view(const struct elf_file *file, size_t size)
+{
+    int access = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_NORESERVE;
+    void *view = mmap(NULL, size, access, flags | MAP_ANONYMOUS, -1, 0);
+    if (view == MAP_FAILED)
+        return NULL;
+    if (mmap(view, file->contents.size, access, flags | MAP_FIXED, file->descriptor, 0) == view)
+        return view;
+    munmap(view, size);
+    return NULL;
 }
 
 struct dwarf_file dwarf_file_open(const struct elf_file *file)
 {
+    struct dwarf_file opened = {0};
+    if (!file)
+        return opened;
     elf_version(EV_CURRENT);
-    struct dwarf_file opened = {
-        .elf = file ? elf_begin(file->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL) : NULL};
-    if (opened.elf) {
-        prepare_sections(&opened);
-        opened.dwarf = dwarf_begin_elf(opened.elf, DWARF_C_READ, NULL);
+    edit_list edits = {0};
+    opened.view_size = plan_edits(file, &edits);
+    opened.view = map_view(file, opened.view_size);
+    for (size_t i = 0; opened.view && i < edits.count; i++) {
+        struct edit *edit = &edits.items[i];
+        if (edit->packed.size &&
+            !inflate_section(edit->packed, opened.view + edit->header.sh_offset))
+            edit->header.sh_type = SHT_NOBITS;
+        memcpy(opened.view + edit->header_offset, &edit->header, sizeof edit->header);
     }
+    free(edits.items);
+    if (opened.view && (opened.elf = elf_memory((char *)opened.view, opened.view_size)))
+        opened.dwarf = dwarf_begin_elf(opened.elf, DWARF_C_READ, NULL);
     return opened;
+}
+
+struct bytes dwarf_file_section(const struct dwarf_file *file, const char *name)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        Elf64_Shdr header;
+        if (!strcmp(read_header(file->elf, section, &header) ?: "", name))
+            return contents_of(bytes_of(file->view, file->view_size), &header);
+    }
+    return (struct bytes){0};
 }
 
 void dwarf_file_close(struct dwarf_file *file)
 {
     dwarf_end(file->dwarf);
     elf_end(file->elf);
-    for (size_t i = 0; i < file->inflated.count; i++)
-        free(file->inflated.items[i]);
-    free(file->inflated.items);
-}
-
-/* Frees the path. */
-static bool is_harmless_to_open(char *path)
-{
-    int descriptor = open_regular_file(path);
-    bool harmless = descriptor >= 0 || errno != ENOEXEC;
-    if (descriptor >= 0)
-        close(descriptor);
-    free(path);
-    return harmless;
-}
-
-/* libdw looks beside the file and in the unit's directory, and would block on a FIFO there. */
-static bool split_paths_are_harmless(const struct elf_file *file, Dwarf_Die *unit)
-{
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
-                                            ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
-    if (!name)
-        return false;
-    if (name[0] == '/')
-        return is_harmless_to_open(FORMATTED("%s", name));
-    char *beside = realpath(file->path, NULL);
-    if (!beside)
-        return false;
-    *strrchr(beside, '/') = '\0';
-    const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
-    bool harmless = is_harmless_to_open(FORMATTED("%s/%s", beside, name)) &&
-                    is_harmless_to_open(
-                        FORMATTED("%s/%s/%s", *directory == '/' ? "" : beside, directory, name));
-    free(beside);
-    return harmless;
-}
-
-Dwarf_Die dwarf_file_unit_root(const struct elf_file *file, Dwarf_Die *unit)
-{
-    Dwarf_Die split;
-    if (split_paths_are_harmless(file, unit) &&
-        !dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr)
-        return split;
-    return *unit;
+    if (file->view)
+        munmap(file->view, file->view_size);
 }

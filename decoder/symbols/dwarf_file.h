@@ -1,8 +1,7 @@
-/* Opens DWARF for libdw, so that it inflates only what naming needs and opens no unchecked path. */
+/* Opens DWARF for libdw, so that only the sections that naming needs are inflated. */
 #ifndef DECODER_SYMBOLS_DWARF_FILE_H
 #define DECODER_SYMBOLS_DWARF_FILE_H
 
-#include "common/array.h"
 #include "decoder/symbols/elf_file.h"
 
 #include <elfutils/libdw.h>
@@ -10,15 +9,16 @@
 struct dwarf_file {
     Dwarf *dwarf; /* NULL if there is no file, or its DWARF is unusable */
     Elf *elf;
-    ARRAY(void *) inflated;
+    uint8_t *view; /* a private mapping of the file, followed by its inflated sections */
+    size_t view_size;
 };
 
-/* `file` may be NULL, and must otherwise stay open until this is closed. */
+/* `file` may be NULL. */
 struct dwarf_file dwarf_file_open(const struct elf_file *file);
 
-void dwarf_file_close(struct dwarf_file *file);
+/* The section's plain contents; empty if there is none. */
+struct bytes dwarf_file_section(const struct dwarf_file *file, const char *name);
 
-/* The root of a unit's entries. With -gsplit-dwarf they are in a .dwo file, if that is there. */
-Dwarf_Die dwarf_file_unit_root(const struct elf_file *file, Dwarf_Die *unit);
+void dwarf_file_close(struct dwarf_file *file);
 
 #endif

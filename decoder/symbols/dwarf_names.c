@@ -1,5 +1,7 @@
 #include "decoder/symbols/dwarf_names.h"
 
+#include "decoder/text/formatted.h"
+
 #include <dwarf.h>
 
 /* Damaged DWARF can refer to itself. */

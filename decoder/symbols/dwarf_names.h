@@ -2,7 +2,7 @@
 #ifndef DECODER_SYMBOLS_DWARF_NAMES_H
 #define DECODER_SYMBOLS_DWARF_NAMES_H
 
-#include "decoder/symbols/text.h"
+#include "decoder/symbols/text_cache.h"
 
 #include <elfutils/libdw.h>
 

@@ -11,8 +11,7 @@
 
 struct elf_file *elf_file_open(const char *path)
 {
-    int descriptor = open_regular_file(path);
-    return descriptor < 0 ? NULL : elf_file_adopt(descriptor, path);
+    return elf_file_adopt(open_regular_file(path), path);
 }
 
 /* libbfd's complaints quote the file's own bytes, and the binary's status says what matters. */
@@ -50,6 +49,8 @@ static bool read_headers(struct elf_file *file)
 
 struct elf_file *elf_file_adopt(int descriptor, const char *path)
 {
+    if (descriptor < 0)
+        return NULL;
     bfd_init();
     bfd_set_error_handler(ignore_complaint);
 

@@ -9,6 +9,8 @@
 #include <bfd.h>
 #include <sys/stat.h>
 
+#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
+
 struct elf_file {
     bfd *bfd;
     char *path;
@@ -26,7 +28,7 @@ struct elf_section {
 /* NULL with errno set on failure: ENOEXEC if the path is there but is no ELF file. */
 struct elf_file *elf_file_open(const char *path);
 
-/* Likewise, from a descriptor that it takes over. */
+/* Likewise, from a descriptor that it takes over, or -1. */
 struct elf_file *elf_file_adopt(int descriptor, const char *path);
 
 void elf_file_close(struct elf_file *file);

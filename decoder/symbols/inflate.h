@@ -2,12 +2,12 @@
 #ifndef DECODER_SYMBOLS_INFLATE_H
 #define DECODER_SYMBOLS_INFLATE_H
 
-#include <libelf.h>
+#include "format/cursor.h"
 
-/*
- * Makes a section with SHF_COMPRESSED read as a plain one. Gives the memory that now holds it, to
- * free() after elf_end; or NULL, with the section as it was.
- */
-void *inflate_section(Elf_Scn *section);
+/* The size that the contents of an SHF_COMPRESSED section claim to inflate to; 0 if impossible. */
+uint64_t inflated_size(struct bytes section);
+
+/* `plain` has room for inflated_size(section) bytes. False if the section is damaged. */
+bool inflate_section(struct bytes section, void *plain);
 
 #endif

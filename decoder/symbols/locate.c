@@ -1,7 +1,7 @@
 #include "decoder/symbols/locate.h"
 
 #include "decoder/symbols/debuginfod.h"
-#include "decoder/symbols/text.h"
+#include "decoder/text/formatted.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -12,8 +12,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
-#define BUILD_ID_SIZE_MAX      64
+#define BUILD_ID_SIZE_MAX 64
 
 /* The contents of .gnu_debuglink or .gnu_debugaltlink. */
 struct link {
@@ -21,7 +20,7 @@ struct link {
     struct bytes proof; /* padding and a CRC; or a build id */
 };
 
-struct hunt {
+struct locator {
     struct binary_identity wanted;
     const struct symbol_search *search;
     bool wants_image; /* false for a dwz file, which is only DWARF */
@@ -38,9 +37,9 @@ static struct link read_link(const struct elf_file *file, const char *section)
                          bytes_of(contents.data + length + 1, contents.size - length - 1)};
 }
 
-static struct link debug_link(const struct hunt *hunt)
+static struct link debug_link(const struct locator *locator)
 {
-    return read_link(hunt->found.image, ".gnu_debuglink");
+    return read_link(locator->found.image, ".gnu_debuglink");
 }
 
 static bool has_linked_checksum(const struct elf_file *file, struct link link)
@@ -52,32 +51,32 @@ static bool has_linked_checksum(const struct elf_file *file, struct link link)
     return crc32_z(0, file->contents.data, file->contents.size) == expected;
 }
 
-static bool is_same_build(const struct hunt *hunt, const struct elf_file *file)
+static bool is_same_build(const struct locator *locator, const struct elf_file *file)
 {
-    const struct binary_identity *wanted = &hunt->wanted;
+    const struct binary_identity *wanted = &locator->wanted;
     if (wanted->build_id.size && file->build_id.size)
         return wanted->build_id.size == file->build_id.size &&
                !memcmp(wanted->build_id.data, file->build_id.data, file->build_id.size);
-    if (hunt->found.image)
-        return has_linked_checksum(file, debug_link(hunt));
+    if (locator->found.image)
+        return has_linked_checksum(file, debug_link(locator));
     const struct timespec *modified = &file->status.st_mtim;
     return !wanted->build_id.size && wanted->file_size == file->contents.size &&
            wanted->file_modified == modified->tv_sec * UINT64_C(1000000) + modified->tv_nsec / 1000;
 }
 
-static bool is_complete(const struct hunt *hunt)
+static bool is_complete(const struct locator *locator)
 {
-    return hunt->found.dwarf && (hunt->found.image || !hunt->wants_image);
+    return locator->found.dwarf && (locator->found.image || !locator->wants_image);
 }
 
 /* Keeps the file for each role that it is the first to fill, or else closes it. */
-static void consider(struct hunt *hunt, struct elf_file *file)
+static void consider(struct locator *locator, struct elf_file *file)
 {
-    struct binary_files *found = &hunt->found;
-    if (file && is_same_build(hunt, file)) {
-        if (!found->image && hunt->wants_image && elf_file_has_code(file))
+    struct binary_files *found = &locator->found;
+    if (file && is_same_build(locator, file)) {
+        if (!found->image && locator->wants_image && elf_file_has_code(file))
             found->image = file;
-        if (!found->symbols && hunt->wants_image && elf_file_has_symbol_table(file))
+        if (!found->symbols && locator->wants_image && elf_file_has_symbol_table(file))
             found->symbols = file;
         if (!found->dwarf && elf_file_has_dwarf(file))
             found->dwarf = file;
@@ -87,10 +86,10 @@ static void consider(struct hunt *hunt, struct elf_file *file)
 }
 
 /* Frees the path, which may be NULL. */
-static void try_path(struct hunt *hunt, char *path)
+static void try_path(struct locator *locator, char *path)
 {
-    if (path && !is_complete(hunt))
-        consider(hunt, elf_file_open(path));
+    if (path && !is_complete(locator))
+        consider(locator, elf_file_open(path));
     free(path);
 }
 
@@ -109,27 +108,27 @@ static struct elf_file *open_own_vdso(void)
     return elf_file_adopt(descriptor, VDSO_PATH);
 }
 
-static void try_recorded_path(struct hunt *hunt)
+static void try_recorded_path(struct locator *locator)
 {
-    const char *path = hunt->wanted.path;
+    const char *path = locator->wanted.path;
     struct elf_file *file = strcmp(path, VDSO_PATH) ? elf_file_open(path) : open_own_vdso();
-    hunt->found.path_error = file ? 0 : errno;
-    consider(hunt, file);
+    locator->found.path_error = file ? 0 : errno;
+    consider(locator, file);
 }
 
-static void try_build_id(struct hunt *hunt, const char *directory)
+static void try_build_id(struct locator *locator, const char *directory)
 {
-    struct bytes id = hunt->wanted.build_id;
+    struct bytes id = locator->wanted.build_id;
     if (id.size < 2 || id.size > BUILD_ID_SIZE_MAX)
         return;
     char hex[2 * BUILD_ID_SIZE_MAX + 1];
     for (size_t i = 0; i < id.size; i++)
         snprintf(hex + 2 * i, 3, "%02x", id.data[i]);
-    try_path(hunt, FORMATTED("%s/.build-id/%.2s/%s.debug", directory, hex, hex + 2));
-    try_path(hunt, FORMATTED("%s/.build-id/%.2s/%s", directory, hex, hex + 2));
+    try_path(locator, FORMATTED("%s/.build-id/%.2s/%s.debug", directory, hex, hex + 2));
+    try_path(locator, FORMATTED("%s/.build-id/%.2s/%s", directory, hex, hex + 2));
     /* The layout of debuginfod's cache. */
-    try_path(hunt, FORMATTED("%s/%s/debuginfo", directory, hex));
-    try_path(hunt, FORMATTED("%s/%s/executable", directory, hex));
+    try_path(locator, FORMATTED("%s/%s/debuginfo", directory, hex));
+    try_path(locator, FORMATTED("%s/%s/executable", directory, hex));
 }
 
 static int directory_length(const char *path)
@@ -137,87 +136,87 @@ static int directory_length(const char *path)
     return basename(path) - path;
 }
 
-static void try_debug_link(struct hunt *hunt)
+static void try_debug_link(struct locator *locator)
 {
-    const char *name = debug_link(hunt).name, *path = hunt->wanted.path;
+    const char *name = debug_link(locator).name, *path = locator->wanted.path;
     if (!name)
         return;
     int length = directory_length(path);
-    try_path(hunt, FORMATTED("%.*s%s", length, path, name));
-    try_path(hunt, FORMATTED("%.*s.debug/%s", length, path, name));
-    try_path(hunt, FORMATTED(SYSTEM_DEBUG_DIRECTORY "%.*s%s", length, path, name));
+    try_path(locator, FORMATTED("%.*s%s", length, path, name));
+    try_path(locator, FORMATTED("%.*s.debug/%s", length, path, name));
+    try_path(locator, FORMATTED(SYSTEM_DEBUG_DIRECTORY "%.*s%s", length, path, name));
 }
 
 /* Libraries go by several names, so only what comes before the first dot has to agree. */
-static bool is_likely_name(const struct hunt *hunt, const char *name)
+static bool is_likely_name(const struct locator *locator, const char *name)
 {
-    const char *wanted = basename(hunt->wanted.path), *linked = debug_link(hunt).name;
+    const char *wanted = basename(locator->wanted.path), *linked = debug_link(locator).name;
     return !strncmp(name, wanted, strcspn(wanted, ".")) || (linked && !strcmp(name, linked));
 }
 
 /* Tries every file at the top, those with a likely name below, and each .build-id folder. */
-static void try_tree(struct hunt *hunt, const char *directory)
+static void try_tree(struct locator *locator, const char *directory)
 {
     char *roots[] = {(char *)directory, NULL};
     FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
     if (!tree)
         return;
-    for (FTSENT *entry; !is_complete(hunt) && (entry = fts_read(tree));) {
+    for (FTSENT *entry; !is_complete(locator) && (entry = fts_read(tree));) {
         if (entry->fts_info == FTS_D && !strcmp(entry->fts_name, ".build-id")) {
             char *parent = FORMATTED("%s/..", entry->fts_path);
-            try_build_id(hunt, parent);
+            try_build_id(locator, parent);
             free(parent);
             fts_set(tree, entry, FTS_SKIP);
-        } else if (entry->fts_level <= 1 || is_likely_name(hunt, entry->fts_name)) {
-            consider(hunt, elf_file_open(entry->fts_path));
+        } else if (entry->fts_level <= 1 || is_likely_name(locator, entry->fts_name)) {
+            consider(locator, elf_file_open(entry->fts_path));
         }
     }
     fts_close(tree);
 }
 
-static void try_elsewhere(struct hunt *hunt)
+static void try_elsewhere(struct locator *locator)
 {
-    try_build_id(hunt, SYSTEM_DEBUG_DIRECTORY);
-    try_debug_link(hunt);
-    for (size_t i = 0; i < hunt->search->directory_count; i++) {
-        try_build_id(hunt, hunt->search->directories[i]);
-        try_tree(hunt, hunt->search->directories[i]);
+    try_build_id(locator, SYSTEM_DEBUG_DIRECTORY);
+    try_debug_link(locator);
+    for (size_t i = 0; i < locator->search->directory_count; i++) {
+        try_build_id(locator, locator->search->directories[i]);
+        try_tree(locator, locator->search->directories[i]);
     }
-    if (!hunt->found.dwarf)
-        try_path(hunt, download_debug_file(hunt->wanted.build_id));
-    if (!hunt->found.image && hunt->wants_image)
-        try_path(hunt, download_executable(hunt->wanted.build_id));
+    if (!locator->found.dwarf)
+        try_path(locator, download_debug_file(locator->wanted.build_id));
+    if (!locator->found.image && locator->wants_image)
+        try_path(locator, download_executable(locator->wanted.build_id));
 }
 
-static struct elf_file *locate_shared_dwarf(const struct hunt *owner)
+static struct elf_file *locate_shared_dwarf(const struct locator *owner)
 {
     const struct elf_file *dwarf = owner->found.dwarf;
     struct link link = read_link(dwarf, ".gnu_debugaltlink");
     if (!link.name || !link.proof.size)
         return NULL;
     struct binary_identity wanted = {.path = link.name, .build_id = link.proof};
-    struct hunt hunt = {.wanted = wanted, .search = owner->search};
+    struct locator locator = {.wanted = wanted, .search = owner->search};
 
     char *real_path = realpath(dwarf->path, NULL);
     const char *base = link.name[0] == '/' || !real_path ? "" : real_path;
-    try_path(&hunt, FORMATTED("%.*s%s", directory_length(base), base, link.name));
+    try_path(&locator, FORMATTED("%.*s%s", directory_length(base), base, link.name));
     free(real_path);
-    try_elsewhere(&hunt);
-    return hunt.found.dwarf;
+    try_elsewhere(&locator);
+    return locator.found.dwarf;
 }
 
 struct binary_files locate_binary(const struct binary_identity *identity,
                                   const struct symbol_search *search)
 {
-    struct hunt hunt = {.wanted = *identity, .search = search, .wants_image = true};
-    try_recorded_path(&hunt);
-    if (identity->kept_path && !hunt.found.image)
-        consider(&hunt, elf_file_open(identity->kept_path));
-    if (hunt.found.image)
-        hunt.wanted.build_id = hunt.found.image->build_id; /* in case none was recorded */
-    try_elsewhere(&hunt);
-    hunt.found.shared_dwarf = locate_shared_dwarf(&hunt);
-    return hunt.found;
+    struct locator locator = {.wanted = *identity, .search = search, .wants_image = true};
+    try_recorded_path(&locator);
+    if (identity->kept_path && !locator.found.image)
+        consider(&locator, elf_file_open(identity->kept_path));
+    if (locator.found.image)
+        locator.wanted.build_id = locator.found.image->build_id; /* in case none was recorded */
+    try_elsewhere(&locator);
+    locator.found.shared_dwarf = locate_shared_dwarf(&locator);
+    return locator.found;
 }
 
 void binary_files_close(struct binary_files *files)

@@ -1,5 +1,7 @@
 #include "decoder/symbols/ranges.h"
 
+#include "common/search.h"
+
 #include <stdlib.h>
 
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint32_t value)
@@ -44,15 +46,7 @@ void ranges_sort(struct ranges *ranges)
 
 static size_t count_starting_by(const struct ranges *ranges, uint64_t address)
 {
-    size_t low = 0, high = ranges->list.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->list.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, ranges->list.count, ranges->list.items[i].start <= address);
 }
 
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address)

@@ -2,7 +2,7 @@
 
 #include "decoder/symbols/debuginfod.h"
 #include "decoder/symbols/go_table.h"
-#include "decoder/symbols/text.h"
+#include "decoder/text/formatted.h"
 
 #include <errno.h>
 

@@ -7,13 +7,15 @@
 #include "decoder/symbols/names.h"
 #include "decoder/symbols/status.h"
 #include "decoder/symbols/stubs.h"
-#include "decoder/symbols/text.h"
+#include "decoder/symbols/text_cache.h"
+#include "decoder/text/formatted.h"
 #include "unwind/eh_frame.h"
 
 #include <inttypes.h>
 
 struct binary {
     char *path;
+    struct symbol_search search;
     struct binary_files files;
     struct binary_status status;
     bool is_go;
@@ -44,6 +46,7 @@ struct binary *binary_open(const struct binary_identity *identity,
 {
     struct binary *binary = allocated(calloc(1, sizeof *binary));
     binary->path = allocated(strdup(identity->path));
+    binary->search = *search;
     binary->files = locate_binary(identity, search);
     binary->status = status_describe(binary->path, &binary->files);
     read_symbols(binary);
@@ -141,7 +144,7 @@ static struct source_frame add_inlined_frames(struct lookup *lookup, uint64_t ad
     if (lookup->detail == SYMBOLS_FUNCTIONS || !binary->files.dwarf)
         return (struct source_frame){0};
     if (!binary->debug_info)
-        binary->debug_info = debug_info_open(binary->files.dwarf, binary->files.shared_dwarf);
+        binary->debug_info = debug_info_open(binary->path, &binary->files, &binary->search);
     lookup->sources.count = 0;
     debug_info_frames_at(binary->debug_info, address, &lookup->sources);
     if (!lookup->sources.count)

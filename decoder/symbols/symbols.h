@@ -64,7 +64,10 @@ typedef void symbol_receiver(void *context, size_t index, const struct symbol_ch
 
 struct binary;
 
-/* Never NULL: a binary that was not found still resolves, to unnamed chains. Copies its input. */
+/*
+ * Never NULL: a binary that was not found still resolves, to unnamed chains. It copies the
+ * identity, and borrows the search's directories.
+ */
 struct binary *binary_open(const struct binary_identity *identity,
                            const struct symbol_search *search);
 

@@ -10,10 +10,8 @@
 
 #define FIRST_DELAY_MS 500
 #define INTERVAL_MS    100
-#define ERASE_LINE     "\r\033[K"
 
 static uint64_t due; /* in milliseconds; 0 before the first call */
-static bool showing;
 
 void progress_show(const char *format, ...)
 {
@@ -33,16 +31,12 @@ void progress_show(const char *format, ...)
     va_end(arguments);
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    fputs(ERASE_LINE, stderr);
-    text_print(stderr, line, (size.ws_col ? size.ws_col : 80) - 1);
-    showing = true;
+    text_show_status(line, (size.ws_col ? size.ws_col : 80) - 1);
 }
 
 void progress_clear(void)
 {
-    if (showing)
-        fputs(ERASE_LINE, stderr);
-    showing = false;
+    text_erase_status();
 }
 
 void progress_disable(void)

@@ -1,7 +1,6 @@
 #include "decoder/text/text.h"
 
 #include "common/array.h"
-#include "decoder/text/progress.h"
 #include "decoder/text/shorten.h"
 
 #include <err.h>
@@ -14,6 +13,7 @@
 
 #define ELLIPSIS       "..."
 #define ELLIPSIS_WIDTH 3
+#define ERASE_LINE     "\r\033[K"
 
 /* One character of a text, as it is shown. */
 struct glyph {
@@ -101,6 +101,22 @@ size_t text_print(FILE *stream, const char *text, size_t columns)
     return width;
 }
 
+static bool showing_status;
+
+void text_show_status(const char *text, size_t columns)
+{
+    fputs(ERASE_LINE, stderr);
+    text_print(stderr, text, columns);
+    showing_status = true;
+}
+
+void text_erase_status(void)
+{
+    if (showing_status)
+        fputs(ERASE_LINE, stderr);
+    showing_status = false;
+}
+
 void text_warn(const char *format, ...)
 {
     char *message;
@@ -109,7 +125,7 @@ void text_warn(const char *format, ...)
     int size = vasprintf(&message, format, arguments);
     va_end(arguments);
     char *harmless = text_fit(allocated(size < 0 ? NULL : message), TEXT_UNLIMITED);
-    progress_clear();
+    text_erase_status();
     warnx("%s", harmless);
     free(harmless);
     free(message);

@@ -24,7 +24,12 @@ size_t text_width(const char *text);
 /* Writes text_fit(text, columns), and returns the columns that it took. */
 size_t text_print(FILE *stream, const char *text, size_t columns);
 
-/* Like warnx, for a message that holds untrusted text. */
+/* Shows a line on standard error, which must be a terminal, in place of the last such line. */
+void text_show_status(const char *text, size_t columns);
+
+void text_erase_status(void);
+
+/* Like warnx, for a message that holds untrusted text. It erases the status line first. */
 __attribute__((format(printf, 1, 2), nonnull(1))) void text_warn(const char *format, ...);
 
 #endif

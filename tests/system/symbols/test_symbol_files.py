@@ -6,7 +6,7 @@ import shutil
 import struct
 
 import pytest
-from harness import run
+from harness import PROGRAMS, run
 from symbolizers import build_id, code_of, name_addresses, outermost_names
 
 
@@ -95,6 +95,32 @@ def test_what_dwz_moved_to_a_shared_file_is_read(program, tmp_path):
     (tmp_path / "shared.debug").unlink()
     without = name_addresses(copies[0], addresses)
     assert without != full and outermost_names(without) == outermost_names(full)
+
+
+@pytest.mark.parametrize("place", ["app.dwp", "symbols/app.dwp", "symbols/"])
+@pytest.mark.parametrize(
+    "compiler, version, packer",
+    [("clang++", 5, "llvm-dwp"), ("clang++", 4, "llvm-dwp"), ("g++", 4, "dwp"), ("g++", 5, None)],
+)
+def test_split_dwarf_is_read_from_packages_and_objects(tmp_path, compiler, version, packer, place):
+    (tmp_path / "other.cpp").write_text("int other(int n) { return n * n; }")
+    (tmp_path / "symbols").mkdir()
+    flags = (compiler, "-O2", f"-gdwarf-{version}", "-g")
+    sources = ("other.cpp", PROGRAMS / "named.cpp")
+    run(*flags, *sources, "-o", "whole", cwd=tmp_path)
+    run(*flags, "-gsplit-dwarf", "-c", *sources, cwd=tmp_path)
+    run(compiler, "other.o", "named.o", "-o", "app", cwd=tmp_path)
+    if packer and place.endswith(".dwp"):
+        run(packer, "-e", "app", "-o", place, cwd=tmp_path)
+    for object_file in tmp_path.glob("*.dwo"):
+        if not packer or not place.endswith(".dwp"):
+            shutil.copy(object_file, tmp_path / "symbols")
+        object_file.unlink()
+        os.mkfifo(object_file)
+    addresses = code_of(tmp_path / "whole", "^main|^_Z")
+    full = name_addresses(tmp_path / "whole", addresses)
+    assert max(map(len, full.chains.values())) >= 3
+    assert name_addresses(tmp_path / "app", addresses, tmp_path / "symbols") == full
 
 
 def test_a_rebuilt_binary_is_never_used(split, program):

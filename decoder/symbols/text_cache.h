@@ -1,18 +1,10 @@
-/* Text in new memory, and a cache of text that takes long to work out. */
-#ifndef DECODER_SYMBOLS_TEXT_H
-#define DECODER_SYMBOLS_TEXT_H
+/* A cache of text that takes long to work out. */
+#ifndef DECODER_SYMBOLS_TEXT_CACHE_H
+#define DECODER_SYMBOLS_TEXT_CACHE_H
 
 #include "common/intern.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-/* As printf. free() the result. */
-#define FORMATTED(...)                                                                             \
-    ({                                                                                             \
-        char *text_;                                                                               \
-        (char *)allocated(asprintf(&text_, __VA_ARGS__) < 0 ? NULL : text_);                       \
-    })
 
 /* Keyed by the address of what each text was made from. A zeroed cache is empty. */
 struct text_cache {
