@@ -134,3 +134,13 @@ bool record_put_gap(struct writer *writer, const struct gap_record *gap)
     writer_varint(writer, gap->count);
     return record_end(writer, start);
 }
+
+bool record_put_run(struct writer *writer, const struct run_record *run)
+{
+    size_t start = record_begin(writer, RECORD_RUN);
+    writer_varint(writer, run->start_time);
+    writer_varint(writer, run->end_time);
+    writer_varint(writer, run->cpu_nanoseconds);
+    writer_varint(writer, run->accounted_nanoseconds);
+    return record_end(writer, start);
+}

@@ -30,6 +30,7 @@ enum record_type {
     RECORD_NOTE = 9,
     RECORD_OBSTACLE = 10,
     RECORD_GAP = 11,
+    RECORD_RUN = 33,
 };
 
 /* Later copies may differ in `metrics` and `runtime`, which a reader accumulates. */
@@ -203,6 +204,14 @@ struct gap_record {
     uint64_t count;
 };
 
+/* One run of `prof record`, in stream 0. It is written at the start, and in full at the end. */
+struct run_record {
+    uint64_t start_time;            /* which identifies the run */
+    uint64_t end_time;              /* 0 in the first copy */
+    uint64_t cpu_nanoseconds;       /* that the kernel counted for the command */
+    uint64_t accounted_nanoseconds; /* the part of that which samples and tallies account for */
+};
+
 /* Each appends one record; or else writes nothing, leaves the writer usable and returns false. */
 bool record_put_process(struct writer *writer, const struct process_record *process);
 bool record_put_thread(struct writer *writer, const struct thread_record *thread);
@@ -214,5 +223,6 @@ bool record_put_tally(struct writer *writer, const struct tally_record *tally);
 bool record_put_note(struct writer *writer, const struct note_record *note);
 bool record_put_obstacle(struct writer *writer, const struct obstacle_record *obstacle);
 bool record_put_gap(struct writer *writer, const struct gap_record *gap);
+bool record_put_run(struct writer *writer, const struct run_record *run);
 
 #endif

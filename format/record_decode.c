@@ -119,6 +119,16 @@ bool record_get_gap(const struct record *record, struct gap_record *gap)
     return !fields.failed;
 }
 
+bool record_get_run(const struct record *record, struct run_record *run)
+{
+    struct cursor fields = fields_of(record);
+    run->start_time = cursor_varint(&fields);
+    run->end_time = cursor_varint(&fields);
+    run->cpu_nanoseconds = cursor_varint(&fields);
+    run->accounted_nanoseconds = cursor_varint(&fields);
+    return !fields.failed;
+}
+
 bool record_get_sample(const struct record *record, struct sample *sample,
                        uint64_t frames[static STACK_DEPTH_MAX])
 {

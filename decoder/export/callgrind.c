@@ -47,7 +47,7 @@ static void add_stacks(struct graph *graph)
     uint32_t *seen_in = allocated(calloc(profile->functions.count + 1, sizeof *seen_in));
     frame_list frames = {0};
     for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++) {
-        if (!weights[stack].samples)
+        if (!weight_exists(&weights[stack]))
             continue;
         profile_stack_frames(profile, stack, &frames);
         struct profile_frame caller = {ROOT, 0, ""};

@@ -37,7 +37,7 @@ static void fold(struct folding *folding, const struct profile *profile)
     frame_list frames = {0};
     ARRAY(const char *) key = {0};
     for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++) {
-        if (!weights[stack].samples)
+        if (!weight_exists(&weights[stack]))
             continue;
         profile_stack_frames(profile, stack, &frames);
         key.count = 0;

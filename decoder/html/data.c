@@ -40,7 +40,7 @@ static struct merged merge_rows(const struct profile *profile)
     uint32_t *stacks = allocated(calloc(profile_stack_count(profile) + 1, sizeof *stacks));
     struct weight *weights = profile_stack_weights(profile);
     for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++)
-        if (weights[stack].samples)
+        if (weight_exists(&weights[stack]))
             stacks[stack] = merge_stack(&merged, profile, stack);
     free(weights);
 

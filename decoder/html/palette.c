@@ -53,7 +53,7 @@ struct palette palette_choose(const struct profile *profile)
     palette.rank = allocated(calloc(profile->modules.count + 1, sizeof *palette.rank));
     struct totals *totals = totals_by_module(profile);
     for (uint32_t module = 0; module < profile->modules.count; module++)
-        if (totals[module].total.samples)
+        if (weight_exists(&totals[module].total))
             ARRAY_PUSH(&palette.colours, (struct module_colour){.module = module});
     if (palette.colours.count)
         qsort_r(palette.colours.items, palette.colours.count, sizeof *palette.colours.items,

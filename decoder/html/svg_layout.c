@@ -87,7 +87,7 @@ static void compare(struct svg_layout *layout, const struct profile *profile,
 
     frame_list calls = {0};
     for (uint32_t stack = 0; stack < profile_stack_count(other); stack++) {
-        if (!weights[stack].samples)
+        if (!weight_exists(&weights[stack]))
             continue;
         profile_stack_frames(other, stack, &calls);
         weight_add(&layout->frames.items[0].compared, &weights[stack]);

@@ -17,6 +17,7 @@ struct assembly {
     const struct query *query;
     const struct sums *sums;
     const struct streams *streams;
+    bool omits_waits;
 
     bool *thread_admitted;    /* by the streams' thread */
     uint32_t *thread_numbers; /* likewise: the profile's, plus one */
@@ -128,7 +129,7 @@ static uint32_t process_of(struct assembly *assembly, uint32_t stream)
     listed->wall_clock |= process->wall_clock;
     if (!*listed->runtime)
         listed->runtime = process->runtime;
-    profile->wall_clock |= process->wall_clock;
+    profile->wall_clock |= process->wall_clock && !assembly->omits_waits;
     if (process->frequency > profile->frequency)
         profile->frequency = process->frequency;
     return number;
@@ -193,6 +194,10 @@ static void add_row(struct assembly *assembly, const struct sum_key *key,
         profile->filtered_samples += weight->samples;
         return;
     }
+    if (assembly->omits_waits && key->flags & SAMPLE_OFF_CPU) {
+        profile->omitted_waits += weight->value;
+        return;
+    }
     struct profile_row row = {key->time, stack, PROFILE_NONE, label_set_of(assembly, key),
                               .flags = key->flags};
     if (key->thread != PROFILE_NONE)
@@ -206,6 +211,8 @@ static void add_row(struct assembly *assembly, const struct sum_key *key,
     weight_add(&profile->total, weight);
     if (row.flags & SAMPLE_OFF_CPU)
         weight_add(&profile->off_cpu, weight);
+    if (!weight->samples)
+        profile->startup += weight->value;
     uint32_t walk = row.flags & SAMPLE_WALK_MASK;
     profile->walks[walk < WALK_END_COUNT ? walk : WALK_BAD_FRAME] += weight->samples;
 }
@@ -220,13 +227,14 @@ static void list_processes(struct assembly *assembly)
 }
 
 void assemble_profile(struct profile *profile, const struct query *query, const struct sums *sums,
-                      struct binaries *binaries)
+                      struct binaries *binaries, bool omits_waits)
 {
     struct assembly assembly = {
         .profile = profile,
         .query = query,
         .sums = sums,
         .streams = sums->streams,
+        .omits_waits = omits_waits,
         .thread_numbers = NEW_ARRAY(uint32_t, sums->streams->threads.count),
         .label_sets = label_sets_enter(profile, sums->streams),
     };
@@ -239,8 +247,11 @@ void assemble_profile(struct profile *profile, const struct query *query, const 
         list_processes(&assembly);
     for (size_t i = 0; i < sums->threads.count; i++) {
         const struct thread_sum *thread = &sums->threads.items[i];
-        if (thread->merged.samples)
-            add_to_thread(&assembly, i, &thread->merged, thread->merged_off_cpu);
+        const struct weight *running = &thread->merged[0], *waiting = &thread->merged[1];
+        if (weight_exists(running))
+            add_to_thread(&assembly, i, running, 0);
+        if (weight_exists(waiting) && !omits_waits)
+            add_to_thread(&assembly, i, waiting, waiting->value);
     }
     for (size_t i = 0; i < sums->weights.count; i++)
         add_row(&assembly, sums_key(sums, i), &sums->weights.items[i]);

@@ -7,6 +7,6 @@
 
 /* `profile` owns the strings of the sums' streams, and is empty otherwise. */
 void assemble_profile(struct profile *profile, const struct query *query, const struct sums *sums,
-                      struct binaries *binaries);
+                      struct binaries *binaries, bool omits_waits);
 
 #endif

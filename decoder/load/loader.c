@@ -93,12 +93,52 @@ static void enter_losses_and_notes(struct profile *profile, const struct loader 
         ARRAY_PUSH(&profile->notes, reader->notes.items[i]);
 }
 
+static void add_startups(struct loader *loader)
+{
+    struct sample_reader *reader = &loader->reader;
+    for (size_t i = 0; i < reader->accounts.count; i++) {
+        if (!reader->accounts.items[i].startup || !reader->streams.streams.items[i].has_process ||
+            !may_admit(loader, i))
+            continue;
+        struct sample startup = streams_startup(&reader->streams, i);
+        startup.value = reader->accounts.items[i].startup;
+        sums_add_measured(&loader->sums, i, &startup, loader->may_merge);
+    }
+}
+
+/*
+ * An idle service on the wall clock would outweigh a busy one. So waits are left out where the
+ * clocks differ, and among the services of a store. One run of prof record is one job, and keeps
+ * them.
+ */
+static bool should_omit_waits(struct loader *loader)
+{
+    const struct query *query = loader->query;
+    if (!query->prefers_cpu || query->only_off_cpu || query->keeps_waits ||
+        loader->reader.runs.count == 1)
+        return false;
+    const struct profile_process *first = NULL;
+    for (size_t i = 0; i < loader->reader.accounts.count; i++) {
+        const struct stream_account *account = &loader->reader.accounts.items[i];
+        const struct profile_process *process = &loader->reader.streams.streams.items[i].process;
+        if (!account->samples || !may_admit(loader, i))
+            continue;
+        first = first ?: process;
+        if (process->wall_clock != first->wall_clock ||
+            (account->in_store && process->service != first->service))
+            return true;
+    }
+    return false;
+}
+
 struct profile *loader_finish(struct loader *loader, struct binaries *binaries)
 {
     struct profile *profile = loader->profile;
     reader_finish(&loader->reader);
     enter_losses_and_notes(profile, loader);
-    assemble_profile(profile, loader->query, &loader->sums, binaries);
+    if (loader->query->metric == METRIC_TIME)
+        add_startups(loader);
+    assemble_profile(profile, loader->query, &loader->sums, binaries, should_omit_waits(loader));
     profile->why_empty = profile->rows.count
                              ? string_pool_text(&profile->strings, "")
                              : why_empty_explain(profile, loader->query, &loader->reader);

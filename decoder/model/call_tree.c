@@ -83,7 +83,7 @@ struct call_tree call_tree_around(const struct profile *profile, enum call_direc
     struct weight *weights = profile_stack_weights(profile);
     frame_list frames = {0};
     for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++) {
-        if (!weights[stack].samples)
+        if (!weight_exists(&weights[stack]))
             continue;
         profile_stack_frames(profile, stack, &frames);
         add_stack(&builder, &frames, direction, function, &weights[stack]);

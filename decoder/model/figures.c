@@ -54,12 +54,22 @@ double figure_share_error(const struct weight *part, const struct weight *whole)
 
 double figure_rate(const struct profile *profile)
 {
-    if (profile->metric != METRIC_TIME || !profile->total.value)
+    uint64_t sampled = profile->total.value - profile->startup;
+    if (profile->metric != METRIC_TIME || !sampled)
         return 0;
     double on_cpu = (double)(profile->total.samples - profile->off_cpu.samples);
     double waits = (double)profile->off_cpu.value;
     double off_cpu = profile->off_cpu.squares ? waits * waits / profile->off_cpu.squares : 0;
-    return (on_cpu + off_cpu) * 1e9 / (double)profile->total.value;
+    return (on_cpu + off_cpu) * 1e9 / (double)sampled;
+}
+
+struct short_text figure_seen(const struct losses *losses)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "saw %.18s of %.18s",
+             metric_format(METRIC_TIME, losses->seen).text,
+             metric_format(METRIC_TIME, losses->seen + losses_uncovered(losses)).text);
+    return result;
 }
 
 bool figure_rate_falls_short(const struct profile *profile)

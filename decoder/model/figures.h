@@ -22,6 +22,9 @@ const char *figure_plus_minus(void);
 /* How far the part's true share may be from its sampled one, as a fraction, at 95% confidence. */
 double figure_share_error(const struct weight *part, const struct weight *whole);
 
+/* "saw 2.10 s of 5.10 s": the CPU time in the profile, against the kernel's count. */
+struct short_text figure_seen(const struct losses *losses);
+
 /* The samples that a thread really got a second; a long wait counts for each of its ticks. */
 double figure_rate(const struct profile *profile);
 

@@ -21,6 +21,12 @@ struct weight {
     double squares; /* of each sample's value, summed: it gives the sampling error */
 };
 
+/* A process's start-up is measured, not sampled: its weight has a value and no samples. */
+static inline bool weight_exists(const struct weight *weight)
+{
+    return weight->samples || weight->value;
+}
+
 static inline void weight_add(struct weight *sum, const struct weight *added)
 {
     sum->samples += added->samples;
@@ -150,6 +156,8 @@ struct profile {
 
     struct weight total;
     struct weight off_cpu;          /* the part of the total with SAMPLE_OFF_CPU */
+    uint64_t startup;               /* the part of its value that is the processes' start-up */
+    uint64_t omitted_waits;         /* nanoseconds off the CPU, left out for query.prefers_cpu */
     uint64_t walks[WALK_END_COUNT]; /* samples, by why the walk of their stack ended */
     uint64_t first_time;            /* of the first sample, and of the last; 0 if there is none */
     uint64_t last_time;

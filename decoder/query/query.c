@@ -4,9 +4,13 @@
 #include "decoder/query/times.h"
 
 #include <err.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define PATTERN_OPERATORS_MAX 2000
+#define PATTERN_COPIES_MAX    5000
 
 const char query_help[] =
     "\n"
@@ -22,6 +26,7 @@ const char query_help[] =
     "  --focus REGEX          only stacks that have a function that matches\n"
     "  --ignore REGEX         no stacks that have a function that matches\n"
     "  --on-cpu, --off-cpu    only that part of a wall-clock profile\n"
+    "  --wall                 keep the waits of wall-clock services among others\n"
     "  --symbols DIR          also look here for binaries and debug files\n"
     "  --no-inlines           read no debug information: quicker, but no inlined\n"
     "                         functions, files or lines\n"
@@ -46,9 +51,40 @@ static void add_pids(struct query *query, const char *list)
     } while (*at);
 }
 
+/* glibc's regex recurses without limit on these, or takes gigabytes. Gives the fault, or NULL. */
+static const char *danger_in(const char *pattern)
+{
+    size_t operators = 0;
+    double copies = 1;
+    bool has_back_reference = false;
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '\\' && at[1]) {
+            at++;
+            has_back_reference |= *at >= '1' && *at <= '9';
+            continue;
+        }
+        if (has_back_reference && strchr("*+{", *at))
+            return "a back-reference cannot be followed by *, + or {";
+        operators += strchr("(*+?", *at) != NULL;
+        if (*at == '+' && at > pattern && strchr(")+}", at[-1]))
+            copies *= 2;
+        if (*at == '{') {
+            char *end;
+            double least = (double)strtoul(at + 1, &end, 10);
+            copies *= fmax(1, fmax(least, *end == ',' ? (double)strtoul(end + 1, NULL, 10) : 0));
+        }
+    }
+    if (operators > PATTERN_OPERATORS_MAX)
+        return "it has more than 2,000 groups and repeats";
+    return copies > PATTERN_COPIES_MAX ? "its repeats multiply to more than 5,000" : NULL;
+}
+
 /* A name with its parameters, as a report prints it, also matches just as it is. */
 static void add_pattern(pattern_list *patterns, const char *option, const char *text)
 {
+    const char *danger = danger_in(text);
+    if (danger)
+        errx(EXIT_USAGE, "%s '%.80s' is refused: %s", option, text, danger);
     regex_t *regex = allocated(malloc(sizeof *regex));
     int error = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
     if (error) {
@@ -134,6 +170,9 @@ bool query_option(struct query *query, int option, const char *argument)
         *(option == QUERY_ON_CPU ? &query->only_on_cpu : &query->only_off_cpu) = true;
         if (query->only_on_cpu && query->only_off_cpu)
             errx(EXIT_USAGE, "--on-cpu and --off-cpu exclude each other; with neither, both show");
+        break;
+    case QUERY_WALL:
+        query->keeps_waits = true;
         break;
     case QUERY_METRIC:
         query->metric = metric_named(argument);

@@ -28,6 +28,7 @@ enum query_option {
     QUERY_IGNORE,
     QUERY_ON_CPU,
     QUERY_OFF_CPU,
+    QUERY_WALL,
     QUERY_METRIC,
     QUERY_SYMBOLS,
     QUERY_NO_INLINES,
@@ -45,6 +46,7 @@ enum query_option {
     {"ignore", required_argument, NULL, QUERY_IGNORE},    \
     {"on-cpu", no_argument, NULL, QUERY_ON_CPU},          \
     {"off-cpu", no_argument, NULL, QUERY_OFF_CPU},        \
+    {"wall", no_argument, NULL, QUERY_WALL},              \
     {"metric", required_argument, NULL, QUERY_METRIC},    \
     {"symbols", required_argument, NULL, QUERY_SYMBOLS},  \
     {"no-inlines", no_argument, NULL, QUERY_NO_INLINES}
@@ -86,6 +88,7 @@ struct query {
     pattern_list ignore;
     bool only_on_cpu;
     bool only_off_cpu;
+    bool keeps_waits;
     text_list symbol_folders;
     bool no_inlines;
 
@@ -94,6 +97,7 @@ struct query {
     uint32_t bucket_limit; /* or by a width, 1 ms or more, that gives at most about this many */
     enum query_detail detail;
     bool merges_threads; /* rows need not tell threads apart, which saves time and memory */
+    bool prefers_cpu;    /* leave out the waits of services where those would drown the others */
     bool shows_remarks;  /* its own output has the notes and missing names: do not print them */
 };
 

@@ -1,6 +1,7 @@
 #include "decoder/query/times.h"
 
 #include "common/array.h"
+#include "common/duration.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -41,28 +42,6 @@ static bool take_word(const char **text, const char *word)
     return true;
 }
 
-static double take_unit(const char **text)
-{
-    static const struct {
-        double seconds;
-        const char *names[5];
-    } units[] = {
-        {0.001, {"ms"}},
-        {1, {"s", "sec", "secs", "second", "seconds"}},
-        {60, {"m", "min", "mins", "minute", "minutes"}},
-        {3600, {"h", "hr", "hrs", "hour", "hours"}},
-        {86400, {"d", "day", "days"}},
-        {604800, {"w", "week", "weeks"}},
-    };
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        for (size_t n = 0; n < COUNT_OF(units[i].names) && units[i].names[n]; n++) {
-            if (take_word(text, units[i].names[n]))
-                return units[i].seconds;
-        }
-    }
-    return 0;
-}
-
 /* Plain decimals only: strtod alone would also take "inf", "0x1d" and "1e3". */
 static bool take_number(const char **text, double *number)
 {
@@ -83,15 +62,10 @@ bool time_parse_age(const char *text, double *seconds)
     *seconds = 0;
     if (is_now && !*text)
         return true;
-    do {
-        double count;
-        double unit = take_number(&text, &count) ? take_unit(&text) : 0;
-        if (!unit)
-            return false;
-        *seconds += count * unit;
-        take_word(&text, "ago");
-    } while (*text);
-    return true;
+    if (!duration_take(&text, seconds))
+        return false;
+    take_word(&text, "ago");
+    return !*text;
 }
 
 /* strptime can change some fields and then fail, so it works on a copy. */

@@ -133,6 +133,7 @@ void child_wait(struct child *child, const struct signal_monitor *monitor)
         }
     }
     child->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    child->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     child->cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
     child->elapsed_seconds = monotonic_seconds() - start;
 }

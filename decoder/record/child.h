@@ -9,6 +9,7 @@
 struct child {
     pid_t pid;
     int status;         /* as a shell would give it */
+    int fatal_signal;   /* that ended it, or 0 */
     double cpu_seconds; /* with the descendants that it waited for */
     double elapsed_seconds;
 

@@ -2,6 +2,7 @@
 #include "decoder/commands.h"
 #include "decoder/record/child.h"
 #include "decoder/record/collector.h"
+#include "decoder/record/executable.h"
 #include "decoder/record/installation.h"
 #include "decoder/record/jit_names.h"
 #include "decoder/record/mono.h"
@@ -40,6 +41,7 @@ static void prepare_environment(const struct record_options *options,
     set_number("PROF_FREQUENCY", options->frequency);
     setenv("PROF_CLOCK", options->wall_clock ? "wall" : "cpu", true);
     setenv("PROF_BINARIES", "no", true);
+    setenv("PROF_QUIET", "yes", true);
 }
 
 /* libprof keeps off perf events under a seccomp filter, unless it is told that they pass. */
@@ -57,6 +59,7 @@ static void finish_profile(const struct output *output, const struct record_opti
 {
     struct survey survey;
     survey_read(&survey, output);
+    survey_settle(&survey, output, child->cpu_seconds * 1e9);
     summary_explain_missing_samples(output, &survey, options, child);
     summary_explain_missing_agents(output, &survey, libraries);
     jit_names_add(output, &survey);
@@ -76,8 +79,11 @@ int command_record(int argc, char **argv)
     reserve_standard_streams();
     installation_find(&installation);
     child_prepare(&child);
-    if (!output_create(&output, options.output))
+    /* A command that cannot run replaces nothing, and is the first thing to tell. */
+    if ((executable_exists(options.command[0]) && !output_may_replace(options.output)) ||
+        !output_create(&output, options.output))
         return EXIT_FAILURE;
+    output_begin_run(&output);
     if (!collector_start(&collector, installation.profd, output.descriptor)) {
         output_abandon(&output);
         return EXIT_FAILURE;

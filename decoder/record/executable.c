@@ -39,6 +39,13 @@ static bool find(const char *name, char path[static PATH_MAX], struct stat *stat
     }
 }
 
+bool executable_exists(const char *name)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    return find(name, path, &status);
+}
+
 static const char *privilege_obstacle(const char *path, const struct stat *status)
 {
     if ((status->st_mode & S_ISUID && status->st_uid != getuid()) ||

@@ -1,6 +1,7 @@
 #include "decoder/record/jit_names.h"
 
 #include "common/search.h"
+#include "decoder/model/remarks.h"
 #include "decoder/record/perf_map.h"
 #include "format/block.h"
 
@@ -39,13 +40,24 @@ static bool was_written_by(const struct surveyed_stream *stream, const struct su
     return stream->recorded->process.start_time <= written + FILE_TIME_LAG;
 }
 
+static const char *why_no_map(const struct survey *survey, const struct surveyed_stream *stream)
+{
+    if (survey_has_binary(survey, stream, "libjvm.so"))
+        return "does not exist; run java with -XX:+UnlockDiagnosticVMOptions "
+               "-XX:+DumpPerfMapAtExit";
+    if (survey_has_binary(survey, stream, "?(lib)node?(js|.so*)"))
+        return "does not exist; run node with --perf-basic-prof";
+    if (survey_has_binary(survey, stream, "libcoreclr.so"))
+        return "does not exist; set DOTNET_PerfMapEnabled=1";
+    return "does not exist; see whether the runtime can write a perf map";
+}
+
 /* Anyone can put a file in /tmp. Gives why this one cannot be trusted, or NULL. */
 static const char *find_fault(int map, const struct surveyed_stream *stream,
                               const struct survey *survey, struct stat *status)
 {
     if (map < 0 && errno == ENOENT)
-        return "does not exist (node writes it with --perf-basic-prof, java with "
-               "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)";
+        return why_no_map(survey, stream);
     if (map < 0 || fstat(map, status))
         return errno == ELOOP ? "is a symbolic link" : "cannot be read";
     if (!S_ISREG(status->st_mode))
@@ -166,7 +178,7 @@ void jit_names_add(const struct output *output, const struct survey *survey)
         const char *fault = add_from_map(output, survey, stream, path);
         bool matters = stream->bare_leaves >= 10 && stream->bare_leaves >= survey->samples / 20;
         if (fault && matters && !*process->runtime && notes++ < NOTES_MAX)
-            output_note(output, "%s (pid %u) ran generated code that has no names: %s %s",
-                        process->name, process->pid, path, fault);
+            output_note(output, "%s (pid %u) " NOTE_ON_GENERATED_CODE ": %s %s", process->name,
+                        process->pid, path, fault);
     }
 }

@@ -1,5 +1,7 @@
 #include "decoder/record/mono.h"
 
+#include "decoder/model/remarks.h"
+
 #include <err.h>
 #include <limits.h>
 #include <stdio.h>
@@ -7,7 +9,7 @@
 #include <unistd.h>
 
 #define OPTIONS_VARIABLE "MONO_ENV_OPTIONS"
-#define UNNAMED          "ran Mono without the agent, so its methods have no names: "
+#define UNNAMED          NOTE_ON_MONO ", so its methods have no names: "
 
 /* `mono --version` and the like end before any profiler is loaded, and miss nothing. */
 #define STARTUP_NANOSECONDS 15000000

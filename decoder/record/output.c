@@ -1,5 +1,6 @@
 #include "decoder/record/output.h"
 
+#include "decoder/query/times.h"
 #include "decoder/text/text.h"
 #include "format/block.h"
 
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -37,6 +37,36 @@ static bool put_older_aside(struct output *output)
 {
     snprintf(output->older, sizeof output->older, "%s.old.%d", output->path, getpid());
     return access(output->path, W_OK) == 0 && rename(output->path, output->older) == 0;
+}
+
+static bool has_bytes(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status) && S_ISREG(status.st_mode) && status.st_size;
+}
+
+static bool is_profile(const char *path)
+{
+    uint32_t magic = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool has_magic = read(file, &magic, sizeof magic) > 0 && magic == BLOCK_MAGIC;
+    if (file >= 0)
+        close(file);
+    return has_magic;
+}
+
+bool output_may_replace(const char *name)
+{
+    char path[PATH_MAX], old[PATH_MAX + sizeof ".old"];
+    if (!realpath(name, path) || !has_bytes(path))
+        return true;
+    snprintf(old, sizeof old, "%s.old", path);
+    const char *other = !is_profile(path) ? name : has_bytes(old) && !is_profile(old) ? old : NULL;
+    if (other)
+        warnx("will not replace '%s', which is not a profile; remove it, or choose another name "
+              "with -o",
+              other);
+    return !other;
 }
 
 bool output_create(struct output *output, const char *name)
@@ -103,6 +133,27 @@ void output_append(const struct output *output, uint64_t stream, struct bytes re
         warn("'%s' ends in a torn block", output->name);
 }
 
+static void append_run(const struct output *output, const struct run_record *run)
+{
+    uint8_t payload[RECORD_HEADER_SIZE + 4 * VARINT_SIZE_MAX];
+    struct writer records = writer_over(payload, sizeof payload);
+    record_put_run(&records, run);
+    output_append(output, 0, writer_bytes(&records));
+}
+
+void output_begin_run(struct output *output)
+{
+    output->start_time = time_now();
+    if (output->regular)
+        append_run(output, &(struct run_record){.start_time = output->start_time});
+}
+
+void output_end_run(const struct output *output, double cpu_nanoseconds, double accounted)
+{
+    append_run(output, &(struct run_record){output->start_time, time_now(),
+                                            (uint64_t)cpu_nanoseconds, (uint64_t)accounted});
+}
+
 void output_note(const struct output *output, const char *format, ...)
 {
     char text[1024];
@@ -112,10 +163,7 @@ void output_note(const struct output *output, const char *format, ...)
     va_end(arguments);
     text_warn("%s", text);
 
-    struct timeval now;
-    gettimeofday(&now, NULL);
-    struct note_record note = {now.tv_sec * UINT64_C(1000000) + now.tv_usec,
-                               bytes_of_text(text, sizeof text)};
+    struct note_record note = {time_now(), bytes_of_text(text, sizeof text)};
     uint8_t payload[2 * sizeof text];
     struct writer records = writer_over(payload, sizeof payload);
     record_put_note(&records, &note);

@@ -10,9 +10,13 @@ struct output {
     const char *name; /* as the user gave it */
     int descriptor;
     bool regular; /* false for a device such as /dev/null, which cannot be read back */
+    uint64_t start_time;
     char path[PATH_MAX];
     char older[PATH_MAX + 16]; /* where the older profile waits; empty if there was none */
 };
+
+/* False, with a message, if NAME or NAME.old would be replaced and is no profile. */
+bool output_may_replace(const char *name);
 
 /* Makes an empty file and puts any older one aside. False, with a message, if it cannot. */
 bool output_create(struct output *output, const char *name);
@@ -28,6 +32,10 @@ bool output_survives(const struct output *output);
 
 /* Adds a loose block of records, once profd has finished. */
 void output_append(const struct output *output, uint64_t stream, struct bytes records);
+
+/* Each adds the run's record: before profd starts, and after it has finished. */
+void output_begin_run(struct output *output);
+void output_end_run(const struct output *output, double cpu_nanoseconds, double accounted);
 
 /* Says something on standard error, and in the profile so that its reports repeat it. */
 __attribute__((format(printf, 2, 3), nonnull(2))) void output_note(const struct output *output,

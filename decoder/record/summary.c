@@ -1,15 +1,18 @@
 #include "decoder/record/summary.h"
 
-#include "decoder/model/metric.h"
+#include "decoder/model/figures.h"
+#include "decoder/model/remarks.h"
 #include "decoder/record/executable.h"
 #include "decoder/record/mono.h"
 #include "decoder/text/text.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-/* Of CPU time, in nanoseconds. An exec, the loader and the exit all lie outside libprof's reach. */
-#define PROCESS_OVERHEAD 3e6
+/* Of CPU time, in nanoseconds. */
+#define EXIT_COST_MAX    3e6 /* what the kernel may take to end an ordinary process */
 #define WORTH_EXPLAINING 20e6
 
 static struct short_text duration(double nanoseconds)
@@ -17,13 +20,12 @@ static struct short_text duration(double nanoseconds)
     return metric_format(METRIC_TIME, nanoseconds);
 }
 
-/* Whether most of the CPU time that the kernel counted went where libprof never was. */
-static bool ran_elsewhere(const struct survey *survey, unsigned frequency, double used)
+static bool clears_environment(char **word)
 {
-    double seen = (double)survey->cpu_nanoseconds +
-                  (double)survey->losses.counters[COUNTER_UNCOVERED_NANOSECONDS];
-    double allowance = (double)survey->streams.count * (PROCESS_OVERHEAD + 1e9 / frequency);
-    return !losses_lost_samples(&survey->losses) && used > 2 * seen + allowance + WORTH_EXPLAINING;
+    if (strcmp(basename(word[0]), "env") != 0 || !word[1])
+        return false;
+    return !strcmp(word[1], "-i") || !strcmp(word[1], "-") ||
+           !strcmp(word[1], "--ignore-environment");
 }
 
 /* Wrappers such as env, nice and timeout name the real program in a later argument. */
@@ -32,6 +34,8 @@ static bool explain_by_program(const struct output *output, const char *lead, ch
 {
     for (char **word = command; *word && (any_argument || word == command); word++) {
         const char *obstacle = executable_obstacle(*word);
+        if (any_argument && clears_environment(word))
+            obstacle = "ran a program with a cleared environment; pass LD_PRELOAD and PROF_* on";
         if (obstacle) {
             output_note(output, "%s: '%s' %s", lead, *word, obstacle);
             return true;
@@ -40,15 +44,23 @@ static bool explain_by_program(const struct output *output, const char *lead, ch
     return false;
 }
 
-static void explain_by_time(const struct output *output, const struct record_options *options,
-                            const struct child *child)
+static void explain_no_samples(const struct output *output, const struct record_options *options,
+                               const struct child *child)
 {
     const char *name = options->command[0];
     double used = child->cpu_seconds * 1e9, elapsed = child->elapsed_seconds * 1e9;
-    if (!options->wall_clock && elapsed > 10 * used + 5 * WORTH_EXPLAINING)
+    bool waited = !options->wall_clock && elapsed > 10 * used + 5 * WORTH_EXPLAINING;
+    if (child->fatal_signal)
+        output_note(output, "no samples: '%s' was ended by signal %d (%s) after %s of CPU time%s",
+                    name, child->fatal_signal, strsignal(child->fatal_signal), duration(used).text,
+                    waited ? "; --wall shows where it waits" : "");
+    else if (waited)
         output_note(output,
                     "no samples: '%s' used only %s of CPU time in %s; --wall shows where it waits",
                     name, duration(used).text, duration(elapsed).text);
+    else if (child->status)
+        output_note(output, "no samples: '%s' failed with status %d after %s of CPU time", name,
+                    child->status, duration(used).text);
     else
         output_note(output,
                     "no samples: '%s' ended too soon, after %s of CPU time, start-up included, "
@@ -56,32 +68,75 @@ static void explain_by_time(const struct output *output, const struct record_opt
                     name, duration(used).text, duration(1e9 / options->frequency).text);
 }
 
+static bool explain_survivors(const struct output *output, const struct survey *survey)
+{
+    struct intern_table pids = {0};
+    const struct profile_process *first = NULL;
+    for (size_t i = 0; i < survey->streams.count; i++) {
+        const struct profile_process *process = &survey->streams.items[i].recorded->process;
+        if (!survey->streams.items[i].lives_on)
+            continue;
+        intern(&pids, &process->pid, sizeof process->pid);
+        if (!first || (first->pid == process->pid && first->start_time < process->start_time))
+            first = process;
+    }
+    uint32_t count = intern_count(&pids);
+    intern_free(&pids);
+    if (first)
+        output_note(output,
+                    "%s (pid %u) %s still running when the command ended, and the profile stops "
+                    "there; to profile a server, run it in the foreground",
+                    first->name, first->pid, count > 1 ? "and others were" : "was");
+    return first;
+}
+
+/* Reports find these in the file by themselves. */
+static bool tell_of_obstacles(const struct survey *survey)
+{
+    struct string_pool strings = {0};
+    remark_list remarks = {0};
+    remarks_on_losses(&remarks, &strings, &survey->losses);
+    remarks_on_obstacles(&remarks, &strings, &survey->losses);
+    for (size_t i = 0; i < remarks.count; i++)
+        text_warn("%s", remarks.items[i].text);
+    free(remarks.items);
+    string_pool_free(&strings);
+    return remarks.count;
+}
+
+/* CPU time that the kernel counted and that no process reported. */
+static void explain_unreported(const struct output *output, const struct survey *survey,
+                               const struct record_options *options)
+{
+    const struct losses *losses = &survey->losses;
+    char lead[80];
+    snprintf(lead, sizeof lead, "%s of CPU time", figure_seen(losses).text);
+    double each = losses->unreported / fmax(survey->processes, 1);
+    if (each < EXIT_COST_MAX)
+        output_note(output,
+                    "%s: %s for each of %s was not reported, about what it takes to end one", lead,
+                    duration(each).text, figure_counted(survey->processes, "process").text);
+    else if (!explain_by_program(output, lead, options->command, true) &&
+             !losses_have_dormant_process(losses))
+        output_note(output,
+                    "%s: no process reported the rest, and the cause is not known; libprof is not "
+                    "loaded into a static or set-uid program, or into one without LD_PRELOAD",
+                    lead);
+}
+
 void summary_explain_missing_samples(const struct output *output, const struct survey *survey,
                                      const struct record_options *options,
                                      const struct child *child)
 {
-    double used = child->cpu_seconds * 1e9;
-    bool elsewhere = ran_elsewhere(survey, options->frequency, used);
-    if (survey->samples && !elsewhere)
-        return;
-    char lead[160] = "no samples";
-    if (survey->samples)
-        snprintf(lead, sizeof lead, "only %s of the command's %s of CPU time was sampled",
-                 duration((double)survey->cpu_nanoseconds).text, duration(used).text);
-
-    if (explain_by_program(output, lead, options->command, elsewhere))
-        return;
-    if (elsewhere)
-        output_note(output,
-                    "%s: the work was done without libprof, by a program that was started with a "
-                    "cleared environment (keep LD_PRELOAD and PROF_*), or by one that is static or "
-                    "set-uid",
-                    lead);
-    else if (losses_lost_samples(&survey->losses) ||
-             (double)survey->losses.counters[COUNTER_UNCOVERED_NANOSECONDS] > used / 2)
-        output_note(output, "no samples: libprof was loaded, but had no memory, clock or signal");
-    else
-        explain_by_time(output, options, child);
+    const struct losses *losses = &survey->losses;
+    bool explained = tell_of_obstacles(survey);
+    explained |= explain_survivors(output, survey);
+    if (losses_have_gap(losses) && losses->unreported > WORTH_EXPLAINING &&
+        losses->unreported > losses_uncovered(losses) / 2)
+        explain_unreported(output, survey, options);
+    else if (!survey->samples && !explained &&
+             !explain_by_program(output, "no samples", options->command, false))
+        explain_no_samples(output, options, child);
 }
 
 void summary_explain_missing_agents(const struct output *output, const struct survey *survey,
@@ -102,14 +157,17 @@ void summary_explain_missing_agents(const struct output *output, const struct su
 void summary_print(const struct output *output, const struct survey *survey,
                    const struct record_options *options)
 {
-    char processes[32] = "", lost[32] = "";
+    char processes[32] = "", lost[32] = "", gap[80] = "";
     if (survey->processes > 1)
         snprintf(processes, sizeof processes, " in %u processes", survey->processes);
     if (losses_lost_samples(&survey->losses))
         snprintf(lost, sizeof lost, ", %" PRIu64 " lost", losses_lost_samples(&survey->losses));
+    if (losses_have_gap(&survey->losses))
+        snprintf(gap, sizeof gap, "; %s%s", figure_seen(&survey->losses).text,
+                 options->wall_clock ? " on the CPU" : "");
     double size = (double)lseek(output->descriptor, 0, SEEK_END);
-    text_warn("wrote %s (%s): %" PRIu64 " sample%s%s, %s of %s time%s", output->name,
+    text_warn("wrote %s (%s): %" PRIu64 " sample%s%s, %s of %s time%s%s", output->name,
               metric_format(METRIC_ALLOC, size).text, survey->samples,
               survey->samples == 1 ? "" : "s", lost, duration((double)survey->nanoseconds).text,
-              options->wall_clock ? "wall-clock" : "CPU", processes);
+              options->wall_clock ? "wall-clock" : "CPU", processes, gap);
 }

@@ -1,9 +1,15 @@
 #include "decoder/record/survey.h"
 
+#include "decoder/query/times.h"
+
 #include <fnmatch.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
+
+#define CLOCK_SLACK_SECONDS 0.05
 
 static void list_new_streams(struct survey *survey)
 {
@@ -42,8 +48,8 @@ static void add_up(struct survey *survey)
         struct surveyed_stream *stream = &survey->streams.items[i];
         stream->recorded = &survey->reader.streams.streams.items[i];
         survey->samples += stream->samples;
-        survey->cpu_nanoseconds += stream->cpu_nanoseconds;
-        if (stream->samples)
+        survey->nanoseconds += survey->reader.accounts.items[i].startup;
+        if (stream->samples || survey->reader.accounts.items[i].startup)
             intern(&pids, &stream->recorded->process.pid, sizeof(uint32_t));
     }
     survey->processes = intern_count(&pids);
@@ -65,6 +71,48 @@ void survey_read(struct survey *survey, const struct output *output)
         source_read(&(struct source){.context = &survey->reader, .visit = visit_item}, path);
     reader_finish(&survey->reader);
     add_up(survey);
+}
+
+/* Its pid may since have gone to a process that started after the stream did. */
+static bool is_running(const struct profile_process *process)
+{
+    char path[32], text[1024] = "";
+    snprintf(path, sizeof path, "/proc/%u/stat", process->pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    const char *after_name = fread(text, 1, sizeof text - 1, file) ? strrchr(text, ')') : NULL;
+    fclose(file);
+
+    char state;
+    double start_ticks;
+    if (!after_name || sscanf(after_name,
+                              ") %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
+                              "%*s %*s %*s %*s %*s %lf",
+                              &state, &start_ticks) != 2)
+        return false;
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    double age = (double)uptime.tv_sec + (double)uptime.tv_nsec / 1e9 -
+                 start_ticks / (double)sysconf(_SC_CLK_TCK);
+    double stream_age = ((double)time_now() - (double)process->start_time) / 1e6;
+    return state != 'Z' && state != 'X' && age > stream_age - CLOCK_SLACK_SECONDS;
+}
+
+/* The kernel's count is of the processes that were waited for, so it lacks those that live on. */
+void survey_settle(struct survey *survey, const struct output *output, double cpu_nanoseconds)
+{
+    double accounted = survey->losses.seen + losses_uncovered(&survey->losses);
+    for (size_t i = 0; i < survey->streams.count; i++) {
+        struct surveyed_stream *stream = &survey->streams.items[i];
+        const struct losses *own = &survey->reader.accounts.items[i].losses;
+        stream->lives_on = stream->recorded->has_process && is_running(&stream->recorded->process);
+        if (stream->lives_on)
+            cpu_nanoseconds += own->seen + losses_uncovered(own);
+    }
+    output_end_run(output, cpu_nanoseconds, accounted);
+    survey->losses.unfinished_runs = 0;
+    survey->losses.unreported = fmax(cpu_nanoseconds - accounted, 0);
 }
 
 bool survey_has_binary(const struct survey *survey, const struct surveyed_stream *stream,

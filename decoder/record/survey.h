@@ -10,15 +10,15 @@ struct surveyed_stream {
     uint64_t samples;     /* of time, like the next two */
     uint64_t bare_leaves; /* samples that were running at a bare address */
     uint64_t cpu_nanoseconds;
+    bool lives_on;                      /* its process still runs; set by survey_settle() */
     struct intern_table bare_addresses; /* of any frame */
 };
 
 struct survey {
     ARRAY(struct surveyed_stream) streams;
-    uint64_t samples;         /* of time */
-    uint64_t nanoseconds;     /* that they weigh */
-    uint64_t cpu_nanoseconds; /* the part of that on the CPU */
-    uint32_t processes;       /* that have samples */
+    uint64_t samples;     /* of time */
+    uint64_t nanoseconds; /* that they weigh, with the processes' start-up */
+    uint32_t processes;   /* that have any time */
     struct losses losses;
 
     struct string_pool strings;
@@ -27,6 +27,12 @@ struct survey {
 };
 
 void survey_read(struct survey *survey, const struct output *output);
+
+/*
+ * Compares the recording with the kernel's count of the command's CPU time, notes the difference
+ * in `losses`, and writes the record that ends the run.
+ */
+void survey_settle(struct survey *survey, const struct output *output, double cpu_nanoseconds);
 
 /* Whether the stream's samples touch a binary whose file name matches, as by FNM_EXTMATCH. */
 bool survey_has_binary(const struct survey *survey, const struct surveyed_stream *stream,

@@ -3,6 +3,7 @@
 #include "common/search.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* A sample that arrives behind this many later gaps is taken for a duplicate, and stays lost. */
 #define RUNS_MAX 1024
@@ -47,9 +48,38 @@ bool ordinals_add(struct ring_ordinals *ring, uint64_t ordinal, struct origin or
     return true;
 }
 
+void ordinals_add_unstored(struct ring_ordinals *ring, struct ordinal_run lost)
+{
+    ring->idle_rounds = 0;
+    if (ring->has_unstored) {
+        lost.first = MIN(lost.first, ring->unstored.first);
+        lost.last = MAX(lost.last, ring->unstored.last);
+    }
+    ring->unstored = lost;
+    ring->has_unstored = true;
+}
+
+uint64_t ordinals_unstored_before(const struct ring_ordinals *ring)
+{
+    if (!ring->has_unstored || !ring->runs.count)
+        return 0;
+    return ring->runs.items[0].first - MIN(ring->runs.items[0].first, ring->unstored.first);
+}
+
+uint64_t ordinals_unstored_after(const struct ring_ordinals *ring)
+{
+    if (!ring->has_unstored)
+        return 0;
+    if (!ring->runs.count)
+        return ring->unstored.last - ring->unstored.first + 1;
+    return ring->unstored.last -
+           MIN(ring->unstored.last, ring->runs.items[ring->runs.count - 1].last);
+}
+
 uint64_t ordinals_missing(const struct ring_ordinals *ring)
 {
-    uint64_t missing = ring->written_off;
+    uint64_t missing =
+        ring->written_off + ordinals_unstored_before(ring) + ordinals_unstored_after(ring);
     for (size_t i = 1; i < ring->runs.count; i++)
         missing += ring->runs.items[i].first - ring->runs.items[i - 1].last - 1;
     return missing;

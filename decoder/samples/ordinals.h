@@ -24,6 +24,8 @@ struct ring_ordinals {
     uint64_t written_off;           /* samples in old gaps that were closed to bound `runs` */
     uint64_t reported;              /* for the caller: of the missing, how many it has told of */
     uint32_t idle_rounds;
+    struct ordinal_run unstored; /* from the first to the last that profd could not store */
+    bool has_unstored;
 };
 
 /* Starts as all zeros. */
@@ -38,7 +40,14 @@ struct ring_ordinals *ordinals_ring(struct ordinals *ordinals, uint64_t stream, 
 /* False if the ordinal was there already. */
 bool ordinals_add(struct ring_ordinals *ring, uint64_t ordinal, struct origin origin);
 
-/* The samples that lie between the first and the last that were seen, and were not seen. */
+/* Notes samples that profd could not store. A client may yet send them again. */
+void ordinals_add_unstored(struct ring_ordinals *ring, struct ordinal_run lost);
+
+/* Of those, the ones before the first sample that was seen, and the ones after the last. */
+uint64_t ordinals_unstored_before(const struct ring_ordinals *ring);
+uint64_t ordinals_unstored_after(const struct ring_ordinals *ring);
+
+/* Both of those, and the gaps between the samples that were seen. */
 uint64_t ordinals_missing(const struct ring_ordinals *ring);
 
 /* Ends a round of reading, and forgets the rings that have had no sample for `rounds` of them. */

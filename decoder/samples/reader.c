@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+/* No process has this many rings. Its ordinal 0 marks a start-up that has been counted. */
+#define STARTUP_RING UINT16_MAX
+
 static bool overlaps_window(const struct sample_reader *reader, uint64_t first, uint64_t last)
 {
     return last >= reader->since && (!reader->until || first < reader->until);
@@ -35,8 +38,15 @@ static void take_sample(void *context, uint16_t ring, const struct sample *sampl
     if (!overlaps_window(reader, sample->time, sample->time))
         return;
     reader->samples++;
+    reader->time_samples += sample->metric == METRIC_TIME;
+    account_take_sample(&reader->accounts.items[stream], sample);
     if (reader->receive)
         reader->receive(reader->context, stream, sample, stack);
+}
+
+static bool is_after_window(const struct sample_reader *reader, uint64_t time)
+{
+    return reader->until && time >= reader->until;
 }
 
 static bool take_tally(struct sample_reader *reader, const struct record *record)
@@ -44,17 +54,49 @@ static bool take_tally(struct sample_reader *reader, const struct record *record
     struct tally_record tally;
     if (!record_get_tally(record, &tally))
         return false;
-    if (reader->until && tally.time >= reader->until)
-        return true;
-    struct stream_account *account = &reader->accounts.items[reader->block.stream];
-    bool is_baseline = !account->has_baseline || tally.time < reader->since;
-    account->has_baseline = true;
-    for (size_t i = 0; i < COUNTER_COUNT; i++) {
-        if (tally.counters[i] > account->counters[i])
-            account->counters[i] = tally.counters[i];
-        if (is_baseline && tally.counters[i] > account->baseline[i])
-            account->baseline[i] = tally.counters[i];
+    if (!is_after_window(reader, tally.time))
+        account_take_tally(&reader->accounts.items[reader->block.stream], &tally, reader->since);
+    return true;
+}
+
+/* An obstacle lasts, so one from before the window counts too. */
+static bool take_obstacle(struct sample_reader *reader, const struct record *record)
+{
+    struct obstacle_record obstacle;
+    if (!record_get_obstacle(record, &obstacle))
+        return false;
+    struct losses *losses = &reader->accounts.items[reader->block.stream].losses;
+    if (obstacle.kind < OBSTACLE_COUNT && !is_after_window(reader, obstacle.time))
+        losses->obstacles[obstacle.kind] = (struct obstacle_count){1, .error = obstacle.error};
+    return true;
+}
+
+static bool take_gap(struct sample_reader *reader, const struct record *record)
+{
+    struct gap_record gap;
+    if (!record_get_gap(record, &gap) || gap.ring > UINT16_MAX ||
+        gap.first_ordinal + gap.count < gap.count)
+        return false;
+    if (gap.count && overlaps_window(reader, gap.time, gap.time)) {
+        uint64_t stream = reader->streams.streams.items[reader->block.stream].id;
+        struct ordinal_run lost = {gap.first_ordinal, gap.first_ordinal + gap.count - 1,
+                                   reader->block.origin};
+        ordinals_add_unstored(ordinals_ring(reader->ordinals, stream, gap.ring), lost);
+        reader->block.ring = NULL; /* the rings may have moved */
     }
+    return true;
+}
+
+static bool take_run(struct sample_reader *reader, const struct record *record)
+{
+    struct run_record run;
+    if (!record_get_run(record, &run))
+        return false;
+    uint32_t number = intern(&reader->run_index, &run.start_time, sizeof run.start_time);
+    if (number == reader->runs.count)
+        ARRAY_PUSH(&reader->runs, run);
+    else if (run.end_time)
+        reader->runs.items[number] = run;
     return true;
 }
 
@@ -70,14 +112,15 @@ static bool take_note(struct sample_reader *reader, const struct record *record)
 
 static void take_record(void *context, const struct record *record)
 {
+    static bool (*const takers[])(struct sample_reader *, const struct record *) = {
+        [RECORD_TALLY] = take_tally, [RECORD_NOTE] = take_note, [RECORD_OBSTACLE] = take_obstacle,
+        [RECORD_GAP] = take_gap,     [RECORD_RUN] = take_run,
+    };
     struct sample_reader *reader = context;
-    bool ok;
-    if (record->type == RECORD_TALLY)
-        ok = take_tally(reader, record);
-    else if (record->type == RECORD_NOTE)
-        ok = take_note(reader, record);
-    else
-        ok = streams_define(&reader->streams, reader->block.stream, record, reader->block.store);
+    bool ok =
+        record->type < COUNT_OF(takers) && takers[record->type]
+            ? takers[record->type](reader, record)
+            : streams_define(&reader->streams, reader->block.stream, record, reader->block.store);
     reader->block.malformed |= !ok;
 }
 
@@ -160,18 +203,22 @@ static void add_gaps(struct sample_reader *reader, struct gap gap, const struct 
         if (i)
             gap.count = runs[i].first - runs[i - 1].last - 1;
         else
-            gap.count =
-                seen->written_off + (should_hold_start(reader, gap.stream) ? runs->first : 0);
+            gap.count = seen->written_off + (should_hold_start(reader, gap.stream)
+                                                 ? runs->first
+                                                 : ordinals_unstored_before(seen));
         gap.origin = runs[i].origin;
         if (gap.origin.file)
             add_gap(reader, gap);
     }
+    gap.count = ordinals_unstored_after(seen);
+    gap.origin = seen->unstored.origin;
+    add_gap(reader, gap);
 }
 
 static void finish_ring(struct sample_reader *reader, struct ring_ordinals *ring)
 {
     uint32_t stream = intern_find(&reader->streams.stream_index, &ring->stream, sizeof(uint64_t));
-    if (stream == INTERN_ABSENT || !ring->runs.count)
+    if (stream == INTERN_ABSENT)
         return;
     struct gap gap = {.stream = stream, .ring = ring->ring};
     if (!reader->resumes) {
@@ -184,24 +231,47 @@ static void finish_ring(struct sample_reader *reader, struct ring_ordinals *ring
     add_gap(reader, gap);
 }
 
+/* A follower meets a stream's counters anew after a restart of profd. */
+static bool is_startup_new(struct sample_reader *reader, uint32_t stream)
+{
+    const uint64_t *counters = reader->accounts.items[stream].counters;
+    if (!reader->resumes || !counters[COUNTER_STARTUP_NANOSECONDS])
+        return true;
+    uint64_t id = reader->streams.streams.items[stream].id;
+    return ordinals_add(ordinals_ring(reader->ordinals, id, STARTUP_RING), 0, (struct origin){0});
+}
+
 static void finish_stream(struct sample_reader *reader, uint32_t stream)
 {
     struct stream_account *account = &reader->accounts.items[stream];
-    bool from_start = should_hold_start(reader, stream);
+    const struct profile_process *process = &reader->streams.streams.items[stream].process;
     add_gaps(reader, (struct gap){.of_blocks = true, .stream = stream}, &account->sequences);
-    for (size_t i = 0; i < COUNTER_COUNT; i++) {
-        bool lasts = i == COUNTER_THREADS_WITHOUT_PERF || i == COUNTER_THREADS_WITHOUT_CLOCK;
-        account->losses.counters[i] =
-            account->counters[i] - (from_start || lasts ? 0 : account->baseline[i]);
-    }
+    account_close(account, process, should_hold_start(reader, stream),
+                  overlaps_window(reader, process->start_time, process->start_time) &&
+                      is_startup_new(reader, stream));
 }
 
 void reader_finish(struct sample_reader *reader)
 {
-    for (size_t i = 0; i < reader->accounts.count; i++)
-        finish_stream(reader, i);
     for (size_t i = 0; i < reader->ordinals->rings.count; i++)
         finish_ring(reader, &reader->ordinals->rings.items[i]);
+    for (size_t i = 0; i < reader->accounts.count; i++)
+        finish_stream(reader, i);
+}
+
+/* Time that no process reported has no process and no moment, so filters on those leave it out. */
+static void add_runs(struct losses *losses, const struct sample_reader *reader,
+                     const struct query *query)
+{
+    bool has_all_processes = !query || (!query->pids.count && !query->services.count);
+    for (size_t i = 0; i < reader->runs.count; i++) {
+        const struct run_record *run = &reader->runs.items[i];
+        losses->unfinished_runs += !run->end_time && !reader->resumes;
+        if (has_all_processes && run->start_time >= reader->since &&
+            !is_after_window(reader, run->end_time) &&
+            run->cpu_nanoseconds > run->accounted_nanoseconds)
+            losses->unreported += (double)(run->cpu_nanoseconds - run->accounted_nanoseconds);
+    }
 }
 
 struct losses reader_losses(const struct sample_reader *reader, const struct query *query)
@@ -212,6 +282,7 @@ struct losses reader_losses(const struct sample_reader *reader, const struct que
         if (!query || !stream->has_process || filter_admits_process(query, &stream->process))
             losses_add(&losses, &reader->accounts.items[i].losses);
     }
+    add_runs(&losses, reader, query);
     return losses;
 }
 
@@ -224,5 +295,7 @@ void reader_free(struct sample_reader *reader)
     free(reader->accounts.items);
     free(reader->gaps.items);
     free(reader->notes.items);
+    free(reader->runs.items);
     intern_free(&reader->note_index);
+    intern_free(&reader->run_index);
 }

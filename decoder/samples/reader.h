@@ -8,7 +8,7 @@
 #include "decoder/input/contents.h"
 #include "decoder/input/source.h"
 #include "decoder/query/query.h"
-#include "decoder/samples/ordinals.h"
+#include "decoder/samples/account.h"
 #include "decoder/samples/streams.h"
 
 /* Blocks of a stream, or samples of one of its rings, that should be there and are not. */
@@ -17,16 +17,7 @@ struct gap {
     uint32_t stream;
     uint16_t ring;
     uint64_t count;
-    struct origin origin; /* the block after it */
-};
-
-struct stream_account {
-    bool in_store;
-    struct ring_ordinals sequences; /* of its packed blocks */
-    bool has_baseline;
-    uint64_t baseline[COUNTER_COUNT]; /* the counters when the window began */
-    uint64_t counters[COUNTER_COUNT];
-    struct losses losses; /* its own; complete after reader_finish() */
+    struct origin origin; /* the block after it, or the one that tells of it */
 };
 
 /* `stack` is as packed_visitor has it, or STACK_UNNUMBERED. */
@@ -48,11 +39,14 @@ struct sample_reader {
     ARRAY(struct stream_account) accounts;
     ARRAY(struct gap) gaps;
     ARRAY(const char *) notes;
-    uint64_t samples;
-    uint64_t first_time; /* of any sample, in the window or not */
+    ARRAY(struct run_record) runs;
+    uint64_t samples;      /* in the window, of any metric */
+    uint64_t time_samples; /* those of METRIC_TIME */
+    uint64_t first_time;   /* of any sample, in the window or not */
     uint64_t last_time;
 
     struct intern_table note_index;
+    struct intern_table run_index;
     uint64_t store_begins; /* before this, a store may have been trimmed */
     struct {
         const char *store;

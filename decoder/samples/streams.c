@@ -8,6 +8,9 @@
 /* Ids are handed out in order, and each event can take one, so bindings are kept by the page. */
 #define PAGE_IDS 16
 
+/* For the thread and the labels of a start-up. libprof counts its ids from 1. */
+#define STARTUP_ID UINT64_MAX
+
 uint32_t streams_stream(struct streams *streams, uint64_t id)
 {
     uint32_t number = intern(&streams->stream_index, &id, sizeof id);
@@ -107,6 +110,9 @@ static bool define_thread(struct streams *streams, uint32_t stream, const struct
         thread->tid = fields.tid;
         thread->name = string_pool_bytes(streams->strings, fields.name);
     }
+    struct stream *owner = &streams->streams.items[stream];
+    if (!owner->main_thread && fields.tid == owner->process.pid)
+        owner->main_thread = fields.id;
     return true;
 }
 
@@ -115,7 +121,7 @@ static bool define_labels(struct streams *streams, uint32_t stream, const struct
     struct labels_record fields;
     if (!record_get_labels(record, &fields))
         return false;
-    uint32_t number = streams_label_set(streams, stream, fields.id);
+    uint32_t number = streams_label_set(streams, stream, fields.id ?: STARTUP_ID);
     streams->label_sets.items[number] =
         intern(&streams->label_pairs, fields.pairs.data, fields.pairs.size) + 1;
     return true;
@@ -223,6 +229,26 @@ bool streams_define(struct streams *streams, uint32_t stream, const struct recor
     default:
         return true;
     }
+}
+
+struct sample streams_startup(struct streams *streams, uint32_t stream)
+{
+    static const uint64_t frame = FRAME_HAS_ID | (uint64_t)FRAME_ID_MAX << 32;
+    struct code_record code = {.name = bytes_of_text("[exec and loader]", SIZE_MAX),
+                               .module = bytes_of_text("[start-up]", SIZE_MAX)};
+    bind_id(streams, stream, frame_id(frame), BINDING_CODE | code_of(streams, &code));
+
+    const struct stream *owner = &streams->streams.items[stream];
+    if (!owner->main_thread) {
+        uint32_t number = streams_thread(streams, stream, STARTUP_ID);
+        streams->threads.items[number] =
+            (struct stream_thread){stream, owner->process.pid, owner->process.name};
+    }
+    return (struct sample){.time = owner->process.start_time,
+                           .thread = owner->main_thread ?: STARTUP_ID,
+                           .labels = STARTUP_ID,
+                           .depth = 1,
+                           .frames = &frame};
 }
 
 void streams_free(struct streams *streams)

@@ -11,6 +11,7 @@ struct stream {
     uint64_t id;
     bool has_process;
     struct profile_process process;
+    uint64_t main_thread;     /* the first id of the thread whose tid is the pid; or 0 */
     ARRAY(uint32_t) binaries; /* those that its samples touch, as indexes into streams.binaries */
 };
 
@@ -83,6 +84,9 @@ binding streams_binding(const struct streams *streams, uint32_t stream, uint32_t
 /* Takes in a definition and ignores any other record. False if it is malformed. */
 bool streams_define(struct streams *streams, uint32_t stream, const struct record *record,
                     const char *store);
+
+/* Defines a frame and a thread for a stream's start-up, and gives a sample of it with no value. */
+struct sample streams_startup(struct streams *streams, uint32_t stream);
 
 void streams_free(struct streams *streams);
 

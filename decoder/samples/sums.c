@@ -152,8 +152,8 @@ void sums_begin_block(struct sums *sums)
     sums->last.valid = false;
 }
 
-void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack,
-              bool merge)
+static inline void add_weight(struct sums *sums, uint32_t stream, const struct sample *sample,
+                              uint32_t stack, bool merge, struct weight weight)
 {
     if (!sums->last.valid || sums->last.thread_id != sample->thread)
         sums->last.thread = streams_thread(sums->streams, stream, sample->thread);
@@ -166,11 +166,8 @@ void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, u
     if (sums->last.thread >= sums->threads.count)
         ARRAY_EXTEND(&sums->threads, sums->last.thread + 1 - sums->threads.count);
     struct thread_sum *thread = &sums->threads.items[sums->last.thread];
-    struct weight weight = {1, sample->value, square_of(sums, stream, sample)};
-    if (merge) {
-        weight_add(&thread->merged, &weight);
-        thread->merged_off_cpu += sample->flags & SAMPLE_OFF_CPU ? sample->value : 0;
-    }
+    if (merge)
+        weight_add(&thread->merged[(sample->flags & SAMPLE_OFF_CPU) != 0], &weight);
     stretch(&thread->span, sample->time);
     stretch(&sums->span, sample->time);
     if (sums->bucket_limit)
@@ -184,6 +181,20 @@ void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, u
                           .labels = sums->last.labels,
                           .flags = sample->flags};
     add_to_key(sums, &key, &weight);
+}
+
+void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack,
+              bool merge)
+{
+    add_weight(sums, stream, sample, stack, merge,
+               (struct weight){1, sample->value, square_of(sums, stream, sample)});
+}
+
+void sums_add_measured(struct sums *sums, uint32_t stream, const struct sample *sample, bool merge)
+{
+    sums_begin_block(sums);
+    add_weight(sums, stream, sample, STACK_UNNUMBERED, merge,
+               (struct weight){.value = sample->value});
 }
 
 void sums_free(struct sums *sums)

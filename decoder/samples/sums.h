@@ -34,8 +34,7 @@ struct time_span {
 
 struct thread_sum {
     struct time_span span;
-    struct weight merged; /* its samples whose keys have no thread */
-    uint64_t merged_off_cpu;
+    struct weight merged[2]; /* its samples whose keys have no thread: on the CPU, and off it */
 };
 
 /* Starts as all zeros but for the first group of fields. */
@@ -70,6 +69,9 @@ void sums_begin_block(struct sums *sums);
 /* A sample that every filter is sure to admit can `merge`: its key then has no thread. */
 void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack,
               bool merge);
+
+/* The same for time that was measured and not sampled, and so counts as no sample. */
+void sums_add_measured(struct sums *sums, uint32_t stream, const struct sample *sample, bool merge);
 
 static inline const struct sum_key *sums_key(const struct sums *sums, uint32_t number)
 {

@@ -105,6 +105,7 @@ static void parse(struct top *top, int argc, char **argv)
     if (query->since || query->until)
         errx(EXIT_USAGE, "top shows the present: use --window, or 'prof report --since'");
     query->merges_threads = true;
+    query->prefers_cpu = true;
     query->detail = grouping_needs_lines(&top->grouping) ? DETAIL_LINES : DETAIL_FUNCTIONS;
 }
 

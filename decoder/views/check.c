@@ -78,6 +78,12 @@ static bool is_whole(const struct losses *losses)
            !losses->unreadable_files;
 }
 
+/* Allocations, compilations, pauses and the like. */
+static uint64_t events_in(const struct sample_reader *reader)
+{
+    return reader->samples - reader->time_samples;
+}
+
 static void print_json(const struct check *check, bool whole)
 {
     json_t *findings = json_array();
@@ -91,7 +97,8 @@ static void print_json(const struct check *check, bool whole)
     }
     json_t *document = json_pack(
         "{sb so so so}", "whole", whole, "blocks", json_of_count(check->source.blocks), "bytes",
-        json_of_count(check->source.bytes), "samples", json_of_count(check->reader.samples));
+        json_of_count(check->source.bytes), "samples", json_of_count(check->reader.time_samples));
+    json_object_set_new(document, "events", json_of_count(events_in(&check->reader)));
     json_set_losses(document, &check->losses);
     json_object_set_new(document, "findings", findings);
     json_print(document);
@@ -110,8 +117,10 @@ static void print_text(struct check *check, bool whole)
                                                   finding->origin.file, finding->origin.offset,
                                                   finding->kind, finding->cause, size));
     }
-    printf("%s: %s in %s, %s.\n", whole ? "Whole" : "Damaged",
-           figure_counted(check->reader.samples, "sample").text,
+    uint64_t events = events_in(&check->reader);
+    printf("%s: %s%s%s in %s, %s.\n", whole ? "Whole" : "Damaged",
+           figure_counted(check->reader.time_samples, "sample").text, events ? " and " : "",
+           events ? figure_counted(events, "event").text : "",
            figure_counted(check->source.blocks, whole ? "block" : "intact block").text,
            figure_counted(check->source.bytes, "byte").text);
     if (check->losses.missing_samples)

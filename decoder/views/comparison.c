@@ -71,7 +71,7 @@ struct comparison comparison_of(struct profile *old, struct profile *new, bool b
         struct compared_function function = comparison.functions.items[i];
         function.self = difference_of(&comparison, &before[i].self, &after[i].self);
         function.total = difference_of(&comparison, &before[i].total, &after[i].total);
-        if (before[i].total.samples || after[i].total.samples)
+        if (weight_exists(&before[i].total) || weight_exists(&after[i].total))
             comparison.functions.items[comparison.functions.count++] = function;
     }
     if (count)

@@ -124,7 +124,8 @@ static bool compare(const struct request *request, struct profile *old, struct p
 
     struct comparison comparison = comparison_of(old, new, request->order.by_total);
     bool has_limit = request->limit >= 0;
-    bool can_judge = old->rows.count && new->rows.count;
+    bool has_samples = old->total.samples && new->total.samples;
+    bool can_judge = has_samples && losses_input_is_complete(&new->losses);
     size_t failures = has_limit && can_judge ? comparison_judge(&comparison, request->limit) : 0;
     if (request->json)
         diff_print_json(&comparison);
@@ -132,7 +133,8 @@ static bool compare(const struct request *request, struct profile *old, struct p
         diff_print_text(&comparison, request->order.by_total, request->rows);
     diff_print_failures(&comparison, request->limit);
     if (has_limit && !can_judge)
-        warnx("--fail-above cannot pass a profile that has no samples");
+        warnx("--fail-above cannot pass a profile that %s",
+              has_samples ? "is cut short or damaged" : "has no samples");
     free(comparison.functions.items);
     return !failures && (can_judge || !has_limit);
 }

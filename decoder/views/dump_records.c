@@ -84,9 +84,9 @@ static bool print_code(const struct record *record)
 
 static bool print_tally(const struct record *record)
 {
-    static const char *const names[] = {"dropped_ring_full", "dropped_no_ring",
-                                        "uncovered_nanoseconds", "threads_without_perf",
-                                        "threads_without_clock"};
+    static const char *const names[] = {
+        "dropped_ring_full",     "dropped_no_ring", "uncovered_nanoseconds", "threads_without_perf",
+        "threads_without_clock", "cpu_nanoseconds", "charged_nanoseconds",   "startup_nanoseconds"};
     struct tally_record tally;
     if (!record_get_tally(record, &tally))
         return false;
@@ -106,13 +106,45 @@ static bool print_note(const struct record *record)
     return true;
 }
 
+static bool print_obstacle(const struct record *record)
+{
+    struct obstacle_record obstacle;
+    if (!record_get_obstacle(record, &obstacle))
+        return false;
+    printf("obstacle time=%" PRIu64 " kind=%u error=%u", obstacle.time, obstacle.kind,
+           obstacle.error);
+    return true;
+}
+
+static bool print_gap(const struct record *record)
+{
+    struct gap_record gap;
+    if (!record_get_gap(record, &gap))
+        return false;
+    printf("gap time=%" PRIu64 " ring=%u first_ordinal=%" PRIu64 " count=%" PRIu64, gap.time,
+           gap.ring, gap.first_ordinal, gap.count);
+    return true;
+}
+
+static bool print_run(const struct record *record)
+{
+    struct run_record run;
+    if (!record_get_run(record, &run))
+        return false;
+    printf("run start=%" PRIu64 " end=%" PRIu64 " cpu_nanoseconds=%" PRIu64
+           " accounted_nanoseconds=%" PRIu64,
+           run.start_time, run.end_time, run.cpu_nanoseconds, run.accounted_nanoseconds);
+    return true;
+}
+
 void dump_record(__attribute__((unused)) void *context, const struct record *record)
 {
     static bool (*const printers[])(const struct record *) = {
         [RECORD_PROCESS] = print_process, [RECORD_THREAD] = print_thread,
         [RECORD_LABELS] = print_labels,   [RECORD_MODULE] = print_module,
         [RECORD_CODE] = print_code,       [RECORD_TALLY] = print_tally,
-        [RECORD_NOTE] = print_note,
+        [RECORD_NOTE] = print_note,       [RECORD_OBSTACLE] = print_obstacle,
+        [RECORD_GAP] = print_gap,         [RECORD_RUN] = print_run,
     };
     bool known = record->type < COUNT_OF(printers) && printers[record->type];
     fputs("  ", stdout);

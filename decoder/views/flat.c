@@ -46,9 +46,9 @@ void flat_weight_cells(struct table *table, const struct profile *profile,
     if (metric_info(profile->metric)->sampled)
         snprintf(error.text, sizeof error.text, "%s%.1f", figure_plus_minus(),
                  100 * figure_share_error(weight, &profile->total));
-    bool is_none = !weight->samples;
+    bool is_none = !weight_exists(weight);
     table_cell(table, is_none ? STYLE_DIM : style, is_none ? "-" : figure_share(value, whole).text);
-    table_cell(table, STYLE_DIM, is_none ? "" : error.text);
+    table_cell(table, STYLE_DIM, weight->samples ? error.text : "");
     table_cell(table, STYLE_PLAIN, is_none ? "" : metric_format(profile->metric, value).text);
 }
 

@@ -166,7 +166,7 @@ group_list groups_of(struct profile *profile, const struct grouping *grouping)
     group_list groups = grouper.groups;
     groups.count = 0;
     for (size_t i = 0; i < grouper.groups.count; i++) {
-        if (groups.items[i].totals.total.samples)
+        if (weight_exists(&groups.items[i].totals.total))
             groups.items[groups.count++] = groups.items[i];
     }
     if (groups.count)

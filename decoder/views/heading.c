@@ -14,7 +14,7 @@ static const char *subject_of(struct profile *profile)
     size_t sampled = 0;
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct profile_process *process = &profile->processes.items[i];
-        sampled += process->weight.samples > 0;
+        sampled += weight_exists(&process->weight);
         if (!busiest || process->weight.value > busiest->weight.value)
             busiest = process;
     }
@@ -56,25 +56,40 @@ static const char *rate_of(struct profile *profile)
     return string_pool_format(&profile->strings, " at %.0f Hz", rate);
 }
 
+static void add_phrase(struct profile *profile, const char **phrases, const char *phrase)
+{
+    *phrases =
+        string_pool_format(&profile->strings, "%s%s%s", *phrases, **phrases ? ", " : "", phrase);
+}
+
 static const char *losses_of(struct profile *profile)
 {
-    uint64_t lost = losses_lost_samples(&profile->losses);
-    uint64_t blocks = losses_damaged_blocks(&profile->losses);
-    if (lost && blocks)
-        return string_pool_format(&profile->strings, "%s lost, %s", figure_count(lost).text,
-                                  figure_counted(blocks, "damaged block").text);
-    if (lost)
-        return string_pool_format(&profile->strings, "%s lost", figure_count(lost).text);
-    if (blocks)
-        return string_pool_text(&profile->strings, figure_counted(blocks, "damaged block").text);
-    bool unread = profile->losses.missing_blocks || profile->losses.newer_blocks ||
-                  profile->losses.unreadable_files;
-    return unread ? "some blocks missing" : "none lost";
+    struct string_pool *strings = &profile->strings;
+    const struct losses *losses = &profile->losses;
+    const char *phrases = "";
+    if (losses_lost_samples(losses))
+        phrases =
+            string_pool_format(strings, "%s lost", figure_count(losses_lost_samples(losses)).text);
+    if (losses_damaged_blocks(losses))
+        add_phrase(profile, &phrases,
+                   figure_counted(losses_damaged_blocks(losses), "damaged block").text);
+    if (!*phrases && !losses_input_is_complete(losses))
+        phrases = losses->unfinished_runs ? "unfinished" : "some blocks missing";
+    if (profile->metric == METRIC_TIME && losses_have_gap(losses))
+        add_phrase(profile, &phrases,
+                   string_pool_format(strings, "%s%s", figure_seen(losses).text,
+                                      profile->wall_clock ? " on the CPU" : ""));
+    if (!*phrases &&
+        (losses_have_dormant_process(losses) || losses->counters[COUNTER_THREADS_WITHOUT_CLOCK]))
+        phrases = "some threads not sampled";
+    return *phrases ? phrases : "none lost";
 }
 
 const char *heading_quality(struct profile *profile)
 {
     double samples = (double)profile->total.samples;
+    if (!samples)
+        return string_pool_format(&profile->strings, "No samples, %s", losses_of(profile));
     return string_pool_format(
         &profile->strings, "%s%s, %s of stacks complete, %s",
         figure_counted(profile->total.samples, metric_info(profile->metric)->sample).text,

@@ -49,8 +49,8 @@ void json_set_losses(json_t *object, const struct losses *losses)
     set_count(causes, "duplicate_samples", losses->duplicate_samples);
     set_count(causes, "threads_without_perf", losses->counters[COUNTER_THREADS_WITHOUT_PERF]);
     set_count(causes, "threads_without_clock", losses->counters[COUNTER_THREADS_WITHOUT_CLOCK]);
-    json_set_amount(causes, "uncovered_", METRIC_TIME,
-                    (double)losses->counters[COUNTER_UNCOVERED_NANOSECONDS]);
+    set_count(causes, "unfinished_recordings", losses->unfinished_runs);
+    json_set_amount(causes, "uncovered_", METRIC_TIME, losses_uncovered(losses));
     set_count(object, "lost_samples", losses_lost_samples(losses));
     set_count(object, "damaged_blocks", losses_damaged_blocks(losses));
     json_object_set_new(object, "losses", causes);
@@ -93,6 +93,8 @@ json_t *json_of_summary(struct profile *profile)
                                                   (json_int_t)profile->frequency, "rate",
                                                   round(10 * figure_rate(profile)) / 10));
         json_set_amount(summary, "off_cpu_", METRIC_TIME, (double)profile->off_cpu.value);
+        json_set_amount(summary, "startup_", METRIC_TIME, (double)profile->startup);
+        json_set_amount(summary, "omitted_wait_", METRIC_TIME, (double)profile->omitted_waits);
     }
     json_object_set_new(summary, "start", of_time(profile->first_time));
     json_object_set_new(summary, "end", of_time(profile->last_time));

@@ -146,6 +146,7 @@ static struct request parse(int argc, char **argv)
     request.query.detail =
         grouping_needs_lines(&request.grouping) ? DETAIL_LINES : DETAIL_FUNCTIONS;
     request.query.merges_threads = true;
+    request.query.prefers_cpu = true;
     request.query.shows_remarks = !request.json;
     return request;
 }

@@ -159,6 +159,24 @@ def test_a_program_that_ends_at_once_is_explained(tmp_path):
     assert_explained(done, tmp_path / "profile", "no samples", "too soon")
 
 
+@pytest.mark.parametrize(
+    "script, status, cause", [("kill -SEGV $$", 139, "signal 11"), ("exit 3", 3, "status 3")]
+)
+def test_a_command_that_fails_is_not_told_to_work_more(tmp_path, script, status, cause):
+    done = record(tmp_path / "profile", "sh", "-c", script, flags=("-F", "1"), status=status)
+    assert_explained(done, tmp_path / "profile", "no samples", cause)
+    assert "more work" not in done.stderr
+
+
+@pytest.mark.parametrize("other", ["main.c", "main.c.old"])
+def test_a_file_that_is_no_profile_is_never_replaced(tmp_path, other):
+    record(tmp_path / "main.c", "true")
+    (tmp_path / other).write_text("int main;")
+    done = record("main.c", "touch", "ran", cwd=tmp_path, status=1)
+    assert "not a profile" in done.stderr and other in done.stderr
+    assert (tmp_path / other).read_text() == "int main;" and not (tmp_path / "ran").exists()
+
+
 def test_a_program_that_only_waits_is_explained(tmp_path):
     done = record(tmp_path / "profile", "sleep", 0.5, flags=("-F", "1"))
     assert_explained(done, tmp_path / "profile", "no samples", "--wall")

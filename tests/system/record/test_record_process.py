@@ -132,7 +132,9 @@ def test_a_descendant_that_lives_on_is_not_waited_for(tmp_path, program):
     os.mkfifo(tmp_path / "log")
     script = f"{program('signal_log.c')} >log 2>&1 & read ready <log; echo $!"
     with started(PROF, "record", "sh", "-c", script, cwd=tmp_path) as recorder:
-        survivor = int(recorder.communicate()[0])
+        output, messages = recorder.communicate()
+        survivor = int(output)
+        assert f"signal_log (pid {survivor}) was still running" in messages
         assert recorder.returncode == 0 and not has_ended(survivor)
     run(PROF, "check", tmp_path / "prof.data")
     summary = report("--pid", survivor, tmp_path / "prof.data")
@@ -159,6 +161,7 @@ def test_killing_the_recorder_keeps_the_samples_so_far(tmp_path, program):
     Path(recorder.first_line).parent.rmdir()
     run(PROF, "check", tmp_path / "profile")
     assert seconds_in(report(tmp_path / "profile"), "simulate") > 0.035
+    assert "unfinished" in run(PROF, "report", tmp_path / "profile").stdout
 
 
 def test_the_death_of_profd_spares_the_command_and_is_reported(tmp_path, program):

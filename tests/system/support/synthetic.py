@@ -96,8 +96,27 @@ class Process:
         counters = (ring_full, no_ring, uncovered, without_perf, without_clock)
         return self.add(record(8, self.time, len(counters), *counters))
 
+    def balance(self, cpu, charged, startup=0, blocked=0):
+        """A tally with the process's CPU clock. The arguments are in milliseconds."""
+        counters = [MILLISECOND * each for each in (0, 0, blocked, 0, 0, cpu, charged, startup)]
+        return self.add(record(8, self.time, len(counters), *counters))
+
+    def obstacle(self, kind, error=0):
+        return self.add(record(10, self.time, kind, error))
+
+    def unstored(self, count):
+        """What profd writes in place of the next samples, if it cannot store them."""
+        self.ordinal += count
+        return self.add(record(11, self.time, 0, self.ordinal - count, count))
+
     def note(self, text):
         return self.add(record(9, self.time, text))
+
+
+def run_record(cpu=0, accounted=0, ended=True, start=START):
+    """What prof record writes of its run. The times are in milliseconds."""
+    end = start + 10**7 if ended else 0
+    return block(record(33, start, end, cpu * MILLISECOND, accounted * MILLISECOND), 0, kind=3)
 
 
 def write(path, *processes):
