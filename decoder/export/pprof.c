@@ -63,7 +63,8 @@ static void put_heading(struct encoder *encoder)
     const char *type = metric->name;
     if (profile->metric == METRIC_TIME)
         type = encoder->part->wall_clock ? "wall" : "cpu";
-    put_type(encoder, PPROF_SAMPLE_TYPE, "samples", "count");
+    if (!encoder->part->omits_counts)
+        put_type(encoder, PPROF_SAMPLE_TYPE, "samples", "count");
     put_type(encoder, PPROF_SAMPLE_TYPE, metric->pprof_type ?: type, metric->quantity->unit);
     put_type(encoder, PPROF_PERIOD_TYPE, metric->pprof_period_type ?: type, metric->quantity->unit);
     if (profile->metric == METRIC_TIME && profile->frequency)
@@ -121,7 +122,8 @@ static void put_sample(struct encoder *encoder, const struct profile_row *row)
         protobuf_varint(&encoder->inner, id_of(&encoder->locations, stack.locations[i]));
     protobuf_nest(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
 
-    protobuf_varint(&encoder->inner, row->weight.samples);
+    if (!encoder->part->omits_counts)
+        protobuf_varint(&encoder->inner, row->weight.samples);
     protobuf_varint(&encoder->inner, row->weight.value);
     protobuf_nest(&encoder->message, SAMPLE_VALUES, &encoder->inner);
     if (encoder->part->annotated)
@@ -186,7 +188,10 @@ static void put_mapping(struct encoder *encoder, uint32_t id)
     protobuf_nest(&encoder->out, PPROF_MAPPING, message);
 }
 
-/* The first mapping is taken for the program: the heaviest row's outermost that is no library. */
+/*
+ * pprof takes the first mapping for the main program. We choose the outermost module of the
+ * heaviest stack that is not a library.
+ */
 static void number_main_program(struct encoder *encoder)
 {
     const struct profile *profile = encoder->profile;

@@ -15,13 +15,14 @@ struct pprof_part {
     uint64_t duration;
     bool wall_clock;
     bool annotated;     /* label each sample with its thread and its own labels; add the notes */
+    bool omits_counts;  /* a sample has one value, the metric's, and not its count too */
     size_t depth_limit; /* the leaf end of a deeper stack is kept; 0 for none */
 };
 
 /* Not yet compressed. */
 protobuf pprof_encode(const struct profile *profile, const struct pprof_part *part);
 
-/* As readers expect it: under gzip. */
+/* As readers expect it: compressed with gzip. */
 protobuf pprof_compress(const protobuf *encoded);
 
 void pprof_write(FILE *stream, const struct profile *profile);

@@ -20,12 +20,12 @@ static void choose_path(char path[static PATH_MAX], struct bytes identity)
 {
     static const struct {
         const char *variable, *below;
-    } places[] = {
+    } folders[] = {
         {"STATE_DIRECTORY", ""}, {"XDG_STATE_HOME", "/prof"}, {"HOME", "/.local/state/prof"}};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *folder = getenv(places[i].variable) ?: "";
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        const char *folder = getenv(folders[i].variable) ?: "";
         if (*folder == '/' && snprintf(path, PATH_MAX, "%s%s/push-%016" PRIx64, folder,
-                                       places[i].below, block_checksum(identity)) < PATH_MAX)
+                                       folders[i].below, block_checksum(identity)) < PATH_MAX)
             return;
     }
     errx(EXIT_FAILURE, "HOME is not set, so give --state FILE to keep the position in");

@@ -1,4 +1,4 @@
-/* The file in which prof push --follow keeps its place. Its lock keeps a second follower out. */
+/* The file in which prof push --follow keeps its position. Its lock keeps a second follower out. */
 #ifndef DECODER_EXPORT_PUSH_BOOKMARK_H
 #define DECODER_EXPORT_PUSH_BOOKMARK_H
 

@@ -58,7 +58,7 @@ static bool push_once(struct push_options *options, struct sender *sender)
     return delivered && !sender->rejected && (sender->accepted || !sender->too_old);
 }
 
-/* Followers that differ in input, server, tenant or metric each keep a place of their own. */
+/* Followers that differ in input, server, tenant or metric each keep a position of their own. */
 static void open_bookmark(struct bookmark *bookmark, const struct push_options *options)
 {
     char input[PATH_MAX];
@@ -89,7 +89,7 @@ static bool send_piece(struct sender *sender, const struct profile *piece)
     return delivered;
 }
 
-/* The position is saved only once the server has all before it. */
+/* The position is saved only once the server has taken everything before it. */
 static bool follow(struct follower *follower, struct bookmark *bookmark, struct sender *sender,
                    uint32_t interval)
 {
@@ -123,7 +123,6 @@ static bool push_following(const struct push_options *options, struct sender *se
     if (!follower)
         return false;
     warnx("following '%s'; the position is kept in '%s'", options->inputs[0], bookmark.path);
-    sender->next_tick = sender_now(); /* unlike the ticks of the run before */
     bool stopped_well = follow(follower, &bookmark, sender, options->interval);
     warnx("sent %" PRIu64 " samples", sender->accepted);
     follower_free(follower);
@@ -142,11 +141,12 @@ int command_push(int argc, char **argv)
 
     struct sender sender = {
         .server = server_new(&options.server),
+        .server_options = &options.server,
         .series = &options.series,
         .backfill = options.backfill,
     };
     bool pushed = options.follow ? push_following(&options, &sender) : push_once(&options, &sender);
-    server_free(sender.server);
+    sender_close(&sender);
     free(credentials);
     push_options_free(&options);
     return pushed ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -23,15 +23,17 @@ static const char help[] =
     "                         it, $" CREDENTIALS_VARIABLE " may hold the same\n"
     "      --tag KEY=VALUE    add a label to every series; can be repeated\n"
     "      --drop-label KEY   leave a label out of the series; can be repeated\n"
+    "      --no-sample-counts\n"
+    "                         send time or bytes alone, which makes half as many series\n"
     "      --backfill         also send samples that are an hour old or more, which a\n"
     "                         server takes only if it has been set up to\n"
     "      --retries N        how often to repeat a request while the server is busy or\n"
     "                         away (default 10; with --follow, without end)\n"
     "      --follow           keep sending what is added to INPUT, until SIGTERM or\n"
-    "                         SIGINT; after a restart, go on from the same place\n"
+    "                         SIGINT; after a restart, go on from the same position\n"
     "      --interval SECONDS\n"
     "                         how long --follow waits for more (default 10)\n"
-    "      --state FILE       where --follow keeps its place (default: in\n"
+    "      --state FILE       where --follow keeps its position (default: in\n"
     "                         $STATE_DIRECTORY, $XDG_STATE_HOME/prof or ~/.local/state/prof)\n"
     "  -h, --help             show this text\n"
     "\n"
@@ -77,6 +79,8 @@ static bool take_option(struct push_options *options, int option)
     case 'd':
         ARRAY_PUSH(&options->series.dropped_labels, optarg);
         return true;
+    case 'n':
+        return options->series.omits_counts = true;
     case 'b':
         return options->backfill = true;
     case 'r':
@@ -124,6 +128,7 @@ struct push_options push_options_parse(int argc, char **argv)
         {"credentials", required_argument, NULL, 'c'},
         {"tag", required_argument, NULL, 'g'},
         {"drop-label", required_argument, NULL, 'd'},
+        {"no-sample-counts", no_argument, NULL, 'n'},
         {"backfill", no_argument, NULL, 'b'},
         {"retries", required_argument, NULL, 'r'},
         {"follow", no_argument, NULL, 'f'},

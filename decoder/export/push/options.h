@@ -8,7 +8,7 @@
 struct push_options {
     struct query query;
     struct series_options series;
-    struct server_options server; /* but for `credentials` and `wait` */
+    struct server_options server; /* the caller sets `credentials` and `wait` */
     const char *credentials_file;
     const char *state_file;
     bool follow;

@@ -1,6 +1,7 @@
 #include "decoder/export/push/sender.h"
 
 #include "decoder/export/pprof.h"
+#include "decoder/export/push/delivery.h"
 
 #include <err.h>
 #include <inttypes.h>
@@ -15,9 +16,9 @@
 #define REQUEST_SIZE_MAX      1000000 /* half of the burst that a tenant is allowed */
 #define BYTES_PER_MICROSECOND 3       /* and three quarters of its rate */
 
-enum {
-    REQUEST_SERIES = 1
-};
+#define BUCKET_MILLISECONDS (SENDER_BUCKET_WIDTH / 1000)
+#define TIMESTAMPS_KEPT     250000
+
 enum {
     SERIES_SAMPLE = 2
 };
@@ -26,17 +27,23 @@ enum {
     SAMPLE_ID
 };
 
+/* A profile's samples of one series and one time bucket. */
+struct group {
+    uint64_t time;
+    uint64_t series;
+};
+
 /* One profile on its way out. Its rows are merged across threads, and `labels` is their series. */
 struct batch {
     struct sender *sender;
     const struct profile *profile;
     struct intern_table series; /* a wall-clock byte, then the encoded labels */
     ARRAY(struct profile_row) rows;
-    uint32_t ticks_used;
+    struct intern_table groups;
+    ARRAY(uint64_t) fingerprints; /* by group */
 
-    protobuf request;
+    ARRAY(struct upload) request;
     size_t request_size;
-    uint64_t request_samples;
     bool failed;
 };
 
@@ -64,6 +71,18 @@ static uint32_t find_series(struct batch *batch, uint32_t process_index, uint32_
     return series;
 }
 
+/* A sum, so that it depends on each process's time in the group, and not on the order of rows. */
+static void add_to_fingerprint(struct batch *batch, const struct profile_row *row,
+                               const struct profile_process *process)
+{
+    uint32_t group =
+        intern(&batch->groups, &(struct group){row->time, row->labels}, sizeof(struct group));
+    if (group == batch->fingerprints.count)
+        ARRAY_PUSH(&batch->fingerprints, row->time);
+    uint64_t identity[] = {process->pid, process->start_time};
+    batch->fingerprints.items[group] += XXH3_64bits(identity, sizeof identity) * row->weight.value;
+}
+
 static void assign_series(struct batch *batch)
 {
     const struct profile *profile = batch->profile;
@@ -82,6 +101,7 @@ static void assign_series(struct batch *batch)
             ARRAY_PUSH(&series_of_origin, find_series(batch, origin[0], origin[1]));
         row.labels = series_of_origin.items[number];
         ARRAY_PUSH(&batch->rows, row);
+        add_to_fingerprint(batch, &row, &profile->processes.items[origin[0]]);
     }
     free(series_of_origin.items);
     intern_free(&origins);
@@ -116,20 +136,21 @@ static void merge_rows(struct batch *batch)
 static void send_request(struct batch *batch)
 {
     struct sender *sender = batch->sender;
-    if (batch->failed || !batch->request.count)
-        return;
-    uint64_t now = sender_now();
-    if (sender->ready_time > now && sender->ready_time - now < 1000000)
-        usleep(sender->ready_time - now);
-
-    enum delivery delivery = server_send(sender->server, protobuf_contents(&batch->request));
-    if (delivery == DELIVERY_ACCEPTED)
-        sender->accepted += batch->request_samples;
-    else if (delivery == DELIVERY_REJECTED)
-        sender->rejected += batch->request_samples;
-    batch->failed = delivery == DELIVERY_FAILED;
-    sender->ready_time = sender_now() + batch->request_size / BYTES_PER_MICROSECOND;
-    batch->request.count = batch->request_size = batch->request_samples = 0;
+    if (!batch->failed && batch->request.count) {
+        uint64_t now = sender_now();
+        if (sender->ready_time > now && sender->ready_time - now < 1000000)
+            usleep(sender->ready_time - now);
+        batch->failed = !deliver(sender->server, sender->server_options, batch->request.items,
+                                 batch->request.count);
+        sender->ready_time = sender_now() + batch->request_size / BYTES_PER_MICROSECOND;
+    }
+    for (size_t i = 0; i < batch->request.count; i++) {
+        struct upload *upload = &batch->request.items[i];
+        sender->accepted += upload->state == UPLOAD_ACCEPTED ? upload->samples : 0;
+        sender->rejected += upload->state == UPLOAD_REJECTED ? upload->samples : 0;
+        free(upload->series.items);
+    }
+    batch->request.count = batch->request_size = 0;
 }
 
 /* A UUID of version 8, from the content, so that a profile sent twice can be recognised. */
@@ -145,7 +166,8 @@ static void put_id(protobuf *sample, struct bytes labels, const protobuf *encode
     protobuf_bytes(sample, SAMPLE_ID, bytes_of_text(id, sizeof id));
 }
 
-static void add_to_request(struct batch *batch, struct bytes labels, const protobuf *encoded)
+static void add_to_request(struct batch *batch, struct bytes labels, const protobuf *encoded,
+                           uint64_t samples)
 {
     if (batch->request_size + labels.size + encoded->count > REQUEST_SIZE_MAX)
         send_request(batch);
@@ -154,28 +176,44 @@ static void add_to_request(struct batch *batch, struct bytes labels, const proto
     put_id(&sample, labels, encoded);
     memcpy(ARRAY_EXTEND(&series, labels.size), labels.data, labels.size);
     protobuf_nest(&series, SERIES_SAMPLE, &sample);
-    protobuf_nest(&batch->request, REQUEST_SERIES, &series);
+    ARRAY_PUSH(&batch->request, ((struct upload){series, samples, UPLOAD_PENDING}));
     batch->request_size += labels.size + encoded->count;
     free(compressed.items);
     free(sample.items);
-    free(series.items);
 }
 
 /*
- * Sends as many of the rows as one profile can hold, and gives that number. The server takes two
- * profiles of one series and one millisecond for replicas and shows one, so each piece of a bucket
- * is dated a tick later than the last, in this batch and in those that follow.
+ * The server takes two profiles of one series and one millisecond for replicas, and shows only one.
+ * So a profile's millisecond within its bucket is chosen by its fingerprint: other samples get
+ * another time, while the same samples, pushed again, get the same time and count once.
  */
-static size_t put_profile(struct batch *batch, const struct profile_row *rows, size_t count,
-                          uint32_t tick)
+static uint64_t choose_time(struct batch *batch, const struct profile_row *row)
+{
+    uint32_t group =
+        intern_find(&batch->groups, &(struct group){row->time, row->labels}, sizeof(struct group));
+    uint64_t offset = XXH3_64bits(&batch->fingerprints.items[group], sizeof(uint64_t));
+    struct bytes series = intern_key(&batch->series, row->labels);
+    uint64_t stamp[] = {row->time + offset % BUCKET_MILLISECONDS * 1000,
+                        XXH3_64bits(series.data, series.size)};
+
+    /* A bucket that is split, or that --follow sends in pieces, takes the next free time. */
+    struct intern_table *used = &batch->sender->timestamps;
+    for (uint32_t count = intern_count(used); intern(used, stamp, sizeof stamp) < count;)
+        stamp[0] += 1000;
+    return stamp[0];
+}
+
+/* Sends as many of the rows as one profile can hold, and gives that number. */
+static size_t put_profile(struct batch *batch, const struct profile_row *rows, size_t count)
 {
     struct cursor series = cursor_over(intern_key(&batch->series, rows->labels));
     struct pprof_part part = {
         .rows = rows,
         .row_count = count < PROFILE_ROWS_MAX ? count : PROFILE_ROWS_MAX,
-        .time = rows->time + (batch->sender->next_tick + tick) % 1000 * 1000,
+        .time = choose_time(batch, rows),
         .duration = SENDER_BUCKET_WIDTH,
         .wall_clock = cursor_fixed(&series, 1),
+        .omits_counts = batch->sender->series->omits_counts,
         .depth_limit = STACK_DEPTH_LIMIT,
     };
     protobuf encoded = pprof_encode(batch->profile, &part);
@@ -184,9 +222,10 @@ static size_t put_profile(struct batch *batch, const struct profile_row *rows, s
         part.row_count /= 2;
         encoded = pprof_encode(batch->profile, &part);
     }
-    add_to_request(batch, cursor_take(&series, series.left), &encoded);
+    uint64_t samples = 0;
     for (size_t i = 0; i < part.row_count; i++)
-        batch->request_samples += rows[i].weight.samples;
+        samples += rows[i].weight.samples;
+    add_to_request(batch, cursor_take(&series, series.left), &encoded, samples);
     free(encoded.items);
     return part.row_count;
 }
@@ -198,11 +237,8 @@ static void put_profiles(struct batch *batch)
         while (end < batch->rows.count && rows[end].time == rows[first].time &&
                rows[end].labels == rows[first].labels)
             end++;
-        uint32_t tick = 0;
         while (first < end && !batch->failed)
-            first += put_profile(batch, rows + first, end - first, tick++);
-        if (tick > batch->ticks_used)
-            batch->ticks_used = tick;
+            first += put_profile(batch, rows + first, end - first);
     }
 }
 
@@ -213,10 +249,19 @@ bool sender_send(struct sender *sender, const struct profile *profile)
     merge_rows(&batch);
     put_profiles(&batch);
     send_request(&batch);
-    sender->next_tick += batch.ticks_used;
+    if (intern_count(&sender->timestamps) > TIMESTAMPS_KEPT)
+        intern_free(&sender->timestamps);
 
     free(batch.request.items);
     free(batch.rows.items);
+    free(batch.fingerprints.items);
+    intern_free(&batch.groups);
     intern_free(&batch.series);
     return !batch.failed;
+}
+
+void sender_close(struct sender *sender)
+{
+    server_free(sender->server);
+    intern_free(&sender->timestamps);
 }

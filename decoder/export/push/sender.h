@@ -5,16 +5,16 @@
 #include "decoder/export/push/series.h"
 #include "decoder/export/push/server.h"
 
-/* In microseconds. The server refuses what is an hour old; a minute is kept in hand. */
+/* In microseconds. The server refuses what is an hour old; we stop a minute short of that. */
 #define SENDER_BUCKET_WIDTH UINT64_C(10000000)
 #define SENDER_AGE_MAX      UINT64_C(3540000000)
 
 /* Set the first four fields, and zero the rest. */
 struct sender {
     struct server *server;
+    const struct server_options *server_options;
     const struct series_options *series;
-    bool backfill;      /* send what is older than SENDER_AGE_MAX too */
-    uint32_t next_tick; /* see put_profile; any value will do */
+    bool backfill; /* send what is older than SENDER_AGE_MAX too */
 
     /* Samples, so far */
     uint64_t accepted;
@@ -23,12 +23,16 @@ struct sender {
 
     uint64_t ready_time; /* when the rate limit allows the next request */
     bool warned_of_labels;
+    struct intern_table timestamps; /* of recent profiles, each with a hash of its series */
 };
 
 /* Microseconds since 1970. */
 uint64_t sender_now(void);
 
-/* The profile has buckets of SENDER_BUCKET_WIDTH. False after a DELIVERY_FAILED. */
+/* The profile has buckets of SENDER_BUCKET_WIDTH. False if the server cannot be used. */
 bool sender_send(struct sender *sender, const struct profile *profile);
+
+/* Frees what it has gathered, and its server. */
+void sender_close(struct sender *sender);
 
 #endif

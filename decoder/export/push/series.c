@@ -43,7 +43,7 @@ static void make_name(char name[static NAME_SIZE_MAX + 1], const char *key, size
     name[size] = '\0';
 }
 
-/* Of two with one name, the first stays. To the server an empty value is no label. */
+/* If two labels have the same name, the first is kept. To the server an empty value is no label. */
 static void add(struct labels *labels, const char *key, size_t key_size, const char *value)
 {
     struct label label = {.value = value};
@@ -95,6 +95,9 @@ bool series_put_labels(protobuf *series, const struct series_options *options,
                        uint32_t label_set)
 {
     struct labels labels = {{{"__name__", kind_of_profile(profile->metric, process)}}, .count = 1};
+    /* Without this the server takes allocations for running totals, as Go's are, and subtracts. */
+    if (!strcmp(labels.items[0].value, "memory"))
+        labels.items[labels.count++] = (struct label){"__delta__", "false"};
     for (size_t i = 0; i < options->tags.count; i++) {
         const char *tag = options->tags.items[i], *equals = strchr(tag, '=');
         add(&labels, tag, equals - tag, equals + 1);

@@ -11,6 +11,7 @@
 struct series_options {
     text_list tags;           /* KEY=VALUE, for every series */
     text_list dropped_labels; /* keys */
+    bool omits_counts; /* the server makes a series of each value: send only the metric's own */
 };
 
 /* Adds the labels of a RawProfileSeries. False if some did not fit in SERIES_LABELS_MAX. */

@@ -3,40 +3,30 @@
 #include "common/array.h"
 #include "decoder/export/push/libcurl.h"
 #include "decoder/export/push/server.h"
-#include "decoder/text/text.h"
 
 #include <err.h>
-#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#define PUSH_PATH           "/push.v1.PusherService/Push"
-#define TIMEOUT_SECONDS     10L
-#define FIRST_PAUSE_SECONDS 0.5
-#define LAST_PAUSE_SECONDS  300.0
+#define PUSH_PATH       "/push.v1.PusherService/Push"
+#define TIMEOUT_SECONDS 10L
+#define BODY_SIZE_MAX   (16 << 20) /* an answer can have a clause for each profile of a request */
 
 struct server {
-    const struct server_options *options;
     CURL *curl;
     struct curl_slist *headers;
     char error[CURL_ERROR_SIZE];
-    char reply[400]; /* its beginning, to quote */
-    size_t reply_size;
+    ARRAY(char) body;
 };
 
-struct attempt {
-    enum delivery delivery;
-    bool worth_repeating;
-    double pause; /* that the server asked for */
-    char cause[600];
-};
-
-static size_t keep_reply(char *data, size_t size, size_t count, void *context)
+static size_t keep_body(char *data, size_t size, size_t count, void *context)
 {
     struct server *server = context;
-    for (size_t i = 0; i < size * count && server->reply_size + 1 < sizeof server->reply; i++)
-        server->reply[server->reply_size++] = data[i] == '\n' || data[i] == '\r' ? ' ' : data[i];
+    for (size_t i = 0; i < size * count && server->body.count < BODY_SIZE_MAX; i++)
+        ARRAY_PUSH(&server->body, data[i] == '\n' || data[i] == '\r' ? ' ' : data[i]);
     return size * count;
 }
 
@@ -79,7 +69,6 @@ struct server *server_new(const struct server_options *options)
     libcurl_load();
     srandom(time(NULL) ^ getpid());
     struct server *server = allocated(calloc(1, sizeof *server));
-    server->options = options;
     server->curl = allocated(libcurl.easy_init());
     set_url(server, options->url);
     if (options->credentials)
@@ -94,12 +83,12 @@ struct server *server_new(const struct server_options *options)
     libcurl.easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
     libcurl.easy_setopt(curl, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
     libcurl.easy_setopt(curl, CURLOPT_ERRORBUFFER, server->error);
-    libcurl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_reply);
+    libcurl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_body);
     libcurl.easy_setopt(curl, CURLOPT_WRITEDATA, server);
     return server;
 }
 
-static bool is_passing_fault(CURLcode code)
+static bool is_transient(CURLcode code)
 {
     switch (code) {
     case CURLE_COULDNT_RESOLVE_PROXY:
@@ -128,65 +117,52 @@ static const char *advice_on(long status)
     return "";
 }
 
-static void judge_reply(struct server *server, struct attempt *attempt)
+static enum verdict verdict_of(long status)
+{
+    if (status == 200)
+        return VERDICT_ACCEPTED;
+    if (status == 400 || status == 413 || status == 422)
+        return VERDICT_REJECTED;
+    bool transient = status == 408 || status == 409 || status == 429 || status == 500 ||
+                     (status >= 502 && status <= 504);
+    return transient ? VERDICT_TRANSIENT : VERDICT_FAILED;
+}
+
+static struct answer read_answer(struct server *server)
 {
     long status = 0;
     curl_off_t retry_after = 0;
     libcurl.easy_getinfo(server->curl, CURLINFO_RESPONSE_CODE, &status);
     libcurl.easy_getinfo(server->curl, CURLINFO_RETRY_AFTER, &retry_after);
-    if (status == 200)
-        attempt->delivery = DELIVERY_ACCEPTED;
-    else if (status == 400 || status == 413 || status == 422)
-        attempt->delivery = DELIVERY_REJECTED;
-    attempt->worth_repeating = status == 408 || status == 409 || status == 429 || status == 500 ||
-                               (status >= 502 && status <= 504);
-    attempt->pause = (double)retry_after;
-    snprintf(attempt->cause, sizeof attempt->cause, "the server answered %ld%s%s%.*s", status,
-             advice_on(status), server->reply_size ? ": " : "", (int)server->reply_size,
-             server->reply);
+    bool whole = server->body.count < BODY_SIZE_MAX;
+    ARRAY_PUSH(&server->body, '\0');
+    const char *body = server->body.items;
+
+    struct answer answer = {verdict_of(status), (double)retry_after, .body = whole ? body : ""};
+    snprintf(answer.cause, sizeof answer.cause, "the server answered %ld%s%s%.400s", status,
+             advice_on(status), *body ? ": " : "", body);
+    return answer;
 }
 
-static struct attempt attempt_delivery(struct server *server)
-{
-    struct attempt attempt = {.delivery = DELIVERY_FAILED};
-    server->reply_size = 0;
-    CURLcode code = libcurl.easy_perform(server->curl);
-    if (code == CURLE_OK) {
-        judge_reply(server, &attempt);
-    } else {
-        attempt.worth_repeating = is_passing_fault(code);
-        snprintf(attempt.cause, sizeof attempt.cause, "%s",
-                 *server->error ? server->error : libcurl.easy_strerror(code));
-    }
-    return attempt;
-}
-
-enum delivery server_send(struct server *server, struct bytes request)
+struct answer server_post(struct server *server, struct bytes request)
 {
     libcurl.easy_setopt(server->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request.size);
     libcurl.easy_setopt(server->curl, CURLOPT_POSTFIELDS, request.data);
-    double backoff = FIRST_PAUSE_SECONDS;
-    for (uint32_t retried = 0;; retried++) {
-        struct attempt attempt = attempt_delivery(server);
-        if (attempt.delivery == DELIVERY_ACCEPTED)
-            return DELIVERY_ACCEPTED;
-        if (!attempt.worth_repeating || retried == server->options->retries) {
-            text_warn("%s", attempt.cause);
-            return attempt.delivery;
-        }
-        /* Spread out, so that a fleet does not come back to a restarted server all at once. */
-        double spread = 1 + (double)(random() % 250) / 1000;
-        double pause = fmin(fmax(backoff * spread, attempt.pause), LAST_PAUSE_SECONDS);
-        text_warn("%s; trying again in %.1f s", attempt.cause, pause);
-        if (!server->options->wait(pause))
-            return DELIVERY_FAILED;
-        backoff = fmin(2 * backoff, LAST_PAUSE_SECONDS);
-    }
+    server->body.count = 0;
+    CURLcode code = libcurl.easy_perform(server->curl);
+    if (code == CURLE_OK)
+        return read_answer(server);
+
+    struct answer answer = {is_transient(code) ? VERDICT_TRANSIENT : VERDICT_FAILED, .body = ""};
+    snprintf(answer.cause, sizeof answer.cause, "%s",
+             *server->error ? server->error : libcurl.easy_strerror(code));
+    return answer;
 }
 
 void server_free(struct server *server)
 {
     libcurl.easy_cleanup(server->curl);
     libcurl.slist_free_all(server->headers);
+    free(server->body.items);
     free(server);
 }

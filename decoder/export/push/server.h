@@ -1,4 +1,4 @@
-/* Delivers requests to Pyroscope's Push call, and tries again as Grafana's own client would. */
+/* The HTTP connection to Pyroscope's Push call. */
 #ifndef DECODER_EXPORT_PUSH_SERVER_H
 #define DECODER_EXPORT_PUSH_SERVER_H
 
@@ -15,19 +15,27 @@ struct server_options {
     bool (*wait)(double seconds);
 };
 
-enum delivery {
-    DELIVERY_ACCEPTED,
-    DELIVERY_REJECTED, /* this request will never do, but the next may */
-    DELIVERY_FAILED,   /* there is no use in sending another */
+enum verdict {
+    VERDICT_ACCEPTED,
+    VERDICT_REJECTED,  /* the fault is in this request; another may be accepted */
+    VERDICT_TRANSIENT, /* the same request may be accepted later */
+    VERDICT_FAILED,    /* no request will be accepted */
+};
+
+struct answer {
+    enum verdict verdict;
+    double retry_after; /* the seconds that the server asked us to wait, or 0 */
+    const char *body;   /* valid until the next request; "" if it did not come whole */
+    char cause[600];    /* for a message */
 };
 
 struct server;
 
-/* Borrows the options. It makes no connection yet. */
+/* It makes no connection yet. */
 struct server *server_new(const struct server_options *options);
 
-/* Sends a PushRequest. All but success comes with a message. */
-enum delivery server_send(struct server *server, struct bytes request);
+/* Sends a PushRequest, once. */
+struct answer server_post(struct server *server, struct bytes request);
 
 void server_free(struct server *server);
 

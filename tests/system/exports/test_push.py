@@ -82,7 +82,7 @@ def test_samples_keep_their_time_to_ten_seconds(server, save):
     process.time += 9_000_000
     process.sample("early").time += 22_000_000
     push(server, save(process.sample("late")))
-    times = [(pushed.stacks[0][0], pushed.seconds - start) for pushed in server.profiles]
+    times = [(p.stacks[0][0], (p.seconds - start) // 10 * 10) for p in server.profiles]
     assert times == [(("early",), 0), (("late",), 30)]
 
 
@@ -99,6 +99,62 @@ def test_other_kinds_of_profile_are_other_series(server, save):
         "wall": ("wall", "nanoseconds", 2 * MILLISECOND),
         "memory": ("alloc_space", "bytes", 300),
     }
+
+
+def test_a_steady_run_of_allocations_is_not_taken_for_a_running_total(server, save):
+    process = recent(metrics=(TIME, ALLOC))
+    for _ in range(4):
+        process.sample("main;String", 3, value=100, metric=ALLOC).time += 10_000_000
+    push(server, "--metric", "alloc", save(process))
+    assert server.total(__name__="memory") == 1200
+
+
+def test_separate_pushes_in_ten_seconds_all_count_and_a_repeat_does_not(server, save):
+    server.max_age = time.time()
+    for pid in 7, 8, 9, 8:
+        push(server, "--backfill", save(Process(pid=pid).sample("main;work", 5)))
+    assert server.total() == 15 * MILLISECOND
+
+
+def test_a_store_that_is_pushed_again_after_it_grew_counts_once(server, save):
+    process = recent().sample("main;early", 5)
+    push(server, save(process))
+    process.time += 20_000_000
+    push(server, save(process.sample("main;late", 2)))
+    assert server.total() == 7 * MILLISECOND
+
+
+def services(*names):
+    """The first has 1 sample, the second 2, the third 4, and so on: a sum tells which count."""
+    return [recent(pid=i + 1, service=name).sample("main", 2**i) for i, name in enumerate(names)]
+
+
+@pytest.mark.parametrize("names_failures", [True, False])
+def test_each_profile_of_a_request_is_counted_by_its_own_fate(server, save, names_failures):
+    server.names_failures = names_failures
+    server.faults = {"bad": [400] * 9, "unlucky": [503]}
+    done = push(server, save(*services("good", "bad", "unlucky", "fine")), status=1)
+    assert "sent 13 of 15" in done.stderr and server.total() == 13 * MILLISECOND
+    if names_failures:
+        assert len(server.received) == 3
+    server.refusals.clear()
+
+
+def test_only_the_profile_that_met_a_passing_fault_is_sent_again(server, save):
+    server.faults = {"unlucky": [429]}
+    push(server, save(*services("good", "unlucky", "fine")))
+    assert [p.labels["service_name"] for p in server.received] == ["good", "fine", "unlucky"]
+    server.refusals.clear()
+
+
+@pytest.mark.parametrize("names_failures", [True, False])
+@pytest.mark.parametrize("flags, sent", [((), 3), (("--no-sample-counts",), 15)])
+def test_too_many_series_cost_only_the_new_ones(server, save, names_failures, flags, sent):
+    server.max_series, server.names_failures = 4, names_failures
+    messages = push(server, *flags, save(*services(*"abcde")), status=1).stderr
+    assert f"sent {sent} of 31" in messages and server.total() == sent * MILLISECOND
+    assert "--drop-label" in messages and "trying again" not in messages
+    server.refusals.clear()
 
 
 @pytest.mark.parametrize("count, name_size", [(17_000, 1), (2_500, 2_000)], ids=["many", "large"])
@@ -253,6 +309,19 @@ def test_a_follower_that_ends_in_an_outage_loses_nothing(tmp_path, server, small
         wait_until(server.total)
         stop(follower)
     assert server.total() == 5 * MILLISECOND
+
+
+def test_a_follower_goes_on_past_the_limit_of_series(tmp_path, server, save):
+    server.max_series = 2
+    known, new = services("known", "new")
+    profile = save(known, new)
+    with following(server, profile, tmp_path) as follower:
+        wait_until(server.total)
+        with profile.open("ab") as file:
+            file.write(known.sample("later", 4).blocks[-1])
+        wait_until(lambda: server.total() == 5 * MILLISECOND)
+        stop(follower)
+    server.refusals.clear()
 
 
 def test_another_file_is_not_taken_for_a_position(server, small):

@@ -1,7 +1,11 @@
-"""A stand-in for Grafana Pyroscope on a loopback port, with that server's default limits."""
+"""A stand-in for Grafana Pyroscope on a loopback port, with that server's default limits.
+
+Each rule names the file of Pyroscope's source that it comes from.
+"""
 
 import contextlib
 import gzip
+import json
 import re
 import threading
 import time
@@ -74,6 +78,7 @@ class Pushed:
 
 
 def check_labels(pairs):
+    """pkg/validation/validate.go, like check_profile."""
     labels = {pair.name: pair.value for pair in pairs}
     require(len(labels) == len(pairs) <= 30, "repeated or too many labels")
     require(labels.get("__name__") and labels.get("service_name"), "a required label is missing")
@@ -119,7 +124,8 @@ class Handler(BaseHTTPRequestHandler):
             try:
                 self.server.ingest(self.path, self.headers, body)
             except (Refusal, message.DecodeError, LookupError, OSError, ValueError) as fault:
-                status, text = getattr(fault, "status", 400), repr(fault).encode()
+                status = getattr(fault, "status", 400)
+                text = json.dumps({"message": str(fault)}).encode()
                 self.server.refusals.append(text)
         if status is None:
             self.close_connection = True
@@ -138,27 +144,71 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.max_age = 3600
+        self.max_age, self.max_series = 3600, 5000
+        self.names_failures = True  # older versions stop at the first, and give only its cause
+        self.faults = {}  # by service: the statuses that its next profiles fail with
+        self.series, self.timestamps, self.totals, self.received = set(), set(), {}, []
         self.script = []  # (status, headers, text) to answer with first; status None hangs up
         self.requests, self.refusals, self.profiles = [], [], []
         self.allowance, self.allowance_time = BURST_BYTES, time.monotonic()
 
     def ingest(self, path, headers, body):
+        """pkg/distributor/distributor.go: PushBatch goes on after a profile that fails."""
         require(path == PATH, "no such call", 404)
         require(headers["Content-Type"] == "application/proto", "wrong content type", 415)
-        pushed = []
-        for series in CLASSES["push.PushRequest"].FromString(body).series:
-            labels = check_labels(series.labels)
-            for sample in series.samples:
+        request = CLASSES["push.PushRequest"].FromString(body)
+        profiles = [(each.labels, sample) for each in request.series for sample in each.samples]
+        failures = []
+        for index, (pairs, sample) in enumerate(profiles):
+            try:
                 uuid.UUID(sample.id)
-                pushed.append(check_profile(labels, sample.raw_profile, self.max_age))
+                self.take(check_profile(check_labels(pairs), sample.raw_profile, self.max_age))
+            except Refusal as cause:
+                if not self.names_failures:
+                    raise
+                clause = f"push series with index {index} and id {sample.id} failed: {cause}"
+                failures.append((clause, cause.status))
+        if failures:
+            raise Refusal("; ".join(clause for clause, _ in failures), failures[0][1])
 
-        now, size = self.requests[-1][0], sum(profile.size for profile in pushed)
+    def take(self, pushed):
+        if statuses := self.faults.get(pushed.labels["service_name"]):
+            raise Refusal("a fault that the test asked for", statuses.pop(0))
+        self.limit_rate(pushed.size)
+        is_cumulative = pushed.labels.pop("__delta__", "") != "false"
+        labels = frozenset(pushed.labels.items())
+        self.limit_series(labels, pushed.types)
+        self.received.append(pushed)
+        if is_cumulative and pushed.labels["__name__"] == "memory":
+            if pushed.types[-1][0] in ("alloc_objects", "alloc_space"):
+                pushed.stacks = self.growth(labels, dict(pushed.stacks))
+        # pkg/querier/select_merge.go: the same labels and millisecond mean a replica.
+        if (stamp := (labels, round(pushed.seconds * 1000))) not in self.timestamps:
+            self.timestamps.add(stamp)
+            self.profiles.append(pushed)
+
+    def limit_rate(self, size):
+        now = self.requests[-1][0]
         earned = (now - self.allowance_time) * BYTES_A_SECOND
         self.allowance, self.allowance_time = min(BURST_BYTES, self.allowance + earned), now
         require(size <= self.allowance, "over the rate limit", 429)
         self.allowance -= size
-        self.profiles += pushed
+
+    def limit_series(self, labels, types):
+        """pkg/phlaredb/head.go and pkg/ingester/limiter.go: each sample type is a series."""
+        for series in ((labels, kind) for kind in types):
+            has_room = series in self.series or len(self.series) < self.max_series
+            require(has_room, "Maximum active series limit exceeded", 429)
+            self.series.add(series)
+
+    def growth(self, labels, values):
+        """pkg/phlaredb/delta.go: a first profile is dropped, and so is one in which a value fell."""
+        before = self.totals.get(labels)
+        if before is None or any(value < before.get(stack, 0) for stack, value in values.items()):
+            self.totals[labels] = values
+            return []
+        self.totals[labels] = before | values
+        return [(stack, value - before.get(stack, 0)) for stack, value in values.items()]
 
     def total(self, **labels):
         chosen = [pushed for pushed in self.profiles if labels.items() <= pushed.labels.items()]
