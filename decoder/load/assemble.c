@@ -211,7 +211,7 @@ static void add_row(struct assembly *assembly, const struct sum_key *key,
     weight_add(&profile->total, weight);
     if (row.flags & SAMPLE_OFF_CPU)
         weight_add(&profile->off_cpu, weight);
-    if (!weight->samples)
+    if (weight_is_measured(weight))
         profile->startup += weight->value;
     uint32_t walk = row.flags & SAMPLE_WALK_MASK;
     profile->walks[walk < WALK_END_COUNT ? walk : WALK_BAD_FRAME] += weight->samples;
@@ -256,6 +256,7 @@ void assemble_profile(struct profile *profile, const struct query *query, const 
     for (size_t i = 0; i < sums->weights.count; i++)
         add_row(&assembly, sums_key(sums, i), &sums->weights.items[i]);
     profile->bucket_width = sums->bucket_width;
+    profile->thinned = sums->thinned;
 
     free(wanted);
     free(assembly.thread_admitted);

@@ -70,7 +70,12 @@ struct loader *loader_new(const struct query *query, struct ordinals *earlier)
                    .since = query->since,
                    .until = query->until,
                    .resumes = earlier},
-        .sums = {&loader->reader.streams, query->bucket_width, .bucket_limit = query->bucket_limit},
+        .sums = {&loader->reader.streams, query->bucket_width, .bucket_limit = query->bucket_limit,
+                 .row_limit = query->row_limit,
+                 .ignores_labels = query->row_limit && !query->labels.count,
+                 .spreads_samples = query->spreads_samples &&
+                                    metric_info(query->metric)->quantity == &quantity_time,
+                 .since = query->since},
         .checked_stream = PROFILE_NONE,
         .may_merge = query->merges_threads && !filter_looks_at_samples(query),
     };
@@ -87,8 +92,10 @@ static void enter_losses_and_notes(struct profile *profile, const struct loader 
     const struct sample_reader *reader = &loader->reader;
     profile->losses = reader_losses(reader, loader->query);
     profile->losses.unreadable_files = loader->source.unreadable_files;
-    for (size_t i = 0; i < reader->accounts.count; i++)
+    for (size_t i = 0; i < reader->accounts.count; i++) {
         profile->recorded_metrics |= reader->streams.streams.items[i].process.metrics;
+        profile->from_store |= reader->accounts.items[i].in_store;
+    }
     for (size_t i = 0; i < reader->notes.count; i++)
         ARRAY_PUSH(&profile->notes, reader->notes.items[i]);
 }

@@ -34,6 +34,12 @@ static inline void weight_add(struct weight *sum, const struct weight *added)
     sum->squares += added->squares;
 }
 
+/* Whether it was read from a clock, and so has no sampling error. */
+static inline bool weight_is_measured(const struct weight *weight)
+{
+    return !weight->samples && !weight->squares;
+}
+
 /* Of a part's value, given the whole's. For samples of equal weight it is binomial. */
 double weight_variance_within(const struct weight *part, const struct weight *whole);
 
@@ -166,6 +172,8 @@ struct profile {
     bool wall_clock;           /* in any process */
     uint32_t recorded_metrics; /* a bit for each enum metric, whatever the filters */
     uint64_t filtered_samples; /* of this metric, left out by the filters */
+    bool from_store;           /* any of its input was */
+    bool thinned;              /* its rows are a sample of the real ones: see query.row_limit */
     struct losses losses;
     ARRAY(const char *) notes; /* what the recorder wants its reader to know, each once */
     const char *why_empty;     /* if there are no rows: a sentence on why that may be */

@@ -81,7 +81,7 @@ static struct block_stack stack_of(struct sums *sums, uint32_t stream, const str
 
 static uint32_t labels_of(struct sums *sums, uint32_t stream, uint64_t id)
 {
-    if (!id)
+    if (!id || sums->ignores_labels)
         return 0;
     uint32_t number = streams_label_set(sums->streams, stream, id);
     uint32_t defined = sums->streams->label_sets.items[number];
@@ -147,9 +147,37 @@ void sums_begin_block(struct sums *sums)
             allocated(calloc(1 << RECENT_FRAME_BITS, sizeof(struct recent_frame)));
         sums->last_callers = allocated(malloc(sizeof *sums->last_callers));
     }
+    if (sums->row_limit)
+        sums_keep_within_limit(sums);
     sums->last_callers->count = 0;
     sums->block_stacks.count = 0;
     sums->last.valid = false;
+}
+
+/* A sample of time stands for the time before it. One that fits any bucket is taken as a point. */
+static uint64_t beginning_of(const struct sums *sums, const struct sample *sample,
+                             const struct weight *weight)
+{
+    uint64_t length = weight->value / 1000;
+    if (!sums->spreads_samples || !weight->samples || length <= FIRST_BUCKET_WIDTH ||
+        sample->time <= sums->since)
+        return sample->time;
+    return length < sample->time - sums->since ? sample->time - length : sums->since;
+}
+
+/* Gives each bucket its part of a sample. The last one gets the count. */
+static void spread(struct sums *sums, struct sum_key key, struct weight left, struct time_span span)
+{
+    for (key.time = bucket_of(sums, span.last - 1); key.time > span.first;
+         key.time -= sums->bucket_width) {
+        double share = (double)(span.last - key.time) / (double)(span.last - span.first);
+        struct weight part = {left.samples, (uint64_t)((double)left.value * share),
+                              left.squares * share};
+        add_to_key(sums, &key, &part);
+        left = (struct weight){0, left.value - part.value, left.squares - part.squares};
+        span.last = key.time;
+    }
+    add_to_key(sums, &key, &left);
 }
 
 static inline void add_weight(struct sums *sums, uint32_t stream, const struct sample *sample,
@@ -170,6 +198,9 @@ static inline void add_weight(struct sums *sums, uint32_t stream, const struct s
         weight_add(&thread->merged[(sample->flags & SAMPLE_OFF_CPU) != 0], &weight);
     stretch(&thread->span, sample->time);
     stretch(&sums->span, sample->time);
+    uint64_t beginning = beginning_of(sums, sample, &weight);
+    if (beginning < sums->span.first)
+        sums->span.first = beginning;
     if (sums->bucket_limit)
         widen_buckets(sums);
 
@@ -180,7 +211,10 @@ static inline void add_weight(struct sums *sums, uint32_t stream, const struct s
                           .thread = merge ? PROFILE_NONE : sums->last.thread,
                           .labels = sums->last.labels,
                           .flags = sample->flags};
-    add_to_key(sums, &key, &weight);
+    if (beginning < key.time)
+        spread(sums, key, weight, (struct time_span){beginning, sample->time});
+    else
+        add_to_key(sums, &key, &weight);
 }
 
 void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack,

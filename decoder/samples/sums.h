@@ -42,6 +42,10 @@ struct sums {
     struct streams *streams;
     uint64_t bucket_width;
     uint32_t bucket_limit; /* if it is set, the width doubles as needed */
+    size_t row_limit;      /* as in struct query; 0 for none */
+    bool ignores_labels;
+    bool spreads_samples;
+    uint64_t since; /* no sample is spread to before this */
 
     struct intern_table addresses;
     struct intern_table callers;
@@ -49,6 +53,7 @@ struct sums {
     ARRAY(struct weight) weights; /* for each key */
     ARRAY(struct thread_sum) threads;
     struct time_span span;
+    bool thinned;
 
     /* These only save look-ups. */
     struct recent_frame *recent_frames;
@@ -72,6 +77,9 @@ void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, u
 
 /* The same for time that was measured and not sampled, and so counts as no sample. */
 void sums_add_measured(struct sums *sums, uint32_t stream, const struct sample *sample, bool merge);
+
+/* Thins the rows if they are past the limit. It renumbers the keys and the callers. */
+void sums_keep_within_limit(struct sums *sums);
 
 static inline const struct sum_key *sums_key(const struct sums *sums, uint32_t number)
 {
