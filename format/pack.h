@@ -6,6 +6,15 @@
 #include "format/record_decode.h"
 #include "format/stack_tree.h"
 
+/* The fields that many samples have in common. */
+struct sample_kind {
+    uint64_t ring;
+    uint64_t thread;
+    uint64_t labels;
+    uint64_t metric;
+    uint64_t flags;
+};
+
 struct pack_sample {
     uint64_t ordinal;
     uint64_t value;
@@ -31,7 +40,28 @@ bool pack_full(const struct pack *pack);
 /* Any record but a sample. */
 void pack_add_record(struct pack *pack, struct bytes record);
 
+/* Adds a record of at most 1 KiB, given its record_put_ function and its fields. */
+#define PACK_PUT(pack, put, fields)                                                                \
+    do {                                                                                           \
+        uint8_t buffer_[1024];                                                                     \
+        struct writer writer_ = writer_over(buffer_, sizeof buffer_);                              \
+        if (put(&writer_, fields))                                                                 \
+            pack_add_record(pack, writer_bytes(&writer_));                                         \
+    } while (0)
+
+/* Its records, end to end in the order that they were first added. */
+static inline struct bytes pack_records(const struct pack *pack)
+{
+    return bytes_of(pack->records.keys.items, pack->records.keys.count);
+}
+
 void pack_add_sample(struct pack *pack, uint16_t ring, const struct sample *sample);
+
+static inline const struct sample_kind *pack_kind_of(const struct pack *pack,
+                                                     const struct pack_sample *sample)
+{
+    return (const struct sample_kind *)pack->kinds.keys.items + sample->kind;
+}
 
 /* Leaves the pack empty. */
 void pack_free(struct pack *pack);

@@ -2,6 +2,7 @@
 #ifndef FORMAT_PACKED_COLUMNS_H
 #define FORMAT_PACKED_COLUMNS_H
 
+#include "format/pack.h"
 #include "format/packed.h"
 
 #define PACKED_SIZE_MAX    (4u << 20) /* of all columns, unpacked */
@@ -22,15 +23,6 @@ enum column {
     COLUMN_TIME,    /* less expected_time() */
     COLUMN_STACK,
     COLUMN_COUNT
-};
-
-/* The fields that many samples have in common. */
-struct sample_kind {
-    uint64_t ring;
-    uint64_t thread;
-    uint64_t labels;
-    uint64_t metric;
-    uint64_t flags;
 };
 
 /* A busy thread's next sample comes as much later as it weighs. */

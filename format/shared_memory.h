@@ -1,6 +1,6 @@
 /*
  * What libprof and profd share: the memfd that holds the rings, and the messages on the
- * SOCK_SEQPACKET socket. Each message is one block, and profd never answers libprof.
+ * SOCK_SEQPACKET socket. Each message is one block, and profd sends libprof none.
  *
  *   BLOCK_HELLO     opens a stream: a struct hello, a process record, and eight bytes that hold
  *                   what the process's CPU clock read when COUNTER_CPU_NANOSECONDS was 0 (version
@@ -48,6 +48,19 @@ struct shared_header {
     _Atomic uint64_t slots_used;
     _Atomic uint64_t counters[COUNTER_COUNT];
 };
+
+/*
+ * At SHARED_REQUESTS_OFFSET: how profd asks things of a client, which looks whenever its clock
+ * fires. The client first fills it in with its present state. Version 0.1 leaves it all zeros.
+ */
+struct shared_requests {
+    _Atomic uint32_t frequency;
+    _Atomic uint32_t paused;
+    _Atomic uint32_t binaries_round; /* changed to ask for all binaries again */
+};
+
+#define SHARED_REQUESTS_OFFSET 2048
+_Static_assert(sizeof(struct shared_header) <= SHARED_REQUESTS_OFFSET, "the counters may grow");
 
 /*
  * Opens a slot; the ring is the rest of it. Offsets count bytes since the stream began and are

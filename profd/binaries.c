@@ -3,6 +3,7 @@
 #include "profd/clock.h"
 #include "profd/log.h"
 #include "profd/share.h"
+#include "profd/stream.h"
 
 #include <err.h>
 #include <errno.h>
@@ -13,7 +14,6 @@
 #include <unistd.h>
 
 #define BINARIES_MAX 8192
-#define HOLDS_MAX    1024 /* for one client */
 #define PARTIAL_COPY STORE_BINARIES "/partial"
 
 struct copy {
@@ -40,7 +40,9 @@ static void run_copy(void *job)
     int store = copy->folder->descriptor;
     char directory[STORE_NAME_SIZE];
     snprintf(directory, sizeof directory, STORE_BINARIES "/%u", copy->binary->uid);
-    int target = folder_create_file(copy->folder, PARTIAL_COPY);
+    int target = folder_create_directory(copy->folder, STORE_BINARIES)
+                     ? folder_create_file(copy->folder, PARTIAL_COPY)
+                     : -1;
     if (target < 0 || !copy_bytes(target, copy->source, copy->binary->size) ||
         !folder_create_directory(copy->folder, directory) ||
         renameat(store, PARTIAL_COPY, store, copy->binary->path)) {
@@ -52,28 +54,48 @@ static void run_copy(void *job)
     close(copy->source);
 }
 
-static void refuse(struct binaries *binaries, const char *path, const char *reason)
-{
-    binaries->refused++;
-    log_sparingly("cannot keep %s: %s", path, reason);
-}
-
 static void set_size(struct binaries *binaries, struct kept_binary *binary, uint64_t size)
 {
     binaries->size += size - binary->size;
     binary->size = size;
 }
 
+static void set_missing(struct binaries *binaries, struct kept_binary *binary)
+{
+    binary->state = BINARY_MISSING;
+    set_size(binaries, binary, 0);
+}
+
+static void refuse(struct binaries *binaries, struct kept_binary *binary, const char *reason)
+{
+    set_missing(binaries, binary);
+    if (binary->was_refused)
+        return;
+    binary->was_refused = true;
+    binaries->refused++;
+    log_sparingly("cannot keep %s: %s", binary->path, reason);
+}
+
 void binaries_collect(struct binaries *binaries, int milliseconds)
 {
     for (struct copy *copy; (copy = worker_collect(&binaries->copier, milliseconds)); free(copy)) {
         copy->binary->holders--;
-        copy->binary->failed = copy->error;
         if (copy->error) {
-            refuse(binaries, copy->binary->path, strerror(copy->error));
-            set_size(binaries, copy->binary, 0);
+            refuse(binaries, copy->binary, strerror(copy->error));
+        } else {
+            copy->binary->state = BINARY_KEPT;
+            copy->binary->was_refused = false;
         }
     }
+}
+
+static struct kept_binary *find(const struct binaries *binaries, const char *path)
+{
+    for (size_t i = 0; i < binaries->kept.count; i++) {
+        if (!strcmp(binaries->kept.items[i]->path, path))
+            return binaries->kept.items[i];
+    }
+    return NULL;
 }
 
 static struct kept_binary *add(struct binaries *binaries, const char *path, uint32_t uid)
@@ -101,7 +123,11 @@ static void note_file(void *context, const char *path, const struct stat *status
     if (!S_ISREG(status->st_mode) || strlen(path) >= STORE_NAME_SIZE)
         return;
     struct kept_binary *binary =
-        add(binaries, path, strtoul(path + sizeof STORE_BINARIES, NULL, 10));
+        find(binaries, path)
+            ?: add(binaries, path, strtoul(path + sizeof STORE_BINARIES, NULL, 10));
+    if (binary->state == BINARY_COPYING)
+        return;
+    binary->state = BINARY_KEPT;
     binary->used_at = status->st_mtime;
     set_size(binaries, binary, status->st_size);
 }
@@ -128,14 +154,41 @@ static size_t stalest(const struct binaries *binaries, const uint32_t *uid)
     return found;
 }
 
+static void check(struct binaries *binaries, struct kept_binary *binary)
+{
+    if (binary->state == BINARY_KEPT && folder_lacks(binaries->folder, binary->path))
+        set_missing(binaries, binary);
+}
+
+void binaries_check(struct binaries *binaries)
+{
+    for (size_t i = binaries->kept.count; i--;) {
+        struct kept_binary *binary = binaries->kept.items[i];
+        bool was_kept = binary->state == BINARY_KEPT;
+        check(binaries, binary);
+        if (was_kept && binary->state == BINARY_MISSING && !binary->holders)
+            discard(binaries, i);
+    }
+}
+
+void binaries_rescan(struct binaries *binaries)
+{
+    binaries_check(binaries);
+    folder_list(binaries->folder, STORE_BINARIES, note_directory, binaries);
+    while (binaries->size > binaries->size_limit) {
+        size_t index = stalest(binaries, NULL);
+        if (index == binaries->kept.count)
+            break;
+        discard(binaries, index);
+    }
+}
+
 void binaries_open(struct binaries *binaries)
 {
     if (!folder_create_directory(binaries->folder, STORE_BINARIES))
         err(EXIT_FAILURE, "cannot make %s/" STORE_BINARIES, binaries->folder->path);
     unlinkat(binaries->folder->descriptor, PARTIAL_COPY, 0);
-    folder_list(binaries->folder, STORE_BINARIES, note_directory, binaries);
-    while (binaries->size > binaries->size_limit)
-        discard(binaries, stalest(binaries, NULL));
+    binaries_rescan(binaries);
     worker_start(&binaries->copier, run_copy);
 }
 
@@ -167,43 +220,6 @@ static bool make_room(struct binaries *binaries, uint32_t uid, uint64_t size)
     return true;
 }
 
-static struct kept_binary *find(const struct binaries *binaries, const char *path)
-{
-    for (size_t i = 0; i < binaries->kept.count; i++) {
-        if (!strcmp(binaries->kept.items[i]->path, path))
-            return binaries->kept.items[i];
-    }
-    return NULL;
-}
-
-/* Keeps the file unless it gives NULL. */
-static struct kept_binary *begin_copy(struct binaries *binaries, const char *path, uint32_t uid,
-                                      int file)
-{
-    /* Cached attributes, since asking a remote file system could take any time. */
-    struct statx status;
-    const char *refusal = NULL;
-    if (statx(file, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status) ||
-        !S_ISREG(status.stx_mode) || !status.stx_size)
-        refusal = "it is empty or not a regular file";
-    else if (binaries->copier.pending == WORKER_JOBS_MAX)
-        refusal = "too many others are waiting to be copied";
-    else if (!make_room(binaries, uid, status.stx_size))
-        refusal = "it does not fit; a larger --max-size would make room";
-    if (refusal) {
-        refuse(binaries, path, refusal);
-        return NULL;
-    }
-    struct kept_binary *binary = find(binaries, path) ?: add(binaries, path, uid);
-    set_size(binaries, binary, status.stx_size);
-    binary->failed = false;
-    binary->holders++;
-    struct copy *copy = allocated(malloc(sizeof *copy));
-    *copy = (struct copy){binaries->folder, binary, file, 0};
-    worker_submit(&binaries->copier, copy);
-    return binary;
-}
-
 static void touch(const struct binaries *binaries, struct kept_binary *binary)
 {
     uint64_t now = wall_time() / MICROSECONDS_PER_SECOND;
@@ -212,35 +228,83 @@ static void touch(const struct binaries *binaries, struct kept_binary *binary)
     binary->used_at = now;
 }
 
+struct kept_binary *binaries_hold(struct binaries *binaries, binary_holds *holds, uint32_t uid,
+                                  struct bytes build_id)
+{
+    char path[STORE_NAME_SIZE];
+    if (!store_binary_path(uid, build_id, path))
+        return NULL;
+    struct kept_binary *binary = find(binaries, path);
+    for (size_t i = 0; binary && i < holds->count; i++) {
+        if (holds->items[i] == binary)
+            return binary;
+    }
+    if (holds->count == STREAM_BINARIES_MAX || (!binary && !make_room(binaries, uid, 0))) {
+        binaries->refused++;
+        log_sparingly("cannot keep %s: its process or its user runs too many binaries", path);
+        return NULL;
+    }
+    binary = binary ?: add(binaries, path, uid);
+    binary->holders++;
+    ARRAY_PUSH(holds, binary);
+    touch(binaries, binary);
+    return binary;
+}
+
+/* Keeps the file, unless it gives the reason not to. */
+static const char *begin_copy(struct binaries *binaries, struct kept_binary *binary, int file)
+{
+    /* Cached attributes, since asking a remote file system could take any time. */
+    struct statx status;
+    if (statx(file, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status) ||
+        !S_ISREG(status.stx_mode) || !status.stx_size)
+        return "it is empty or not a regular file";
+    if (binaries->copier.pending >= binaries->copies_limit)
+        return "too many others are waiting to be copied";
+    if (!make_room(binaries, binary->uid, status.stx_size))
+        return "it does not fit; a larger --max-size would make room";
+    set_size(binaries, binary, status.stx_size);
+    binary->state = BINARY_COPYING;
+    binary->holders++;
+    struct copy *copy = allocated(malloc(sizeof *copy));
+    *copy = (struct copy){binaries->folder, binary, file, 0};
+    worker_submit(&binaries->copier, copy);
+    return NULL;
+}
+
 void binaries_offer(struct binaries *binaries, binary_holds *holds, uint32_t uid,
                     struct bytes build_id, int file)
 {
-    char path[STORE_NAME_SIZE];
-    struct kept_binary *binary = NULL;
-    if (store_binary_path(uid, build_id, path)) {
-        binary = find(binaries, path);
-        if ((!binary || binary->failed) && (binary = begin_copy(binaries, path, uid, file)))
-            file = -1;
+    struct kept_binary *binary = binaries_hold(binaries, holds, uid, build_id);
+    if (binary)
+        check(binaries, binary);
+    if (binary && (binary->state == BINARY_AWAITED || binary->state == BINARY_MISSING)) {
+        const char *refusal = begin_copy(binaries, binary, file);
+        if (!refusal)
+            return;
+        refuse(binaries, binary, refusal);
     }
-    if (file >= 0)
-        close(file);
-    if (!binary)
-        return;
-    touch(binaries, binary);
-    if (holds->count < HOLDS_MAX) {
-        binary->holders++;
-        ARRAY_PUSH(holds, binary);
-    }
+    close(file);
 }
 
-void binaries_release(const struct binaries *binaries, binary_holds *holds)
+void binaries_release(struct binaries *binaries, binary_holds *holds)
 {
     for (size_t i = 0; i < holds->count; i++) {
-        touch(binaries, holds->items[i]);
-        holds->items[i]->holders--;
+        struct kept_binary *binary = holds->items[i];
+        touch(binaries, binary);
+        if (!--binary->holders && binary->state == BINARY_AWAITED)
+            refuse(binaries, binary, "its process ended without sending it");
     }
     free(holds->items);
     *holds = (binary_holds){0};
+}
+
+size_t binaries_count(struct kept_binary *const *list, size_t count, enum binary_state state)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += list[i]->state == state;
+    return found;
 }
 
 void binaries_touch(const struct binaries *binaries)

@@ -7,11 +7,19 @@
 #include "profd/folder.h"
 #include "profd/worker.h"
 
+enum binary_state {
+    BINARY_AWAITED, /* samples need it, and no client has sent it yet */
+    BINARY_COPYING,
+    BINARY_KEPT,
+    BINARY_MISSING, /* it could not be kept, or was removed; the next offer is taken up */
+};
+
 struct kept_binary {
     char path[STORE_NAME_SIZE];
     uint32_t uid;
+    enum binary_state state;
+    bool was_refused; /* and has been counted so, since it was last kept */
     unsigned holders; /* connected clients that run it, and the copy while that is being made */
-    bool failed;      /* to be copied, so the next offer is taken up */
     uint64_t size;
     uint64_t used_at; /* in seconds since 1970; also the file's modification time */
 };
@@ -22,6 +30,7 @@ typedef ARRAY(struct kept_binary *) binary_holds;
 struct binaries {
     const struct folder *folder;
     uint64_t size_limit;
+    size_t copies_limit; /* each copy holds a descriptor while it waits */
 
     ARRAY(struct kept_binary *) kept;
     uint64_t size; /* with the copies that are under way */
@@ -29,14 +38,27 @@ struct binaries {
     struct worker copier;
 };
 
-/* The caller sets the first two fields. */
+/* The caller sets the first two fields, and the third before any offer. */
 void binaries_open(struct binaries *binaries);
 
-/* Holds the binary for a client, and closes `file` once it is copied or is not needed. */
+/* Takes note of the files that someone else has removed. */
+void binaries_check(struct binaries *binaries);
+
+/* The same, and takes in those that someone else has added. */
+void binaries_rescan(struct binaries *binaries);
+
+/* Holds a binary that a client's samples need. NULL if there is no room even to list it. */
+struct kept_binary *binaries_hold(struct binaries *binaries, binary_holds *holds, uint32_t uid,
+                                  struct bytes build_id);
+
+/* Holds the binary too, and closes `file` once it is copied or is not needed. */
 void binaries_offer(struct binaries *binaries, binary_holds *holds, uint32_t uid,
                     struct bytes build_id, int file);
 
-void binaries_release(const struct binaries *binaries, binary_holds *holds);
+void binaries_release(struct binaries *binaries, binary_holds *holds);
+
+/* How many of the listed binaries are in that state. */
+size_t binaries_count(struct kept_binary *const *list, size_t count, enum binary_state state);
 
 /* Marks all that are held as used now. */
 void binaries_touch(const struct binaries *binaries);

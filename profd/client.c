@@ -16,6 +16,8 @@
 /* A sample that is still unsent was taken within this time of a message. */
 #define UNSENT_WINDOW (FLUSH_INTERVAL_MS * MICROSECONDS_PER_MILLISECOND + TICK)
 
+#define BINARIES_BACK_OFF_MAX (600 * MICROSECONDS_PER_SECOND)
+
 static void set_due(struct client *client, uint64_t time)
 {
     client->due_at = time;
@@ -32,6 +34,7 @@ static void begin_period(struct client *client, uint64_t now)
     client->period_began = now;
     client->period_ends = next_tick(now + PERIOD);
     client->samples_before = client->session.stream.samples;
+    client->events_before = client->session.stream.events;
 }
 
 struct client *client_new(struct connection *connection, struct peer peer, struct message *hello,
@@ -51,6 +54,8 @@ struct client *client_new(struct connection *connection, struct peer peer, struc
         .cpu_watch = cpu_watch_new(peer.pid, session.cpu_clock_origin),
         .heard_at = steady_time(),
     };
+    client->session.stream.service =
+        services_count_process(&server->services, stream_process(&session.stream).service);
     begin_period(client, client->heard_at);
     schedule(client);
     server->clients_so_far++;
@@ -104,6 +109,32 @@ void client_leave(struct client *client)
     client_tend(client, steady_time());
 }
 
+static void hold_sampled_binaries(struct client *client)
+{
+    const struct stream *stream = &client->session.stream;
+    while (client->build_ids_held < intern_count(&stream->build_ids))
+        binaries_hold(&client->server->store->binaries, &client->binaries, stream->peer.uid,
+                      intern_key(&stream->build_ids, client->build_ids_held++));
+}
+
+/* The disk may have room again, or the store may have been emptied. */
+static void ask_for_missing_binaries(struct client *client, uint64_t now)
+{
+    const binary_holds *held = &client->binaries;
+    const struct rings *rings = &client->session.rings;
+    struct shared_requests requests;
+    if (binaries_count(held->items, held->count, BINARY_KEPT) == held->count)
+        client->binaries_back_off = 0;
+    if (now < client->binaries_asked_at + client->binaries_back_off ||
+        !binaries_count(held->items, held->count, BINARY_MISSING) ||
+        !rings_read_requests(rings, &requests))
+        return;
+    rings_request(rings, offsetof(struct shared_requests, binaries_round),
+                  requests.binaries_round + 1);
+    client->binaries_asked_at = now;
+    client->binaries_back_off = MIN(2 * client->binaries_back_off + PERIOD, BINARIES_BACK_OFF_MAX);
+}
+
 void client_close(struct client *client)
 {
     if (client->state == CLIENT_GONE)
@@ -111,6 +142,8 @@ void client_close(struct client *client)
     const struct stream *stream = &client->session.stream;
     if (client->server->verbose)
         warnx("pid %u left after %" PRIu64 " samples", stream->peer.pid, stream->samples);
+    if (client->server->store)
+        hold_sampled_binaries(client);
     session_close(&client->session);
     if (client->server->store)
         binaries_release(&client->server->store->binaries, &client->binaries);
@@ -122,9 +155,14 @@ void client_close(struct client *client)
 static void end_period(struct client *client, uint64_t now)
 {
     session_commit(&client->session);
+    if (client->server->store) {
+        hold_sampled_binaries(client);
+        ask_for_missing_binaries(client, now);
+    }
     uint64_t samples = client->session.stream.samples - client->samples_before;
     client->samples_a_second = samples * MICROSECONDS_PER_SECOND / (now - client->period_began);
-    if (samples || client->heard_at + UNSENT_WINDOW > client->period_began + PERIOD)
+    if (samples || client->session.stream.events != client->events_before ||
+        client->heard_at + UNSENT_WINDOW > client->period_began + PERIOD)
         begin_period(client, now);
     else
         client->period_ends = NEVER;

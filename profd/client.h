@@ -21,13 +21,17 @@ struct client {
     struct session session;
     struct cpu_watch cpu_watch;
     binary_holds binaries;
+    uint32_t build_ids_held; /* how many of its stream's have been added to `binaries` */
 
     /* In steady time */
     uint64_t due_at;
     uint64_t heard_at;
     uint64_t period_began;
     uint64_t period_ends; /* NEVER while it is idle */
+    uint64_t binaries_asked_at;
+    uint64_t binaries_back_off;
 
+    uint64_t events_before;
     uint64_t samples_before;   /* this period */
     uint64_t samples_a_second; /* in the last period */
 };

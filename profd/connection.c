@@ -115,7 +115,7 @@ static void continue_earlier_client(struct client *client)
         /* After an exec, the process's CPU time is the new stream's. */
         if (other->session.stream.peer.pid == stream->peer.pid)
             cpu_watch_stop(&other->cpu_watch);
-        if (other->session.stream.id == stream->id)
+        if (other->session.stream.numbering->stream == stream->numbering->stream)
             earlier = other;
     }
     if (earlier) {
@@ -170,6 +170,12 @@ static void take_stray(struct connection *connection, struct peer sender, const 
     log_sparingly("ignored a message of pid %u of uid %u: %s", sender.pid, sender.uid, what);
 }
 
+/* An answer closes the connection, so it must be one that no sampled process holds. */
+static bool may_ask(const struct connection *connection)
+{
+    return connection->is_recorder ? !connection->clients.count : connection->hello_due_at != NEVER;
+}
+
 static void take_message(struct connection *connection, struct message *message)
 {
     struct client *client = find_client(connection, message);
@@ -179,7 +185,7 @@ static void take_message(struct connection *connection, struct message *message)
         client->last_byte = connection->bytes_read;
     } else if (client) {
         client_take(client, message);
-    } else if (message->header.type == BLOCK_QUERY && !connection->clients.count) {
+    } else if (message->header.type == BLOCK_QUERY && may_ask(connection)) {
         status_answer(connection->server, connection->socket);
         close_connection(connection);
     } else {

@@ -25,7 +25,7 @@ static bool admit_group(const struct folder *folder, int descriptor)
            ((status.st_mode & wanted) == wanted || !fchmod(descriptor, status.st_mode | wanted));
 }
 
-static void make_with_parents(const char *path)
+static bool make_with_parents(const char *path)
 {
     char parent[PATH_MAX];
     snprintf(parent, sizeof parent, "%s", path);
@@ -34,15 +34,16 @@ static void make_with_parents(const char *path)
         mkdir(parent, 0777);
         *slash = '/';
     }
-    if (mkdir(path, 0700) && errno != EEXIST)
-        err(EXIT_FAILURE, "cannot make the store %s", path);
+    return !mkdir(path, 0700) || errno == EEXIST;
 }
 
 struct folder folder_open(const char *path, gid_t group)
 {
-    make_with_parents(path);
-    struct folder folder = {open(path, DIRECTORY_FLAGS), group, realpath(path, NULL)};
-    if (folder.descriptor < 0 || !folder.path || eaccess(path, W_OK | X_OK))
+    if (!make_with_parents(path))
+        err(EXIT_FAILURE, "cannot make the store %s", path);
+    struct folder folder = {open(path, DIRECTORY_FLAGS), group, realpath(path, NULL), {0}};
+    if (folder.descriptor < 0 || !folder.path || eaccess(path, W_OK | X_OK) ||
+        fstat(folder.descriptor, &folder.status))
         err(EXIT_FAILURE, "cannot use %s as a store", path);
     if (flock(folder.descriptor, LOCK_EX | LOCK_NB)) {
         if (errno == EWOULDBLOCK)
@@ -52,6 +53,34 @@ struct folder folder_open(const char *path, gid_t group)
     if (!admit_group(&folder, folder.descriptor))
         err(EXIT_FAILURE, "cannot give the store %s to group %u", path, group);
     return folder;
+}
+
+bool folder_is_gone(const struct folder *folder)
+{
+    struct stat now;
+    if (stat(folder->path, &now))
+        return errno == ENOENT || errno == ENOTDIR;
+    return now.st_dev != folder->status.st_dev || now.st_ino != folder->status.st_ino;
+}
+
+int folder_reopen(struct folder *folder)
+{
+    int fresh = make_with_parents(folder->path) ? open(folder->path, DIRECTORY_FLAGS) : -1;
+    if (fresh < 0)
+        return errno;
+    int error = 0;
+    if (flock(fresh, LOCK_EX | LOCK_NB))
+        error = errno == EWOULDBLOCK ? EBUSY : errno;
+    else if (!admit_group(folder, fresh) || dup3(fresh, folder->descriptor, O_CLOEXEC) < 0 ||
+             fstat(fresh, &folder->status))
+        error = errno;
+    close(fresh);
+    return error;
+}
+
+bool folder_lacks(const struct folder *folder, const char *name)
+{
+    return faccessat(folder->descriptor, name, F_OK, 0) && errno == ENOENT;
 }
 
 int folder_create_file(const struct folder *folder, const char *name)
@@ -85,7 +114,8 @@ void folder_list(const struct folder *folder, const char *directory,
     int descriptor = openat(folder->descriptor, directory, DIRECTORY_FLAGS);
     DIR *listing = descriptor < 0 ? NULL : fdopendir(descriptor);
     if (!listing) {
-        warn("cannot list %s/%s", folder->path, directory);
+        if (errno != ENOENT)
+            warn("cannot list %s/%s", folder->path, directory);
         return;
     }
     for (const struct dirent *entry; (entry = readdir(listing));) {

@@ -10,8 +10,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int append_to_file(void *file, const struct block_header *header, struct bytes payload)
+static int append_to_file(void *file, const struct block_header *header, struct bytes payload,
+                          uint64_t since)
 {
+    (void)since;
     return append_block(*(int *)file, header, payload);
 }
 
@@ -46,15 +48,15 @@ int main(int argc, char **argv)
         warnx("listening on %s, and writing to %s", socket, path);
 
     bool drained = server_run(&server);
-    collector_note_losses(&server.collector);
+    collector_write_gaps(&server.collector, true);
     if (options.store)
         store_close(&store);
 
     const struct totals *totals = &server.collector.totals;
-    PROBE(STOP, totals->stored_samples);
+    PROBE(STOP, totals->counts.samples);
     if (announces)
         warnx("stopped after storing %" PRIu64 " samples; %" PRIu64 " were lost",
-              totals->stored_samples, totals->dropped_samples + totals->unwritten_samples);
+              totals->counts.samples, totals->counts.dropped + totals->counts.unwritten);
     collector_free(&server.collector);
     /* A service outlives a full disk, but one file that lacks a block has failed. */
     return drained && (options.store || !totals->unwritten_blocks) ? EXIT_SUCCESS : EXIT_FAILURE;

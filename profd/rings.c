@@ -177,6 +177,18 @@ bool rings_salvage(struct rings *rings, struct stream *stream, int socket)
     return true;
 }
 
+bool rings_read_requests(const struct rings *rings, struct shared_requests *requests)
+{
+    return rings->memfd >= 0 &&
+           copy_out(rings, requests, sizeof *requests, SHARED_REQUESTS_OFFSET) &&
+           requests->frequency;
+}
+
+bool rings_request(const struct rings *rings, size_t offset, uint32_t value)
+{
+    return pwrite(rings->memfd, &value, sizeof value, SHARED_REQUESTS_OFFSET + offset) > 0;
+}
+
 void rings_acknowledge(struct rings *rings)
 {
     for (uint32_t ring = 0; ring < MIN(rings->positions.count, rings->geometry.slot_count);

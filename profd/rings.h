@@ -36,6 +36,12 @@ bool rings_take(struct rings *rings, struct stream *stream, const struct block_h
  */
 bool rings_salvage(struct rings *rings, struct stream *stream, int socket);
 
+/* What the client has been asked. False if it takes no requests. */
+bool rings_read_requests(const struct rings *rings, struct shared_requests *requests);
+
+/* Sets the field of struct shared_requests at that offset. False if it cannot. */
+bool rings_request(const struct rings *rings, size_t offset, uint32_t value);
+
 /* Tells the client that what has been taken need not be sent again. Flush the stream first. */
 void rings_acknowledge(struct rings *rings);
 

@@ -69,10 +69,7 @@ void segments_open(struct segments *segments)
     segments->newest = -1;
     segments->sync_due_at = NEVER;
     worker_start(&segments->syncer, run_sync);
-    folder_list(segments->folder, ".", note_file, segments);
-    if (segments->files.count)
-        qsort(segments->files.items, segments->files.count, sizeof(struct segment_file),
-              segment_compare);
+    segments_rescan(segments);
 }
 
 static struct segment_file *last_file(const struct segments *segments)
@@ -88,6 +85,28 @@ static void close_newest(struct segments *segments)
     close(segments->newest);
     segments->newest = -1;
     segments->sync_due_at = NEVER;
+}
+
+bool segments_newest_is_damaged(const struct segments *segments)
+{
+    if (segments->newest < 0)
+        return false;
+    char name[STORE_NAME_SIZE];
+    segment_name(&last_file(segments)->name, name);
+    struct stat status;
+    if (fstatat(segments->folder->descriptor, name, &status, 0))
+        return errno == ENOENT;
+    return (uint64_t)status.st_size < last_file(segments)->size;
+}
+
+void segments_rescan(struct segments *segments)
+{
+    close_newest(segments);
+    segments->files.count = segments->size = 0;
+    folder_list(segments->folder, ".", note_file, segments);
+    if (segments->files.count)
+        qsort(segments->files.items, segments->files.count, sizeof(struct segment_file),
+              segment_compare);
 }
 
 /* A segment takes any one block, so that failing writes cannot leave a trail of empty ones. */
@@ -117,6 +136,8 @@ static bool open_next(struct segments *segments, struct segment times, uint64_t 
     close_newest(segments);
     if (was_empty)
         remove_file(segments, &segments->files.items[--segments->files.count]);
+    /* Someone may have removed old segments by hand, and their room is then free. */
+    segments_rescan(segments);
 
     /* Twice as far back as needed, so that ever older samples cause only a few new segments. */
     uint64_t reach = 2 * (now - MIN(times.from, now)) + USUAL_DELAY;
@@ -139,11 +160,11 @@ static bool open_next(struct segments *segments, struct segment times, uint64_t 
 }
 
 int segments_append(struct segments *segments, const struct block_header *header,
-                    struct bytes payload)
+                    struct bytes payload, uint64_t since)
 {
     struct packed_summary summary;
     packed_summarize(payload, &summary);
-    struct segment times = {0, summary.first_time / MICROSECONDS_PER_SECOND,
+    struct segment times = {0, MIN(summary.first_time, since) / MICROSECONDS_PER_SECOND,
                             summary.last_time / MICROSECONDS_PER_SECOND};
     uint64_t now = wall_time() / MICROSECONDS_PER_SECOND, size = sizeof *header + payload.size;
     if (!newest_takes(segments, times, size, now) && !open_next(segments, times, now))

@@ -32,9 +32,15 @@ struct segments {
 /* The caller sets the first three fields. */
 void segments_open(struct segments *segments);
 
-/* Gives 0 or an errno. */
+/* Whether the segment that is open has been removed or cut. */
+bool segments_newest_is_damaged(const struct segments *segments);
+
+/* Closes the newest, and lists the folder again. */
+void segments_rescan(struct segments *segments);
+
+/* To a segment whose times include the block's, and `since`. Gives 0 or an errno. */
 int segments_append(struct segments *segments, const struct block_header *header,
-                    struct bytes payload);
+                    struct bytes payload, uint64_t since);
 
 void segments_remove_oldest(struct segments *segments);
 

@@ -19,7 +19,8 @@
 
 #define CLIENTS_MAX          16384
 #define DESCRIPTORS_A_CLIENT 3 /* its socket, its memfd and its pidfd */
-#define DESCRIPTORS_RESERVED 192
+#define DESCRIPTORS_RESERVED 64
+#define COPIES_MAX           4096 /* binaries that wait to be copied, each with a descriptor */
 #define ACCEPTS_A_TURN       32
 #define EVENTS_A_TURN        256
 #define DRAIN_PATIENCE       (60 * MICROSECONDS_PER_SECOND)
@@ -51,15 +52,18 @@ void server_block_signals(void)
     signal(SIGHUP, SIG_IGN);
 }
 
-static size_t raise_client_limit(void)
+static void share_out_descriptors(struct server *server)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;
     if (setrlimit(RLIMIT_NOFILE, &limit))
         getrlimit(RLIMIT_NOFILE, &limit);
-    rlim_t spare = limit.rlim_cur - MIN(DESCRIPTORS_RESERVED, limit.rlim_cur / 2);
-    return MIN(CLIENTS_MAX, spare / DESCRIPTORS_A_CLIENT);
+    rlim_t spare = limit.rlim_cur - MIN(DESCRIPTORS_RESERVED, limit.rlim_cur / 4);
+    size_t copies = server->store ? MIN(COPIES_MAX, spare / 4) : 0;
+    if (server->store)
+        server->store->binaries.copies_limit = copies;
+    server->client_limit = MIN(CLIENTS_MAX, (spare - copies) / DESCRIPTORS_A_CLIENT);
 }
 
 bool server_watch(const struct server *server, int descriptor, uint64_t event)
@@ -231,6 +235,7 @@ static void take_turn(struct server *server)
 {
     uint64_t store_due = server->store ? store_due_at(server->store) : NEVER;
     uint64_t due_at = MIN(MIN(server->due_at, store_due), server->stop_by ?: NEVER);
+    due_at = MIN(due_at, server->collector.gaps_due_at);
     uint64_t now = steady_time();
     uint64_t wait = due_at > now ? (due_at - now) / MICROSECONDS_PER_MILLISECOND + 1 : 0;
     struct epoll_event events[EVENTS_A_TURN];
@@ -240,12 +245,16 @@ static void take_turn(struct server *server)
     tend_all(server);
     if (steady_time() >= store_due)
         store_tend(server->store);
+    if (steady_time() >= server->collector.gaps_due_at)
+        collector_write_gaps(&server->collector, false);
+    if (server->store)
+        store_note_emptying(server->store, &server->collector);
 }
 
 bool server_run(struct server *server)
 {
     sigset_t signals = stopping_signals();
-    server->client_limit = raise_client_limit();
+    share_out_descriptors(server);
     server->due_at = NEVER;
     server->started_at = steady_time();
     server->epoll = epoll_create1(EPOLL_CLOEXEC);

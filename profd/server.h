@@ -4,6 +4,7 @@
 
 #include "profd/collector.h"
 #include "profd/listener.h"
+#include "profd/services.h"
 #include "profd/store.h"
 
 struct client;
@@ -20,6 +21,7 @@ struct server {
     int signals;
     ARRAY(struct connection *) connections; /* oldest first */
     ARRAY(struct client *) clients;         /* oldest first */
+    struct services services;
     size_t client_limit;
     uint64_t due_at;  /* nothing is due before this steady time */
     uint64_t stop_by; /* 0 until told to stop */

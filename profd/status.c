@@ -4,25 +4,18 @@
 
 #include "profd/client.h"
 #include "profd/clock.h"
+#include "profd/utf8.h"
 
 #include <jansson.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
-#include <unistr.h>
 
-/* Invalid UTF-8 becomes U+FFFD, and a NUL ends the text. */
 static json_t *text(struct bytes bytes)
 {
-    size_t room = 3 * bytes.size + 1, size = 0;
-    uint8_t *valid = allocated(malloc(room));
-    for (size_t at = 0; at < bytes.size && bytes.data[at];) {
-        ucs4_t character;
-        at += u8_mbtouc(&character, bytes.data + at, bytes.size - at);
-        size += u8_uctomb(valid + size, character, room - size);
-    }
-    json_t *string = json_stringn((const char *)valid, size);
+    char *valid = utf8_repaired(bytes);
+    json_t *string = json_string(valid);
     free(valid);
     return string;
 }
@@ -46,10 +39,41 @@ static json_t *describe_client(const struct client *client)
     set_count(object, "uid", process.uid);
     json_object_set_new(object, "name", text(process.name));
     json_object_set_new(object, "service", text(process.service));
-    set_count(object, "frequency", process.frequency);
+    struct shared_requests requests;
+    bool takes_requests = rings_read_requests(&client->session.rings, &requests);
+    set_count(object, "frequency", takes_requests ? requests.frequency : process.frequency);
+    json_object_set_new(object, "paused", json_boolean(takes_requests && requests.paused));
+    json_object_set_new(object, "dormant", json_boolean(stream_is_dormant(stream)));
     set_count(object, "samples", stream->samples);
+    set_count(object, "events", stream->events);
     set_count(object, "samples_per_second", client->samples_a_second);
     set_count(object, "dropped_samples", stream_dropped_samples(stream));
+    return object;
+}
+
+static void set_counts(json_t *object, const struct sample_counts *counts)
+{
+    set_count(object, "samples", counts->samples);
+    set_count(object, "events", counts->events);
+    json_object_set_new(object, "cpu_seconds", json_real(counts->cpu_nanoseconds / 1e9));
+    set_count(object, "lost_samples", counts->dropped + counts->unwritten);
+    set_count(object, "dropped_samples", counts->dropped);
+    set_count(object, "unwritten_samples", counts->unwritten);
+}
+
+static json_t *describe_service(const struct server *server, const struct service *service)
+{
+    size_t clients = 0;
+    for (size_t i = 0; i < server->clients.count; i++) {
+        const struct client *client = server->clients.items[i];
+        clients +=
+            client->state == CLIENT_SENDING && client->session.stream.service == &service->counts;
+    }
+    json_t *object = json_object();
+    set_text(object, "service", service->name);
+    set_count(object, "clients", clients);
+    set_count(object, "connections", service->clients_so_far);
+    set_counts(object, &service->counts);
     return object;
 }
 
@@ -59,7 +83,8 @@ static json_t *describe_store(const struct server *server)
     const struct store *store = server->store;
     json_t *object = json_object();
     set_text(object, "path", collector->destination.path);
-    set_text(object, "error", collector->write_error ? strerror(collector->write_error) : NULL);
+    int error = (store ? store_check(server->store) : 0) ?: collector->write_error;
+    set_text(object, "error", error ? strerror(error) : NULL);
     set_count(object, "bytes", store ? store_size(store) : collector->totals.stored_bytes);
     if (store) {
         set_count(object, "max_bytes", store->max_size);
@@ -67,6 +92,10 @@ static json_t *describe_store(const struct server *server)
         set_count(object, "segments", store->segments.files.count);
         set_count(object, "binary_bytes", store->binaries.size);
         set_count(object, "refused_binaries", store->binaries.refused);
+        const struct binaries *binaries = &store->binaries;
+        set_count(object, "missing_binaries",
+                  binaries_count(binaries->kept.items, binaries->kept.count, BINARY_MISSING));
+        set_count(object, "times_emptied", store->times_emptied);
     }
     return object;
 }
@@ -92,16 +121,17 @@ static json_t *describe(const struct server *server)
     set_count(object, "connections", server->clients_so_far);
     set_count(object, "refused_connections", server->refused_connections);
     set_count(object, "connection_limit", server->client_limit);
-    set_count(object, "samples", totals->stored_samples);
+    set_counts(object, &totals->counts);
     set_count(object, "samples_per_second", samples_a_second);
     set_count(object, "salvaged_samples", totals->salvaged_samples);
-    set_count(object, "lost_samples", totals->dropped_samples + totals->unwritten_samples);
-    set_count(object, "dropped_samples", totals->dropped_samples);
-    set_count(object, "unwritten_samples", totals->unwritten_samples);
     set_count(object, "malformed_blocks", totals->malformed_blocks);
     set_count(object, "written_bytes", totals->stored_bytes);
     json_object_set_new(object, "store", describe_store(server));
     json_object_set_new(object, "clients", clients);
+    json_t *services = json_array();
+    for (size_t i = 0; i < server->services.list.count; i++)
+        json_array_append_new(services, describe_service(server, server->services.list.items[i]));
+    json_object_set_new(object, "services", services);
     return object;
 }
 

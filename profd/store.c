@@ -1,6 +1,7 @@
 #include "profd/store.h"
 
 #include "profd/clock.h"
+#include "profd/log.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -32,16 +33,53 @@ static void trim(struct store *store, uint64_t wanted)
     }
 }
 
-static int append(void *context, const struct block_header *header, struct bytes payload)
+int store_check(struct store *store)
+{
+    if (folder_is_gone(&store->folder)) {
+        int error = folder_reopen(&store->folder);
+        if (error)
+            return error;
+    } else if (!segments_newest_is_damaged(&store->segments)) {
+        return 0;
+    }
+    log_sparingly("the store %s was removed or emptied; starting it again", store->folder.path);
+    store->times_emptied++;
+    store->emptied_at = wall_time();
+    segments_rescan(&store->segments);
+    binaries_rescan(&store->binaries);
+    return 0;
+}
+
+void store_note_emptying(struct store *store, struct collector *collector)
+{
+    /* Only beside new samples, so that an idle profd leaves an emptied store empty. */
+    if (!store->emptied_at || store->segments.newest < 0 || collector->write_error)
+        return;
+    char text[128];
+    time_t seconds = store->emptied_at / MICROSECONDS_PER_SECOND;
+    strftime(text, sizeof text, "profd found its store removed or emptied at %F %T UTC",
+             gmtime(&seconds));
+    store->emptied_at = 0;
+    collector_note(collector, text);
+}
+
+static int append(void *context, const struct block_header *header, struct bytes payload,
+                  uint64_t since)
 {
     struct store *store = context;
-    uint64_t size = sizeof *header + payload.size, last_number = store->segments.last_number;
+    uint64_t size = sizeof *header + payload.size;
+    int error = store_check(store);
+    if (error)
+        return error;
     if (store->binaries.size + size > store->max_size)
         return EFBIG;
     trim(store, size);
-    int error = segments_append(&store->segments, header, payload);
-    if (store->segments.last_number != last_number)
+    uint64_t last_number = store->segments.last_number;
+    error = segments_append(&store->segments, header, payload, since);
+    if (store->segments.last_number != last_number) {
+        binaries_check(&store->binaries);
         binaries_touch(&store->binaries);
+    }
     return error;
 }
 
@@ -66,6 +104,7 @@ struct destination store_open(struct store *store, const struct options *options
 void store_take_binaries(struct store *store, binary_holds *holds, uint32_t uid,
                          struct message *message)
 {
+    store_check(store);
     struct cursor records = cursor_over(message->payload);
     for (size_t i = 0; i < message->descriptor_count; i++) {
         struct record record;

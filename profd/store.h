@@ -14,10 +14,18 @@ struct store {
     struct binaries binaries;
     uint64_t max_size;
     uint64_t max_age;
+    uint64_t times_emptied;
+    uint64_t emptied_at; /* until a note has told readers; otherwise 0 */
 };
 
 /* Exits with a message if it cannot. The store must not move. */
 struct destination store_open(struct store *store, const struct options *options);
+
+/* Starts afresh if someone has removed, moved or emptied the store. Gives 0 or an errno. */
+int store_check(struct store *store);
+
+/* Tells readers that the store was emptied, if that is due. */
+void store_note_emptying(struct store *store, struct collector *collector);
 
 /* Takes a BLOCK_BINARIES message and its descriptors. */
 void store_take_binaries(struct store *store, binary_holds *holds, uint32_t uid,

@@ -1,5 +1,6 @@
 #include "profd/stream.h"
 
+#include "format/store.h"
 #include "profd/clock.h"
 
 #include <sha2.h>
@@ -30,17 +31,12 @@ void stream_flush(struct stream *stream)
 {
     if (!stream->pack.weight)
         return;
-    collector_write(stream->collector, &stream->pack, stream->id, stream->numbering->next++);
     stream->collector->pending_weight -= stream->pack.weight;
+    struct sample_counts counts =
+        collector_write(stream->collector, &stream->pack, stream->numbering, NEVER);
+    if (stream->service)
+        sample_counts_add(stream->service, counts);
     pack_free(&stream->pack);
-}
-
-static void pack_obstacle(struct pack *pack, const struct obstacle_record *obstacle)
-{
-    uint8_t buffer[4 * VARINT_SIZE_MAX];
-    struct writer writer = writer_over(buffer, sizeof buffer);
-    record_put_obstacle(&writer, obstacle);
-    pack_add_record(pack, writer_bytes(&writer));
 }
 
 /* Every block repeats what is known of the process, since it may be the only one that is read. */
@@ -50,7 +46,7 @@ static void begin_block(struct stream *stream)
         return;
     pack_add_record(&stream->pack, bytes_of(stream->process.items, stream->process.count));
     for (size_t i = 0; i < stream->obstacles.count; i++)
-        pack_obstacle(&stream->pack, &stream->obstacles.items[i]);
+        PACK_PUT(&stream->pack, record_put_obstacle, &stream->obstacles.items[i]);
     stream->collector->pending_weight += stream->pack.weight;
 }
 
@@ -68,7 +64,7 @@ static void add_sample(struct stream *stream, uint16_t ring, const struct sample
     size_t before = stream->pack.weight;
     pack_add_sample(&stream->pack, ring, sample);
     stream->collector->pending_weight += stream->pack.weight - before;
-    stream->samples++;
+    ++*(sample->metric == METRIC_TIME ? &stream->samples : &stream->events);
     if (sample->metric == METRIC_TIME && !(sample->flags & SAMPLE_OFF_CPU) &&
         sample->time > stream->reported.time)
         stream->reported.charged_nanoseconds += sample->value;
@@ -86,6 +82,19 @@ static bool take_obstacle(struct stream *stream, const struct record *record)
     add_record(stream, record->whole);
     if (stream->obstacles.count < REPEATED_OBSTACLES_MAX)
         ARRAY_PUSH(&stream->obstacles, obstacle);
+    return true;
+}
+
+static bool take_module(struct stream *stream, const struct record *record)
+{
+    struct module_record module;
+    if (!record_get_module(record, &module))
+        return false;
+    bool is_file = module.path.size && module.path.data[0] == '/';
+    if (is_file && module.build_id.size && module.build_id.size <= STORE_BUILD_ID_MAX &&
+        intern_count(&stream->build_ids) < STREAM_BINARIES_MAX)
+        intern(&stream->build_ids, module.build_id.data, module.build_id.size);
+    add_record(stream, record->whole);
     return true;
 }
 
@@ -141,7 +150,10 @@ void stream_take_tally(struct stream *stream, const struct tally_record *tally)
     add_tally(stream);
     uint64_t dropped = stream_dropped_samples(stream);
     stream->tally = merged;
-    stream->collector->totals.dropped_samples += stream_dropped_samples(stream) - dropped;
+    dropped = stream_dropped_samples(stream) - dropped;
+    stream->collector->totals.counts.dropped += dropped;
+    if (stream->service)
+        stream->service->dropped += dropped;
     add_tally(stream);
 }
 
@@ -177,8 +189,6 @@ static bool well_formed(const struct record *record)
         return record_get_thread(record, &(struct thread_record){0});
     case RECORD_LABELS:
         return record_get_labels(record, &(struct labels_record){0});
-    case RECORD_MODULE:
-        return record_get_module(record, &(struct module_record){0});
     case RECORD_CODE:
         return record_get_code(record, &(struct code_record){0});
     case RECORD_NOTE:
@@ -199,6 +209,8 @@ static bool take_record(struct stream *stream, const struct record *record)
         return take_process(stream, record);
     if (record->type == RECORD_OBSTACLE)
         return take_obstacle(stream, record);
+    if (record->type == RECORD_MODULE)
+        return take_module(stream, record);
     if (!well_formed(record))
         return false;
     if (record->type != RECORD_PADDING)
@@ -287,37 +299,27 @@ struct batches_taken stream_take_batches(struct stream *stream, uint16_t ring, s
 bool stream_open(struct stream *stream, struct collector *collector, struct peer peer,
                  uint64_t claimed_id, const struct record *record)
 {
-    *stream = (struct stream){
-        .collector = collector,
-        .peer = peer,
-        .id = collector->destination.shared ? stored_id(peer, claimed_id) : claimed_id,
-    };
+    *stream = (struct stream){.collector = collector, .peer = peer};
     if (record->type != RECORD_PROCESS || !take_process(stream, record))
         return false;
     stream->tally.time = stream_process(stream).start_time;
-    stream->numbering = allocated(calloc(1, sizeof *stream->numbering));
-    stream->numbering->users = 1;
+    stream->numbering =
+        numbering_new(collector->destination.shared ? stored_id(peer, claimed_id) : claimed_id);
     return true;
-}
-
-static void leave_numbering(struct stream *stream)
-{
-    if (!--stream->numbering->users)
-        free(stream->numbering);
 }
 
 void stream_continue(struct stream *stream, const struct stream *earlier)
 {
-    earlier->numbering->users++;
-    leave_numbering(stream);
-    stream->numbering = earlier->numbering;
+    numbering_release(stream->numbering);
+    stream->numbering = numbering_share(earlier->numbering);
     stream->tally = earlier->tally;
 }
 
 void stream_close(struct stream *stream)
 {
     stream_flush(stream);
-    leave_numbering(stream);
+    numbering_release(stream->numbering);
+    intern_free(&stream->build_ids);
     free(stream->process.items);
     free(stream->obstacles.items);
 }

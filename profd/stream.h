@@ -5,13 +5,8 @@
 #include "profd/collector.h"
 #include "profd/message.h"
 
-#define PROCESS_TEXT_MAX 255 /* bytes of a name, service, host or runtime */
-
-/* Two connections of one process can overlap, and must number their blocks as one. */
-struct numbering {
-    uint64_t next;
-    unsigned users;
-};
+#define PROCESS_TEXT_MAX    255 /* bytes of a name, service, host or runtime */
+#define STREAM_BINARIES_MAX 4096
 
 /* The client's own last account of its CPU time. */
 struct cpu_report {
@@ -23,14 +18,16 @@ struct cpu_report {
 struct stream {
     struct collector *collector;
     struct peer peer;
-    uint64_t id; /* as it is stored */
     struct numbering *numbering;
     ARRAY(uint8_t) process;                  /* the latest process record */
     ARRAY(struct obstacle_record) obstacles; /* the first of each kind */
     struct tally_record tally;
     struct cpu_report reported;
     struct pack pack;
-    uint64_t samples;
+    uint64_t samples;              /* taken so far, of time */
+    uint64_t events;               /* and of any other metric */
+    struct sample_counts *service; /* to add to; or NULL */
+    struct intern_table build_ids; /* of the binaries that its samples touch */
 };
 
 /* `record` is the process record that the client says hello with. False if it is malformed. */

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Few enough to fit the smallest pipe, so that neither thread waits to write. */
+#define PIPED_JOBS_MAX 128
+
 static void pass(int pipe, void *job)
 {
     if (write(pipe, &job, sizeof job) != sizeof job)
@@ -36,8 +39,10 @@ void worker_start(struct worker *worker, void (*run)(void *job))
 
 void worker_submit(struct worker *worker, void *job)
 {
-    worker->pending++;
-    pass(worker->jobs[1], job);
+    if (worker->pending++ < PIPED_JOBS_MAX)
+        pass(worker->jobs[1], job);
+    else
+        ARRAY_PUSH(&worker->backlog, job);
 }
 
 void *worker_collect(struct worker *worker, int milliseconds)
@@ -48,5 +53,7 @@ void *worker_collect(struct worker *worker, int milliseconds)
         read(done.fd, &job, sizeof job) != sizeof job)
         return NULL;
     worker->pending--;
+    if (worker->backlog.count)
+        pass(worker->jobs[1], worker->backlog.items[--worker->backlog.count]);
     return job;
 }

@@ -2,22 +2,19 @@
 #ifndef PROFD_WORKER_H
 #define PROFD_WORKER_H
 
-#include <stdbool.h>
-
-/* Few enough to fit a pipe, and the descriptors that profd keeps in reserve. */
-#define WORKER_JOBS_MAX 128
+#include "common/array.h"
 
 /* Jobs and results travel through pipes, and a job belongs to whoever read it last. */
 struct worker {
     void (*run)(void *job);
     int jobs[2];
-    int results[2]; /* the first is readable when a job is done */
-    unsigned pending;
+    int results[2];        /* the first is readable when a job is done */
+    size_t pending;        /* submitted and not yet collected */
+    ARRAY(void *) backlog; /* the newest of those, which are not yet in the pipe */
 };
 
 void worker_start(struct worker *worker, void (*run)(void *job));
 
-/* Only while fewer than WORKER_JOBS_MAX are pending. */
 void worker_submit(struct worker *worker, void *job);
 
 /* A job that is done, or NULL if there is none within the time. */

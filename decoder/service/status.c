@@ -65,6 +65,9 @@ static void print_store(const json_t *store)
         printf(" of %s (%s of binaries), kept for %s", size_in(store, "max_bytes").text,
                size_in(store, "binary_bytes").text, duration_in(store, "max_age_seconds").text);
     putchar('\n');
+    if (count_in(store, "times_emptied"))
+        printf("         It was removed or emptied %s, and profd started it again\n",
+               figure_counted(count_in(store, "times_emptied"), "time").text);
     if (*text_in(store, "error"))
         print_text_line("         The last write failed: ", text_in(store, "error"));
 }
@@ -138,6 +141,9 @@ static void print_status(const json_t *status)
     print_store(json_object_get(status, "store"));
     printf("Samples  %s stored, %s a second now\n", figure_count(count_in(status, "samples")).text,
            figure_count(count_in(status, "samples_per_second")).text);
+    if (count_in(status, "events"))
+        printf("Events   %s stored: allocations, compilations and the like\n",
+               figure_count(count_in(status, "events")).text);
     printf("Clients  %s now, %s since the start\n", figure_count(json_array_size(clients)).text,
            figure_count(count_in(status, "connections")).text);
     print_losses(status);

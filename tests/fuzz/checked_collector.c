@@ -27,9 +27,10 @@ static void check_sample(void *has_process, uint16_t ring, const struct sample *
     samples_read++;
 }
 
-static int check_block(void *context, const struct block_header *header, struct bytes payload)
+static int check_block(void *context, const struct block_header *header, struct bytes payload,
+                       uint64_t since)
 {
-    (void)context;
+    (void)context, (void)since;
     bool has_process = false;
     assert(block_header_intact(header) && block_payload_intact(header, payload.data));
     assert(packed_read(reader, payload,
@@ -49,7 +50,7 @@ struct collector *checked_collector(void)
 
 void checked_close(struct session *session)
 {
-    uint64_t taken = session->stream.samples;
+    uint64_t taken = session->stream.samples + session->stream.events;
     session_close(session);
     assert(samples_read == taken && !collector.pending_weight && !collector.pooled_rings);
 }

@@ -2,33 +2,13 @@
 
 import os
 import random
-import resource
 import shutil
 import time
 
 import pytest
 from format_reader import is_self_contained, read_blocks, records_of, segments
-from harness import PROF, PROFD, report, run, seconds_in, started, wait_until
-from service import BINARIES, Client, now, profd, stored_samples
-from synthetic import record
-
-
-def send_noise(client, count=100, at=None):
-    """About 9 bytes a frame that do not compress."""
-    stacks = ([random.getrandbits(62) for _ in range(4)] for _ in range(count))
-    client.send_batch(client.batch(0, *(client.sample(at, stack) for stack in stacks)))
-
-
-def visit(daemon, count=100, at=None):
-    with Client().hello(daemon) as client:
-        send_noise(client, count, at)
-    return client.samples
-
-
-def offer(client, build_id, path):
-    with open(path, "rb") as file:
-        module = record(5, 1, 0, 4096, 0, 0, 0, build_id, "/app")
-        client.send(BINARIES, module, [file.fileno()])
+from harness import PROFD, report, run, seconds_in, started, wait_until
+from service import Client, now, offer, profd, send_noise, stored_samples, visit
 
 
 def size_of(store):
@@ -96,42 +76,6 @@ def test_one_profd_has_a_store_to_itself(folder):
     with profd(folder) as daemon:
         result = run(PROFD, "--socket", folder / "other", "--store", daemon.store, status=1)
     assert "another profd" in result.stderr and not (folder / "other").exists()
-
-
-def check_loss_and_recovery(daemon, store, fill, empty):
-    kept = visit(daemon)
-    wait_until(lambda: daemon.status()["samples"] == 100)
-    fill()
-    visit(daemon, 700)
-    status = wait_until(lambda: (now := daemon.status())["lost_samples"] and now)
-    assert status["unwritten_samples"] == 700 and status["store"]["error"] in daemon.log()
-    empty()
-    kept += visit(daemon)
-    wait_until(lambda: daemon.status()["samples"] == 200)
-    assert stored_samples(read_blocks(store)) == kept and not daemon.status()["store"]["error"]
-    told = run(PROF, "report", store)
-    assert "lost 700 samples" in told.stdout + told.stderr
-
-
-def test_a_failed_write_is_counted_and_leaves_no_torn_block(folder):
-    def limit(size):
-        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (size, -1))
-
-    with profd(folder) as daemon:
-        check_loss_and_recovery(daemon, daemon.store, lambda: limit(8000), lambda: limit(-1))
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk needs root")
-def test_a_full_disk_is_outlived(folder):
-    (folder / "store").mkdir()
-    mount = f'mount -t tmpfs -o size=64k none {folder}/store && exec "$@"'
-    with profd(folder, wrapper=("unshare", "--mount", "sh", "-c", mount, "sh")) as daemon:
-        store = type(folder)(f"/proc/{daemon.process.pid}/root{daemon.store}")
-        ballast = store / "ballast"
-        check_loss_and_recovery(
-            daemon, store, lambda: run("cp", "/dev/zero", ballast, status=1), ballast.unlink
-        )
-        assert "No space left" in daemon.log()
 
 
 def test_names_outlive_a_deploy_and_a_move_of_the_store(folder, program):

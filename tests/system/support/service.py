@@ -5,6 +5,7 @@ import fcntl
 import itertools
 import json
 import os
+import random
 import signal
 import socket
 import struct
@@ -16,7 +17,7 @@ from synthetic import MILLISECOND, block, record
 
 RAW, LOOSE, HELLO, BINARIES, GOODBYE, CONTROL, PERF_MAP = 1, 3, 16, 17, 19, 20, 21
 SEALS = fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW
-HEADER_SIZE, CONTROL_SIZE, STORED = 4096, 128, 64
+HEADER_SIZE, CONTROL_SIZE, STORED, REQUESTS = 4096, 128, 64, 2048
 _streams = itertools.count(1)
 
 
@@ -156,8 +157,37 @@ class Client:
     def set_word(self, offset, value):
         os.pwrite(self.memfd, struct.pack("<Q", value), HEADER_SIZE + offset)
 
+    def take_requests(self):
+        os.pwrite(self.memfd, struct.pack("<I", 99), REQUESTS)
+        return self
+
+    def requests(self):
+        """Its frequency, whether it is paused, and the round of binaries."""
+        return struct.unpack("<III", os.pread(self.memfd, 12, REQUESTS))
+
     def stored(self):
         return struct.unpack("<Q", os.pread(self.memfd, 8, HEADER_SIZE + STORED))[0]
+
+
+def send_noise(client, count=100, at=None):
+    """About 9 bytes a frame that do not compress."""
+    stacks = ([random.getrandbits(62) for _ in range(4)] for _ in range(count))
+    client.send_batch(client.batch(0, *(client.sample(at, stack) for stack in stacks)))
+
+
+def visit(daemon, count=100, at=None):
+    with Client().hello(daemon) as client:
+        send_noise(client, count, at)
+    return client.samples
+
+
+def module(build_id):
+    return record(5, 2, 0, 4096, 0, 0, 0, build_id, "/app")
+
+
+def offer(client, build_id, path):
+    with open(path, "rb") as file:
+        client.send(BINARIES, module(build_id), [file.fileno()])
 
 
 def stored_samples(blocks):
