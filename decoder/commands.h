@@ -12,6 +12,7 @@ int command_export(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_dump(int argc, char **argv);
 int command_status(int argc, char **argv);
+int command_control(int argc, char **argv);
 int command_top(int argc, char **argv);
 int command_push(int argc, char **argv);
 

@@ -24,6 +24,7 @@ static const struct command {
     {"check", command_check, "verify that a profile is whole"},
     {"dump", command_dump, "list a profile's blocks and records"},
     {"status", command_status, "show a running profd's clients and counters"},
+    {"control", command_control, "pause, resume or change the rate of a profd's clients"},
     {"top", command_top, "show a running profd's hotspots, live"},
     {"push", command_push, "send a profile or store to Grafana Pyroscope"},
 };

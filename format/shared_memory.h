@@ -9,6 +9,7 @@
  *   BLOCK_RAW       one or more batches of a ring.
  *   BLOCK_LOOSE     tallies, obstacles and notes.
  *   BLOCK_BINARIES  module records, and for each a read-only descriptor of its file, in order.
+ *   BLOCK_PERF_MAP  no payload, and a read-only descriptor of the process's perf map.
  *   BLOCK_GOODBYE   closes a stream, as the end of its process or of its connection also does.
  *
  * A forked child may go on using its parent's socket, so one connection can carry many streams.

@@ -99,6 +99,12 @@ void client_take(struct client *client, struct message *message)
     schedule(client);
 }
 
+bool client_is_paused(const struct client *client)
+{
+    struct shared_requests requests;
+    return rings_read_requests(&client->session.rings, &requests) && requests.paused;
+}
+
 void client_leave(struct client *client)
 {
     client->connection = NULL;
@@ -174,7 +180,7 @@ void client_tend(struct client *client, uint64_t now)
     bool is_leaving = client->state == CLIENT_LEAVING;
     if (is_leaving || now >= client->period_ends) {
         int socket = is_leaving ? -1 : client->connection->socket;
-        if (!rings_salvage(&session->rings, &session->stream, socket)) {
+        if (!session_gather(session, socket)) {
             set_due(client, now);
             return;
         }

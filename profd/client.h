@@ -50,6 +50,8 @@ void client_unwatch(struct client *client);
 /* Takes any message of its stream but a hello. */
 void client_take(struct client *client, struct message *message);
 
+bool client_is_paused(const struct client *client);
+
 /* Does a bounded part of what is due. */
 void client_tend(struct client *client, uint64_t now);
 

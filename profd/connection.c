@@ -2,10 +2,12 @@
 
 #include "profd/client.h"
 #include "profd/clock.h"
+#include "profd/control.h"
 #include "profd/log.h"
 #include "profd/status.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -176,6 +178,31 @@ static bool may_ask(const struct connection *connection)
     return connection->is_recorder ? !connection->clients.count : connection->hello_due_at != NEVER;
 }
 
+/* As format/query.h describes. It releases the document. */
+static void answer(struct connection *connection, enum block_type type, json_t *document)
+{
+    char *text = allocated(json_dumps(document, JSON_COMPACT));
+    int file = memfd_create("profd answer", MFD_CLOEXEC);
+    if (file >= 0) {
+        if (pwrite(file, text, strlen(text), 0) == (ssize_t)strlen(text))
+            message_send(connection->socket, type, file);
+        close(file);
+    }
+    free(text);
+    json_decref(document);
+    close_connection(connection);
+}
+
+static void take_control(struct connection *connection, const struct message *message)
+{
+    struct control_request request;
+    if (control_request_get(message->payload, &request))
+        answer(connection, BLOCK_CONTROL,
+               control_carry_out(connection->server, connection->opener.uid, &request));
+    else
+        refuse(connection, connection->opener, "its request is malformed");
+}
+
 static void take_message(struct connection *connection, struct message *message)
 {
     struct client *client = find_client(connection, message);
@@ -186,8 +213,9 @@ static void take_message(struct connection *connection, struct message *message)
     } else if (client) {
         client_take(client, message);
     } else if (message->header.type == BLOCK_QUERY && may_ask(connection)) {
-        status_answer(connection->server, connection->socket);
-        close_connection(connection);
+        answer(connection, BLOCK_QUERY, status_of_server(connection->server));
+    } else if (message->header.type == BLOCK_CONTROL && may_ask(connection)) {
+        take_control(connection, message);
     } else {
         take_stray(connection, message->sender, "it did not begin with a hello");
     }

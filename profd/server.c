@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 #define CLIENTS_MAX          16384
-#define DESCRIPTORS_A_CLIENT 3 /* its socket, its memfd and its pidfd */
+#define DESCRIPTORS_A_CLIENT 4 /* its socket, memfd, pidfd and perf map */
 #define DESCRIPTORS_RESERVED 64
 #define COPIES_MAX           4096 /* binaries that wait to be copied, each with a descriptor */
 #define ACCEPTS_A_TURN       32

@@ -24,6 +24,13 @@ static struct service *service_named(struct services *services, const char *name
 struct sample_counts *services_count_process(struct services *services, struct bytes name)
 {
     char *text = utf8_repaired(name);
+    /* The name becomes a label of metrics, whose format has no escape for most of these. */
+    for (char *at = text; *at; at++) {
+        if ((unsigned char)*at < ' ' || *at == 0x7f)
+            *at = '?';
+        else if (at[0] == '\xc2' && (unsigned char)at[1] < 0xa0)
+            at[0] = at[1] = '?';
+    }
     struct service *service = service_named(services, text);
     free(text);
     service->clients_so_far++;

@@ -6,7 +6,7 @@
 
 struct service {
     struct sample_counts counts;
-    char *name; /* valid UTF-8 */
+    char *name; /* valid UTF-8, with no control character */
     uint64_t clients_so_far;
 };
 

@@ -40,7 +40,20 @@ struct peer session_claimed_peer(const struct message *hello)
     return (struct peer){process.pid, process.uid};
 }
 
-void session_take(struct session *session, const struct message *message)
+static bool take_perf_map(struct stream *stream, struct message *message)
+{
+    if (message->descriptor_count != 1)
+        return false;
+    struct perf_map_index *map =
+        perf_map_index_open(message->descriptors[0], &stream->collector->perf_map_lines);
+    if (map) {
+        message->descriptors[0] = -1;
+        jit_frames_set_map(&stream->jit, map);
+    }
+    return map;
+}
+
+void session_take(struct session *session, struct message *message)
 {
     struct stream *stream = &session->stream;
     /* A program that overwrote its ring by mistake still has good samples to come. */
@@ -49,6 +62,8 @@ void session_take(struct session *session, const struct message *message)
         whole = rings_take(&session->rings, stream, &message->header, message->payload);
     else if (message->header.type == BLOCK_LOOSE)
         whole = stream_take_loose(stream, message->payload);
+    else if (message->header.type == BLOCK_PERF_MAP)
+        whole = take_perf_map(stream, message);
     if (!whole) {
         stream->collector->totals.malformed_blocks++;
         log_sparingly("pid %u of uid %u sent a malformed block", stream->peer.pid,
@@ -56,9 +71,17 @@ void session_take(struct session *session, const struct message *message)
     }
 }
 
+bool session_gather(struct session *session, int socket)
+{
+    struct perf_map_index *map = session->stream.jit.map;
+    return (!map || perf_map_index_update(map)) &&
+           rings_salvage(&session->rings, &session->stream, socket);
+}
+
 void session_commit(struct session *session)
 {
     stream_flush(&session->stream);
+    stream_flush_late_names(&session->stream);
     rings_acknowledge(&session->rings);
 }
 

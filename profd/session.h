@@ -20,7 +20,13 @@ const char *session_open(struct session *session, struct collector *collector, s
 struct peer session_claimed_peer(const struct message *hello);
 
 /* Takes a later message of the stream. */
-void session_take(struct session *session, const struct message *message);
+void session_take(struct session *session, struct message *message);
+
+/*
+ * Takes what comes in no message: unsent samples, and new lines of the perf map. Call it until it
+ * gives true. `socket` is as for rings_salvage.
+ */
+bool session_gather(struct session *session, int socket);
 
 /* Writes all that has been taken, and lets the client know. */
 void session_commit(struct session *session);

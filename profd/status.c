@@ -6,9 +6,7 @@
 #include "profd/clock.h"
 #include "profd/utf8.h"
 
-#include <jansson.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -30,7 +28,7 @@ static void set_count(json_t *object, const char *key, uint64_t value)
     json_object_set_new(object, key, json_integer(MIN(value, INT64_MAX)));
 }
 
-static json_t *describe_client(const struct client *client)
+json_t *status_of_client(const struct client *client)
 {
     const struct stream *stream = &client->session.stream;
     struct process_record process = stream_process(stream);
@@ -42,7 +40,7 @@ static json_t *describe_client(const struct client *client)
     struct shared_requests requests;
     bool takes_requests = rings_read_requests(&client->session.rings, &requests);
     set_count(object, "frequency", takes_requests ? requests.frequency : process.frequency);
-    json_object_set_new(object, "paused", json_boolean(takes_requests && requests.paused));
+    json_object_set_new(object, "paused", json_boolean(client_is_paused(client)));
     json_object_set_new(object, "dormant", json_boolean(stream_is_dormant(stream)));
     set_count(object, "samples", stream->samples);
     set_count(object, "events", stream->events);
@@ -63,15 +61,18 @@ static void set_counts(json_t *object, const struct sample_counts *counts)
 
 static json_t *describe_service(const struct server *server, const struct service *service)
 {
-    size_t clients = 0;
+    size_t clients = 0, paused = 0;
     for (size_t i = 0; i < server->clients.count; i++) {
         const struct client *client = server->clients.items[i];
-        clients +=
-            client->state == CLIENT_SENDING && client->session.stream.service == &service->counts;
+        if (client->state == CLIENT_SENDING && client->session.stream.service == &service->counts) {
+            clients++;
+            paused += client_is_paused(client);
+        }
     }
     json_t *object = json_object();
     set_text(object, "service", service->name);
     set_count(object, "clients", clients);
+    set_count(object, "paused_clients", paused);
     set_count(object, "connections", service->clients_so_far);
     set_counts(object, &service->counts);
     return object;
@@ -100,14 +101,14 @@ static json_t *describe_store(const struct server *server)
     return object;
 }
 
-static json_t *describe(const struct server *server)
+json_t *status_of_server(const struct server *server)
 {
     json_t *clients = json_array();
     uint64_t samples_a_second = 0;
     for (size_t i = 0; i < server->clients.count; i++) {
         const struct client *client = server->clients.items[i];
         if (client->state == CLIENT_SENDING) {
-            json_array_append_new(clients, describe_client(client));
+            json_array_append_new(clients, status_of_client(client));
             samples_a_second += client->samples_a_second;
         }
     }
@@ -133,18 +134,4 @@ static json_t *describe(const struct server *server)
         json_array_append_new(services, describe_service(server, server->services.list.items[i]));
     json_object_set_new(object, "services", services);
     return object;
-}
-
-void status_answer(const struct server *server, int socket)
-{
-    int file = memfd_create("profd status", MFD_CLOEXEC);
-    if (file < 0)
-        return;
-    json_t *status = describe(server);
-    char *answer = allocated(json_dumps(status, JSON_COMPACT));
-    if (pwrite(file, answer, strlen(answer), 0) == (ssize_t)strlen(answer))
-        message_send(socket, BLOCK_QUERY, file);
-    free(answer);
-    json_decref(status);
-    close(file);
 }

@@ -4,7 +4,9 @@
 
 #include "profd/server.h"
 
-/* Answers a BLOCK_QUERY, as format/query.h describes. */
-void status_answer(const struct server *server, int socket);
+#include <jansson.h>
+
+json_t *status_of_server(const struct server *server);
+json_t *status_of_client(const struct client *client);
 
 #endif

@@ -32,11 +32,24 @@ void stream_flush(struct stream *stream)
     if (!stream->pack.weight)
         return;
     stream->collector->pending_weight -= stream->pack.weight;
+    jit_frames_name(&stream->jit, &stream->pack);
     struct sample_counts counts =
         collector_write(stream->collector, &stream->pack, stream->numbering, NEVER);
     if (stream->service)
         sample_counts_add(stream->service, counts);
     pack_free(&stream->pack);
+}
+
+void stream_flush_late_names(struct stream *stream)
+{
+    for (uint64_t since = 0; since != NEVER;) {
+        struct pack pack = {0};
+        pack_add_record(&pack, bytes_of(stream->process.items, stream->process.count));
+        since = jit_frames_name_late(&stream->jit, &pack);
+        if (since != NEVER)
+            collector_write(stream->collector, &pack, stream->numbering, since);
+        pack_free(&pack);
+    }
 }
 
 /* Every block repeats what is known of the process, since it may be the only one that is read. */
@@ -320,6 +333,7 @@ void stream_close(struct stream *stream)
     stream_flush(stream);
     numbering_release(stream->numbering);
     intern_free(&stream->build_ids);
+    jit_frames_free(&stream->jit);
     free(stream->process.items);
     free(stream->obstacles.items);
 }

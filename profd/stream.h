@@ -3,6 +3,7 @@
 #define PROFD_STREAM_H
 
 #include "profd/collector.h"
+#include "profd/jit_frames.h"
 #include "profd/message.h"
 
 #define PROCESS_TEXT_MAX    255 /* bytes of a name, service, host or runtime */
@@ -24,6 +25,7 @@ struct stream {
     struct tally_record tally;
     struct cpu_report reported;
     struct pack pack;
+    struct jit_frames jit;
     uint64_t samples;              /* taken so far, of time */
     uint64_t events;               /* and of any other metric */
     struct sample_counts *service; /* to add to; or NULL */
@@ -64,6 +66,9 @@ bool stream_take_cpu_time(struct stream *stream, uint64_t cpu_time, uint64_t tol
 bool stream_is_dormant(const struct stream *stream);
 
 void stream_flush(struct stream *stream);
+
+/* Writes the names that its perf map has gained for samples that were flushed before. */
+void stream_flush_late_names(struct stream *stream);
 
 /* Borrows from the stream. */
 struct process_record stream_process(const struct stream *stream);

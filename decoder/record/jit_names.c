@@ -2,8 +2,8 @@
 
 #include "common/search.h"
 #include "decoder/model/remarks.h"
-#include "decoder/record/perf_map.h"
 #include "format/block.h"
+#include "format/perf_map.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,9 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAP_SIZE_MAX  (1 << 30)
-#define TEXT_SIZE_MAX 4096
-#define NOTES_MAX     3
+#define NOTES_MAX 3
 /* In microseconds. A file's times come from the kernel's tick, and so lag the clock. */
 #define FILE_TIME_LAG 20000
 
@@ -66,7 +64,7 @@ static const char *find_fault(int map, const struct surveyed_stream *stream,
         return "belongs to another user";
     if (!was_written_by(stream, survey, status))
         return "was written by another program with that pid";
-    return status->st_size > MAP_SIZE_MAX ? "is over the limit of 1 GiB" : NULL;
+    return status->st_size > PERF_MAP_SIZE_MAX ? "is over the limit of 1 GiB" : NULL;
 }
 
 static int compare_addresses(const void *left, const void *right)
@@ -93,32 +91,10 @@ static void match(struct lookup *lookups, size_t count, struct cursor map)
     qsort(lookups, count, sizeof *lookups, compare_lines);
 }
 
-static struct bytes cut(struct bytes text)
-{
-    return bytes_of(text.data, text.size < TEXT_SIZE_MAX ? text.size : TEXT_SIZE_MAX);
-}
-
-/* Scripts have many functions of one name, or of none, so the file and line stay part of the name.
- */
 static bool put_code(struct writer *records, const struct perf_map_entry *entry)
 {
-    struct code_record code = {
-        .address = entry->address,
-        .size = entry->size,
-        .line = entry->line,
-        .name = cut(entry->name),
-        .module = bytes_of_text("[jit]", TEXT_SIZE_MAX),
-        .file = cut(entry->file),
-    };
-    char name[TEXT_SIZE_MAX];
-    if (code.line) {
-        const uint8_t *slash = memrchr(code.file.data, '/', code.file.size);
-        const uint8_t *base = slash ? slash + 1 : code.file.data;
-        snprintf(name, sizeof name, "%.*s%s %.*s:%u", (int)code.name.size, code.name.data,
-                 code.name.size ? "" : "(anonymous)", (int)(code.file.data + code.file.size - base),
-                 base, code.line);
-        code.name = bytes_of_text(name, sizeof name);
-    }
+    uint8_t name[PERF_MAP_TEXT_MAX];
+    struct code_record code = perf_map_code(entry, name);
     return record_put_code(records, &code);
 }
 

@@ -1,6 +1,7 @@
 /* prof status: a running profd's clients, rates, losses and store. */
 #include "decoder/commands.h"
 #include "decoder/model/figures.h"
+#include "decoder/service/prometheus.h"
 #include "decoder/service/query.h"
 #include "decoder/text/table.h"
 #include "decoder/text/text.h"
@@ -12,24 +13,15 @@
 #include <stdlib.h>
 
 static const char help[] =
-    "Usage: prof status [--json] [--socket PATH]\n"
+    "Usage: prof status [--json | --prometheus] [--socket PATH]\n"
     "Show a running profd's clients, rates, losses and store.\n"
     "\n"
     "  --socket PATH  profd's socket; by default $PROF_SOCKET, or else your own\n"
     "                 profd's, or else the system's\n"
     "  --json         print the same as JSON, for scripts and monitoring\n"
+    "  --prometheus   print metrics, for node_exporter's textfile collector\n"
     "\n"
     "Example:  prof status --json | jq .lost_samples\n";
-
-static uint64_t count_in(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
-static const char *text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key)) ?: "";
-}
 
 static struct short_text size_in(const json_t *object, const char *key)
 {
@@ -102,11 +94,13 @@ static void print_clients(const json_t *clients)
         enum {
             ID,
             COUNT,
+            RATE,
             TEXT
         } kind;
     } columns[] = {
         {"Pid", "pid", ID},
         {"Uid", "uid", ID},
+        {"Hz", "frequency", RATE},
         {"Samples", "samples", COUNT},
         {"A second", "samples_per_second", COUNT},
         {"Dropped", "dropped_samples", COUNT},
@@ -124,6 +118,10 @@ static void print_clients(const json_t *clients)
             struct short_text figure = figure_count(count_in(client, key));
             if (columns[i].kind == ID)
                 snprintf(figure.text, sizeof figure.text, "%" PRIu64, count_in(client, key));
+            if (columns[i].kind == RATE && json_is_true(json_object_get(client, "paused")))
+                figure = (struct short_text){"paused"};
+            if (columns[i].kind == RATE && json_is_true(json_object_get(client, "dormant")))
+                figure = (struct short_text){"stopped"};
             table_cell(&table, STYLE_PLAIN,
                        columns[i].kind == TEXT ? text_in(client, key) : figure.text);
         }
@@ -156,11 +154,12 @@ int command_status(int argc, char **argv)
     static const struct option options[] = {
         {"socket", required_argument, NULL, 's'},
         {"json", no_argument, NULL, 'j'},
+        {"prometheus", no_argument, NULL, 'p'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
     const char *socket_path = NULL;
-    bool as_json = false;
+    bool as_json = false, as_metrics = false;
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 's':
@@ -168,6 +167,9 @@ int command_status(int argc, char **argv)
             break;
         case 'j':
             as_json = true;
+            break;
+        case 'p':
+            as_metrics = true;
             break;
         case 'h':
             fputs(help, stdout);
@@ -178,15 +180,17 @@ int command_status(int argc, char **argv)
     }
     if (optind < argc)
         errx(EXIT_USAGE, "status takes no input; name a running profd with --socket PATH");
+    if (as_json && as_metrics)
+        errx(EXIT_USAGE, "give either --json or --prometheus");
 
     json_t *status = query_status(socket_path);
-    if (!status)
-        return EXIT_FAILURE;
-    if (as_json) {
-        json_print(status);
-    } else {
+    int result = status ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (as_metrics)
+        prometheus_print(status);
+    else if (status && as_json)
+        json_print(json_incref(status));
+    else if (status)
         print_status(status);
-        json_decref(status);
-    }
-    return EXIT_SUCCESS;
+    json_decref(status);
+    return result;
 }

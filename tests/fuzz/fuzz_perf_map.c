@@ -1,5 +1,5 @@
 /* Parses an input as a perf map. */
-#include "decoder/record/perf_map.h"
+#include "format/perf_map.h"
 #include "tests/fuzz/target.h"
 
 static void check_borrowed(struct bytes part, struct bytes whole)
@@ -18,6 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(text.at > start && entry.address + entry.size > entry.address);
         check_borrowed(entry.name, bytes_of(start, text.at - start));
         check_borrowed(entry.file, bytes_of(start, text.at - start));
+        uint8_t name[PERF_MAP_TEXT_MAX];
+        struct code_record code = perf_map_code(&entry, name);
+        assert(code.name.size <= sizeof name && code.file.size <= PERF_MAP_TEXT_MAX);
     }
     assert(text.left == 0);
     return 0;

@@ -10,7 +10,18 @@ import traceback
 import pytest
 from format_reader import read_blocks, records_of
 from harness import PROFD, WATCHDOG_SECONDS, started, wait_until
-from service import BINARIES, GOODBYE, HELLO, LOOSE, Client, Profd, connect, now, profd, stored_samples
+from service import (
+    BINARIES,
+    GOODBYE,
+    HELLO,
+    LOOSE,
+    Client,
+    Profd,
+    connect,
+    now,
+    profd,
+    stored_samples,
+)
 from synthetic import MILLISECOND, record
 
 CPU, CHARGED, STARTUP = 5, 6, 7
