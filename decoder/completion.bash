@@ -38,6 +38,9 @@ _prof_complete_argument() {
     _prof_offer_values "$option" "$word" && return
     if [[ $word == -* ]]; then
         _prof_offer_words "$(_prof_options "$@")" "$word"
+    elif [[ ${2-} == control ]]; then
+        [[ $option == --socket ]] && _prof_offer_paths -f "$word" && return
+        _prof_offer_words 'pause resume frequency' "$word"
     else
         _prof_offer_paths -f "$word"
     fi

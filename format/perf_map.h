@@ -24,7 +24,7 @@ struct perf_map_entry {
 /* Takes the next entry off the text, passing over lines that are none. False at the end. */
 bool perf_map_next(struct cursor *text, struct perf_map_entry *entry);
 
-/* The entry as a code record of id 0, which borrows from the entry and from `name`. */
+/* The entry as a code record of id 0, whose texts point into the map and into `name`. */
 struct code_record perf_map_code(const struct perf_map_entry *entry,
                                  uint8_t name[static PERF_MAP_TEXT_MAX]);
 

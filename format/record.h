@@ -33,7 +33,7 @@ enum record_type {
     RECORD_RUN = 33,
 };
 
-/* Later copies may differ in `metrics` and `runtime`, which a reader accumulates. */
+/* Later copies may differ in `metrics` and `runtime`, which a reader accumulates, and in rate. */
 struct process_record {
     uint32_t pid;
     uint32_t parent_pid;
@@ -196,7 +196,7 @@ struct obstacle_record {
     uint32_t error; /* an errno value, or 0 */
 };
 
-/* profd was given these samples of a ring and could not store them. */
+/* profd was given these samples of a ring and could not store them. `time` is the last one's. */
 struct gap_record {
     uint64_t time;
     uint32_t ring;

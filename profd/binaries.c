@@ -23,7 +23,7 @@ struct copy {
     int error;
 };
 
-/* The offset is our own: the client shares the descriptor's. */
+/* With an offset of our own, since the client could move that of the descriptor. */
 static bool copy_bytes(int target, int source, uint64_t size)
 {
     for (off_t offset = 0; (uint64_t)offset < size;) {
@@ -54,19 +54,19 @@ static void run_copy(void *job)
     close(copy->source);
 }
 
-static void set_size(struct binaries *binaries, struct kept_binary *binary, uint64_t size)
+static void set_size(struct kept_binaries *binaries, struct kept_binary *binary, uint64_t size)
 {
     binaries->size += size - binary->size;
     binary->size = size;
 }
 
-static void set_missing(struct binaries *binaries, struct kept_binary *binary)
+static void set_missing(struct kept_binaries *binaries, struct kept_binary *binary)
 {
     binary->state = BINARY_MISSING;
     set_size(binaries, binary, 0);
 }
 
-static void refuse(struct binaries *binaries, struct kept_binary *binary, const char *reason)
+static void refuse(struct kept_binaries *binaries, struct kept_binary *binary, const char *reason)
 {
     set_missing(binaries, binary);
     if (binary->was_refused)
@@ -76,7 +76,7 @@ static void refuse(struct binaries *binaries, struct kept_binary *binary, const 
     log_sparingly("cannot keep %s: %s", binary->path, reason);
 }
 
-void binaries_collect(struct binaries *binaries, int milliseconds)
+void binaries_collect(struct kept_binaries *binaries, int milliseconds)
 {
     for (struct copy *copy; (copy = worker_collect(&binaries->copier, milliseconds)); free(copy)) {
         copy->binary->holders--;
@@ -89,7 +89,7 @@ void binaries_collect(struct binaries *binaries, int milliseconds)
     }
 }
 
-static struct kept_binary *find(const struct binaries *binaries, const char *path)
+static struct kept_binary *find(const struct kept_binaries *binaries, const char *path)
 {
     for (size_t i = 0; i < binaries->kept.count; i++) {
         if (!strcmp(binaries->kept.items[i]->path, path))
@@ -98,7 +98,7 @@ static struct kept_binary *find(const struct binaries *binaries, const char *pat
     return NULL;
 }
 
-static struct kept_binary *add(struct binaries *binaries, const char *path, uint32_t uid)
+static struct kept_binary *add(struct kept_binaries *binaries, const char *path, uint32_t uid)
 {
     struct kept_binary *binary = allocated(calloc(1, sizeof *binary));
     snprintf(binary->path, sizeof binary->path, "%s", path);
@@ -107,7 +107,7 @@ static struct kept_binary *add(struct binaries *binaries, const char *path, uint
     return binary;
 }
 
-static void discard(struct binaries *binaries, size_t index)
+static void discard(struct kept_binaries *binaries, size_t index)
 {
     struct kept_binary *binary = binaries->kept.items[index];
     unlinkat(binaries->folder->descriptor, binary->path, 0);
@@ -119,7 +119,7 @@ static void discard(struct binaries *binaries, size_t index)
 
 static void note_file(void *context, const char *path, const struct stat *status)
 {
-    struct binaries *binaries = context;
+    struct kept_binaries *binaries = context;
     if (!S_ISREG(status->st_mode) || strlen(path) >= STORE_NAME_SIZE)
         return;
     struct kept_binary *binary =
@@ -134,14 +134,14 @@ static void note_file(void *context, const char *path, const struct stat *status
 
 static void note_directory(void *context, const char *path, const struct stat *status)
 {
-    const struct binaries *binaries = context;
+    const struct kept_binaries *binaries = context;
     const char *name = basename(path);
     if (S_ISDIR(status->st_mode) && !name[strspn(name, "0123456789")])
         folder_list(binaries->folder, path, note_file, context);
 }
 
 /* The index of the least recently used binary that is not held: of one user, or of any. */
-static size_t stalest(const struct binaries *binaries, const uint32_t *uid)
+static size_t stalest(const struct kept_binaries *binaries, const uint32_t *uid)
 {
     size_t found = binaries->kept.count;
     for (size_t i = 0; i < binaries->kept.count; i++) {
@@ -154,13 +154,13 @@ static size_t stalest(const struct binaries *binaries, const uint32_t *uid)
     return found;
 }
 
-static void check(struct binaries *binaries, struct kept_binary *binary)
+static void check(struct kept_binaries *binaries, struct kept_binary *binary)
 {
     if (binary->state == BINARY_KEPT && folder_lacks(binaries->folder, binary->path))
         set_missing(binaries, binary);
 }
 
-void binaries_check(struct binaries *binaries)
+void binaries_check(struct kept_binaries *binaries)
 {
     for (size_t i = binaries->kept.count; i--;) {
         struct kept_binary *binary = binaries->kept.items[i];
@@ -171,7 +171,7 @@ void binaries_check(struct binaries *binaries)
     }
 }
 
-void binaries_rescan(struct binaries *binaries)
+void binaries_rescan(struct kept_binaries *binaries)
 {
     binaries_check(binaries);
     folder_list(binaries->folder, STORE_BINARIES, note_directory, binaries);
@@ -183,7 +183,7 @@ void binaries_rescan(struct binaries *binaries)
     }
 }
 
-void binaries_open(struct binaries *binaries)
+void binaries_open(struct kept_binaries *binaries)
 {
     if (!folder_create_directory(binaries->folder, STORE_BINARIES))
         err(EXIT_FAILURE, "cannot make %s/" STORE_BINARIES, binaries->folder->path);
@@ -192,8 +192,8 @@ void binaries_open(struct binaries *binaries)
     worker_start(&binaries->copier, run_copy);
 }
 
-/* With `only_held`, as if the user's other binaries were gone. */
-static bool fits(const struct binaries *binaries, uint32_t uid, uint64_t size, bool only_held)
+/* Whether the user may add a binary. With `only_held`, as if its unheld ones had been removed. */
+static bool fits(const struct kept_binaries *binaries, uint32_t uid, uint64_t size, bool only_held)
 {
     struct {
         uint64_t count, size;
@@ -210,8 +210,8 @@ static bool fits(const struct binaries *binaries, uint32_t uid, uint64_t size, b
            share_allows(own.size, others.size, binaries->size_limit);
 }
 
-/* Only at the cost of the same user's binaries. */
-static bool make_room(struct binaries *binaries, uint32_t uid, uint64_t size)
+/* Removes only binaries of the same user. */
+static bool make_room(struct kept_binaries *binaries, uint32_t uid, uint64_t size)
 {
     if (!fits(binaries, uid, size, true))
         return false;
@@ -220,7 +220,7 @@ static bool make_room(struct binaries *binaries, uint32_t uid, uint64_t size)
     return true;
 }
 
-static void touch(const struct binaries *binaries, struct kept_binary *binary)
+static void touch(const struct kept_binaries *binaries, struct kept_binary *binary)
 {
     uint64_t now = wall_time() / MICROSECONDS_PER_SECOND;
     if (binary->used_at != now)
@@ -228,7 +228,7 @@ static void touch(const struct binaries *binaries, struct kept_binary *binary)
     binary->used_at = now;
 }
 
-struct kept_binary *binaries_hold(struct binaries *binaries, binary_holds *holds, uint32_t uid,
+struct kept_binary *binaries_hold(struct kept_binaries *binaries, binary_holds *holds, uint32_t uid,
                                   struct bytes build_id)
 {
     char path[STORE_NAME_SIZE];
@@ -252,7 +252,7 @@ struct kept_binary *binaries_hold(struct binaries *binaries, binary_holds *holds
 }
 
 /* Keeps the file, unless it gives the reason not to. */
-static const char *begin_copy(struct binaries *binaries, struct kept_binary *binary, int file)
+static const char *begin_copy(struct kept_binaries *binaries, struct kept_binary *binary, int file)
 {
     /* Cached attributes, since asking a remote file system could take any time. */
     struct statx status;
@@ -272,7 +272,7 @@ static const char *begin_copy(struct binaries *binaries, struct kept_binary *bin
     return NULL;
 }
 
-void binaries_offer(struct binaries *binaries, binary_holds *holds, uint32_t uid,
+void binaries_offer(struct kept_binaries *binaries, binary_holds *holds, uint32_t uid,
                     struct bytes build_id, int file)
 {
     struct kept_binary *binary = binaries_hold(binaries, holds, uid, build_id);
@@ -287,7 +287,7 @@ void binaries_offer(struct binaries *binaries, binary_holds *holds, uint32_t uid
     close(file);
 }
 
-void binaries_release(struct binaries *binaries, binary_holds *holds)
+void binaries_release(struct kept_binaries *binaries, binary_holds *holds)
 {
     for (size_t i = 0; i < holds->count; i++) {
         struct kept_binary *binary = holds->items[i];
@@ -307,7 +307,7 @@ size_t binaries_count(struct kept_binary *const *list, size_t count, enum binary
     return found;
 }
 
-void binaries_touch(const struct binaries *binaries)
+void binaries_touch(const struct kept_binaries *binaries)
 {
     for (size_t i = 0; i < binaries->kept.count; i++) {
         if (binaries->kept.items[i]->holders)
@@ -315,7 +315,7 @@ void binaries_touch(const struct binaries *binaries)
     }
 }
 
-void binaries_expire(struct binaries *binaries, uint64_t time)
+void binaries_expire(struct kept_binaries *binaries, uint64_t time)
 {
     for (size_t i = binaries->kept.count; i--;) {
         if (!binaries->kept.items[i]->holders && binaries->kept.items[i]->used_at < time)

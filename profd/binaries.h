@@ -27,7 +27,7 @@ struct kept_binary {
 /* The binaries that one client runs. Starts as all zeros. */
 typedef ARRAY(struct kept_binary *) binary_holds;
 
-struct binaries {
+struct kept_binaries {
     const struct folder *folder;
     uint64_t size_limit;
     size_t copies_limit; /* each copy holds a descriptor while it waits */
@@ -39,34 +39,34 @@ struct binaries {
 };
 
 /* The caller sets the first two fields, and the third before any offer. */
-void binaries_open(struct binaries *binaries);
+void binaries_open(struct kept_binaries *binaries);
 
 /* Takes note of the files that someone else has removed. */
-void binaries_check(struct binaries *binaries);
+void binaries_check(struct kept_binaries *binaries);
 
 /* The same, and takes in those that someone else has added. */
-void binaries_rescan(struct binaries *binaries);
+void binaries_rescan(struct kept_binaries *binaries);
 
 /* Holds a binary that a client's samples need. NULL if there is no room even to list it. */
-struct kept_binary *binaries_hold(struct binaries *binaries, binary_holds *holds, uint32_t uid,
+struct kept_binary *binaries_hold(struct kept_binaries *binaries, binary_holds *holds, uint32_t uid,
                                   struct bytes build_id);
 
 /* Holds the binary too, and closes `file` once it is copied or is not needed. */
-void binaries_offer(struct binaries *binaries, binary_holds *holds, uint32_t uid,
+void binaries_offer(struct kept_binaries *binaries, binary_holds *holds, uint32_t uid,
                     struct bytes build_id, int file);
 
-void binaries_release(struct binaries *binaries, binary_holds *holds);
+void binaries_release(struct kept_binaries *binaries, binary_holds *holds);
 
 /* How many of the listed binaries are in that state. */
 size_t binaries_count(struct kept_binary *const *list, size_t count, enum binary_state state);
 
 /* Marks all that are held as used now. */
-void binaries_touch(const struct binaries *binaries);
+void binaries_touch(const struct kept_binaries *binaries);
 
 /* Removes those that nobody has held since `time`. */
-void binaries_expire(struct binaries *binaries, uint64_t time);
+void binaries_expire(struct kept_binaries *binaries, uint64_t time);
 
 /* Takes note of the copies that are done. */
-void binaries_collect(struct binaries *binaries, int milliseconds);
+void binaries_collect(struct kept_binaries *binaries, int milliseconds);
 
 #endif

@@ -30,7 +30,7 @@ struct sample_counts {
     uint64_t unwritten;       /* by profd, when a write failed */
 };
 
-struct totals {
+struct collector_totals {
     struct sample_counts counts;
     uint64_t stored_bytes;
     uint64_t salvaged_samples;
@@ -41,7 +41,7 @@ struct totals {
 struct collector {
     struct destination destination;
     struct packer *packer;
-    struct totals totals;
+    struct collector_totals totals;
     size_t pending_weight;     /* of all packs that are not yet written */
     size_t pooled_rings;       /* see rings.c */
     size_t perf_map_lines;     /* see perf_map_index.c */

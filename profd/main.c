@@ -52,7 +52,7 @@ int main(int argc, char **argv)
     if (options.store)
         store_close(&store);
 
-    const struct totals *totals = &server.collector.totals;
+    const struct collector_totals *totals = &server.collector.totals;
     PROBE(STOP, totals->counts.samples);
     if (announces)
         warnx("stopped after storing %" PRIu64 " samples; %" PRIu64 " were lost",

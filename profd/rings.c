@@ -68,7 +68,7 @@ static struct ring_position *position_of(struct rings *rings, struct collector *
     return &rings->positions.items[ring];
 }
 
-/* `batches` lay at offset `start`. */
+/* Takes batches that began at ring offset `start`, skipping the samples that were taken before. */
 static bool take(struct ring_position *position, struct stream *stream, uint16_t ring,
                  uint64_t start, struct bytes batches)
 {
@@ -83,7 +83,7 @@ static bool take(struct ring_position *position, struct stream *stream, uint16_t
     return taken.size == batches.size;
 }
 
-/* The client has sent all before `end`, which closed the batch there. */
+/* The client has sent everything before `end`, so its next batch starts there. */
 static void close_batch(struct ring_position *position, uint64_t end)
 {
     if (end <= position->taken)
@@ -128,7 +128,8 @@ static size_t salvage_ring(struct rings *rings, struct stream *stream, uint32_t 
 
     /* An earlier connection may have stored some of it. */
     uint64_t start = MAX(position->batch, before.stored <= before.head ? before.stored : 0);
-    /* What has been overwritten was sent first, and the samples must be taken in order. */
+    /* Part of the ring was sent and then overwritten. Samples are taken in order, so wait for it.
+     */
     if (before.tail > start && message_bytes_waiting(socket))
         return 0;
     start = MAX(start, before.tail);

@@ -109,7 +109,7 @@ void segments_rescan(struct segments *segments)
               segment_compare);
 }
 
-/* A segment takes any one block, so that failing writes cannot leave a trail of empty ones. */
+/* An empty segment takes a block of any size, so that failing writes leave no trail of them. */
 static bool newest_takes(const struct segments *segments, struct segment times, size_t size,
                          uint64_t now)
 {

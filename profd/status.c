@@ -93,7 +93,7 @@ static json_t *describe_store(const struct server *server)
         set_count(object, "segments", store->segments.files.count);
         set_count(object, "binary_bytes", store->binaries.size);
         set_count(object, "refused_binaries", store->binaries.refused);
-        const struct binaries *binaries = &store->binaries;
+        const struct kept_binaries *binaries = &store->binaries;
         set_count(object, "missing_binaries",
                   binaries_count(binaries->kept.items, binaries->kept.count, BINARY_MISSING));
         set_count(object, "times_emptied", store->times_emptied);
@@ -112,7 +112,7 @@ json_t *status_of_server(const struct server *server)
             samples_a_second += client->samples_a_second;
         }
     }
-    const struct totals *totals = &server->collector.totals;
+    const struct collector_totals *totals = &server->collector.totals;
     json_t *object = json_object();
     set_text(object, "version", PACKAGE_VERSION);
     set_count(object, "pid", getpid());

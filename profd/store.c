@@ -27,7 +27,7 @@ static void trim(struct store *store, uint64_t wanted)
     while (segments->files.count &&
            (store_size(store) + wanted > store->max_size || now >= expires_at(store))) {
         segments_remove_oldest(segments);
-        /* A binary is marked whenever a segment opens while it is held. */
+        /* Each new segment marks the held binaries as used, so no segment needs an older one. */
         binaries_expire(&store->binaries,
                         segments->files.count ? segments->files.items[0].name.from : now);
     }

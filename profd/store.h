@@ -11,7 +11,7 @@
 struct store {
     struct folder folder;
     struct segments segments;
-    struct binaries binaries;
+    struct kept_binaries binaries;
     uint64_t max_size;
     uint64_t max_age;
     uint64_t times_emptied;

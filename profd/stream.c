@@ -8,13 +8,13 @@
 #include <sys/param.h>
 
 #define BLOCK_SPAN MICROSECONDS_PER_SECOND
-/* Each cut writes definitions again, so a message must not be able to ask for many. */
+/* A block is cut when its samples span too long. Each cut repeats definitions, so few are made. */
 #define CUTS_A_MESSAGE_MAX     32
 #define REPEATED_OBSTACLES_MAX 32
-/* Of all packs together. Past it, blocks are written as they come, and so compress less. */
+/* Bytes that wait in all packs. Past this, each message is written at once, and compresses less. */
 #define PENDING_WEIGHT_MAX (24u << 20)
 
-/* A client chooses its id, but cannot find one that is stored as another process's. */
+/* A client chooses its stream's id. Hashing in who it is keeps it from choosing another's. */
 static uint64_t stored_id(struct peer peer, uint64_t claimed_id)
 {
     uint64_t input[] = {peer.uid, peer.pid, claimed_id}, id;
@@ -159,7 +159,7 @@ void stream_take_tally(struct stream *stream, const struct tally_record *tally)
         return;
     if (pack_full(&stream->pack))
         stream_flush(stream);
-    /* With the tally before it, a reader of this block alone can tell what is new. */
+    /* The previous tally goes in too, so that a reader of this block alone can subtract it. */
     add_tally(stream);
     uint64_t dropped = stream_dropped_samples(stream);
     stream->tally = merged;

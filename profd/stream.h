@@ -70,7 +70,7 @@ void stream_flush(struct stream *stream);
 /* Writes the names that its perf map has gained for samples that were flushed before. */
 void stream_flush_late_names(struct stream *stream);
 
-/* Borrows from the stream. */
+/* Its texts point into the stream. */
 struct process_record stream_process(const struct stream *stream);
 
 uint64_t stream_dropped_samples(const struct stream *stream);

@@ -4,6 +4,9 @@
 #include "profd/clock.h"
 #include "tests/fuzz/target.h"
 
+#include <errno.h>
+
+bool checked_disk_is_full;
 static struct collector collector;
 static struct packed_reader *reader;
 static uint64_t samples_read;
@@ -31,6 +34,8 @@ static int check_block(void *context, const struct block_header *header, struct 
                        uint64_t since)
 {
     (void)context, (void)since;
+    if (checked_disk_is_full)
+        return ENOSPC;
     bool has_process = false;
     assert(block_header_intact(header) && block_payload_intact(header, payload.data));
     assert(packed_read(reader, payload,
@@ -44,7 +49,7 @@ struct collector *checked_collector(void)
         reader = packed_reader_new();
         collector = collector_new((struct destination){check_block, NULL, "nowhere", true});
     }
-    samples_read = 0;
+    samples_read = collector.totals.counts.unwritten = 0;
     return &collector;
 }
 
@@ -52,5 +57,9 @@ void checked_close(struct session *session)
 {
     uint64_t taken = session->stream.samples + session->stream.events;
     session_close(session);
-    assert(samples_read == taken && !collector.pending_weight && !collector.pooled_rings);
+    checked_disk_is_full = false;
+    collector_write_gaps(&collector, true);
+    assert(samples_read + collector.totals.counts.unwritten == taken);
+    assert(!collector.gaps.streams.count && !collector.gaps.ring_count);
+    assert(!collector.pending_weight && !collector.pooled_rings);
 }

@@ -6,9 +6,12 @@
 
 #define TRUE_PEER ((struct peer){4321, 1234})
 
+/* While it is set, every write fails. */
+extern bool checked_disk_is_full;
+
 struct collector *checked_collector(void);
 
-/* Closes the session, and asserts that all it took was stored and that nothing is left behind. */
+/* Closes the session, and asserts that all it took was stored or counted, and nothing leaks. */
 void checked_close(struct session *session);
 
 #endif

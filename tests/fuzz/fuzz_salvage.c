@@ -23,7 +23,10 @@ static int open_session(struct session *session)
     struct writer writer = writer_over(payload, sizeof payload);
     writer_put(&writer, &(struct hello){SLOT_SIZE, SLOT_COUNT}, sizeof(struct hello));
     record_put_process(&writer, &(struct process_record){0});
-    struct message hello = {{.type = BLOCK_HELLO, .stream = 1}, writer_bytes(&writer), {memfd}, 1};
+    struct message hello = {.header = {.type = BLOCK_HELLO, .stream = 1},
+                            .payload = writer_bytes(&writer),
+                            .descriptors = {memfd},
+                            .descriptor_count = 1};
     assert(!session_open(session, checked_collector(), TRUE_PEER, &hello));
     return memfd;
 }

@@ -21,6 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct cursor input = cursor_over(bytes_of(data, size));
     struct session session;
     message = next_message(&input);
+    session_claimed_peer(&message);
     if (session_open(&session, checked_collector(), TRUE_PEER, &message))
         return 0;
     while (input.left) {
@@ -28,6 +29,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (message.payload.size > BLOCK_MESSAGE_MAX)
             break;
         session_take(&session, &message);
+        /* No message has type 0, so it stands for a disk that fills up or is cleared. */
+        if (!message.header.type) {
+            session_commit(&session);
+            checked_disk_is_full = !checked_disk_is_full;
+        }
     }
     checked_close(&session);
     return 0;

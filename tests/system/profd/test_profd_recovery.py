@@ -1,6 +1,7 @@
 """profd counts all that it cannot keep, and recovers by itself."""
 
 import contextlib
+import json
 import os
 import resource
 import shutil
@@ -44,7 +45,8 @@ def check_loss_and_recovery(daemon, store, fill, empty):
     kept += visit(daemon)
     wait_until(lambda: daemon.status()["samples"] == 200)
     assert stored_samples(read_blocks(store)) == kept and not daemon.status()["store"]["error"]
-    assert lost_in(store) == 700
+    assert lost_in(store) == report(store)["lost_samples"] == 700
+    run(PROF, "check", store, status=1)
 
 
 def test_a_failed_write_is_counted_and_leaves_no_torn_block(folder):
@@ -77,6 +79,8 @@ def test_every_lost_sample_is_told_though_the_disk_stays_full(folder, option):
         daemon.process.terminate()
         assert daemon.process.wait() == (option == "--output")
         assert lost_in(disk / name) == 8700
+        checked = json.loads(run(PROF, "check", "--json", disk / name, status=1).stdout)
+        assert checked["lost_samples"] == 8700
 
 
 def remove(store):
