@@ -27,6 +27,7 @@ PROF_REQUIRE([NCURSES], [ncursesw], [libncurses-dev])
 PROF_REQUIRE([CURL], [libcurl], [libcurl4-openssl-dev])
 PROF_REQUIRE([DEBUGINFOD], [libdebuginfod], [libdebuginfod-dev])
 PROF_REQUIRE([DEFLATE], [libdeflate], [libdeflate-dev])
+PROF_REQUIRE([LZMA], [liblzma], [liblzma-dev])
 PROF_REQUIRE([DW], [libdw >= 0.186], [libdw-dev])
 AC_CHECK_HEADER([unistr.h], [], [AC_MSG_ERROR([libunistring is missing: install the package libunistring-dev])])
 PROF_BINUTILS

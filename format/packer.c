@@ -47,6 +47,12 @@ struct packer *packer_new(void)
     return packer;
 }
 
+void packer_set_level(struct packer *packer, int level)
+{
+    ZSTD_CCtx_reset(packer->zstd, ZSTD_reset_parameters);
+    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, level);
+}
+
 void packer_free(struct packer *packer)
 {
     ZSTD_freeCCtx(packer->zstd);

@@ -83,6 +83,21 @@ bool record_put_code(struct writer *writer, const struct code_record *code)
     return record_end(writer, start);
 }
 
+bool record_put_names(struct writer *writer, const struct names_record *names)
+{
+    size_t start = record_begin(writer, RECORD_NAMES);
+    writer_varint(writer, names->file_size);
+    writer_varint(writer, names->file_modified);
+    writer_string(writer, names->build_id);
+    writer_string(writer, names->path);
+    writer_string(writer, names->strings);
+    writer_string(writer, names->symbols);
+    writer_string(writer, names->functions);
+    writer_string(writer, names->addresses);
+    writer_string(writer, names->chains);
+    return record_end(writer, start);
+}
+
 bool record_put_sample(struct writer *writer, const struct sample *sample)
 {
     size_t start = record_begin(writer, RECORD_SAMPLE);

@@ -30,6 +30,7 @@ enum record_type {
     RECORD_NOTE = 9,
     RECORD_OBSTACLE = 10,
     RECORD_GAP = 11,
+    RECORD_NAMES = 12,
     RECORD_RUN = 33,
 };
 
@@ -85,6 +86,22 @@ struct code_record {
     struct bytes module;
     struct bytes file;
     struct bytes lines; /* varint pairs: from this offset on, this line; offsets ascend */
+};
+
+/*
+ * Functions, files and lines for some addresses of the binary that the first four fields identify.
+ * doc/format.md gives the layout of the rest. Only stream 0 has these.
+ */
+struct names_record {
+    uint64_t file_size;
+    uint64_t file_modified;
+    struct bytes build_id;
+    struct bytes path;
+    struct bytes strings;
+    struct bytes symbols;
+    struct bytes functions;
+    struct bytes addresses;
+    struct bytes chains;
 };
 
 /* Why a walk of the stack ended. */
@@ -218,6 +235,7 @@ bool record_put_thread(struct writer *writer, const struct thread_record *thread
 bool record_put_labels(struct writer *writer, const struct labels_record *labels);
 bool record_put_module(struct writer *writer, const struct module_record *module);
 bool record_put_code(struct writer *writer, const struct code_record *code);
+bool record_put_names(struct writer *writer, const struct names_record *names);
 bool record_put_sample(struct writer *writer, const struct sample *sample);
 bool record_put_tally(struct writer *writer, const struct tally_record *tally);
 bool record_put_note(struct writer *writer, const struct note_record *note);

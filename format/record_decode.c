@@ -82,6 +82,21 @@ bool record_get_code(const struct record *record, struct code_record *code)
     return !fields.failed;
 }
 
+bool record_get_names(const struct record *record, struct names_record *names)
+{
+    struct cursor fields = fields_of(record);
+    names->file_size = cursor_varint(&fields);
+    names->file_modified = cursor_varint(&fields);
+    names->build_id = cursor_string(&fields);
+    names->path = cursor_string(&fields);
+    names->strings = cursor_string(&fields);
+    names->symbols = cursor_string(&fields);
+    names->functions = cursor_string(&fields);
+    names->addresses = cursor_string(&fields);
+    names->chains = cursor_string(&fields);
+    return !fields.failed;
+}
+
 bool record_get_tally(const struct record *record, struct tally_record *tally)
 {
     struct cursor fields = fields_of(record);

@@ -18,6 +18,7 @@ bool record_get_thread(const struct record *record, struct thread_record *thread
 bool record_get_labels(const struct record *record, struct labels_record *labels);
 bool record_get_module(const struct record *record, struct module_record *module);
 bool record_get_code(const struct record *record, struct code_record *code);
+bool record_get_names(const struct record *record, struct names_record *names);
 bool record_get_tally(const struct record *record, struct tally_record *tally);
 bool record_get_note(const struct record *record, struct note_record *note);
 bool record_get_obstacle(const struct record *record, struct obstacle_record *obstacle);

@@ -94,6 +94,8 @@ void client_take(struct client *client, struct message *message)
         begin_period(client, client->heard_at);
     if (message->header.type == BLOCK_BINARIES && store)
         store_take_binaries(store, &client->binaries, stream->peer.uid, message);
+    if (message->header.type == BLOCK_BINARIES && client->server->binaries_socket)
+        message_pass_on(client->server->binaries_socket, message);
     session_take(&client->session, message);
     cpu_watch_postpone(&client->cpu_watch, stream, client->heard_at);
     schedule(client);

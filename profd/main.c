@@ -34,6 +34,7 @@ int main(int argc, char **argv)
     struct options options = options_parse(argc, argv);
     server_block_signals();
     server.verbose = options.verbose;
+    server.binaries_socket = options.binaries_socket;
     server.recorder_pid = options.output ? getppid() : 0;
     server.store = options.store ? &store : NULL;
     server.collector =

@@ -80,21 +80,35 @@ void message_release(struct message *message)
     }
 }
 
+static void send_with_descriptors(int socket, struct bytes bytes, const int *descriptors,
+                                  size_t count)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(BINARIES_MESSAGE_MAX * sizeof(int))] = {0};
+    struct msghdr parts = {
+        .msg_iov = &(struct iovec){(void *)bytes.data, bytes.size},
+        .msg_iovlen = 1,
+        .msg_control = control,
+        .msg_controllen = CMSG_SPACE(count * sizeof(int)),
+    };
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&parts);
+    rights->cmsg_len = CMSG_LEN(count * sizeof(int));
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(rights), descriptors, count * sizeof(int));
+    sendmsg(socket, &parts, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/* Its receiver would take an empty message for the end. */
+void message_pass_on(int socket, const struct message *message)
+{
+    if (message->payload.size && message->descriptor_count)
+        send_with_descriptors(socket, message->payload, message->descriptors,
+                              message->descriptor_count);
+}
+
 void message_send(int socket, enum block_type type, int descriptor)
 {
     struct block_header header = {.type = type};
     block_seal(&header, bytes_of("", 0));
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
-    struct msghdr parts = {
-        .msg_iov = &(struct iovec){&header, sizeof header},
-        .msg_iovlen = 1,
-        .msg_control = control,
-        .msg_controllen = sizeof control,
-    };
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&parts);
-    rights->cmsg_len = CMSG_LEN(sizeof descriptor);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
-    sendmsg(socket, &parts, MSG_DONTWAIT | MSG_NOSIGNAL);
+    send_with_descriptors(socket, bytes_of(&header, sizeof header), &descriptor, 1);
 }

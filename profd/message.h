@@ -43,6 +43,9 @@ bool message_parse(struct bytes bytes, struct message *message);
 /* Closes the descriptors that nobody kept. */
 void message_release(struct message *message);
 
+/* Sends the payload and the descriptors, or fails to. Never waits. */
+void message_pass_on(int socket, const struct message *message);
+
 /* Sends a block with no payload and one descriptor, or fails to. Never waits. */
 void message_send(int socket, enum block_type type, int descriptor);
 

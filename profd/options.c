@@ -28,6 +28,7 @@ static const char help[] =
     "  --max-size BYTES    remove the oldest to stay within this (default 1GiB)\n"
     "  --max-age DURATION  remove what is older than this (default 14d)\n"
     "  --output FILE       append samples to one file instead, with no limits\n"
+    "  --pass-binaries FD  for prof record: pass clients' binaries on to this socket\n"
     "  --socket PATH       listen here (default $XDG_RUNTIME_DIR/profd.sock,\n"
     "                      or else /run/profd/profd.sock)\n"
     "  --group GROUP       let this group connect and read the store too\n"
@@ -42,11 +43,17 @@ static const char help[] =
     "  prof report --service api --since 10m ~/profiles\n";
 
 static const struct option known[] = {
-    {"store", required_argument, NULL, 'd'},   {"max-size", required_argument, NULL, 'z'},
-    {"max-age", required_argument, NULL, 'a'}, {"output", required_argument, NULL, 'o'},
-    {"socket", required_argument, NULL, 's'},  {"group", required_argument, NULL, 'g'},
-    {"verbose", no_argument, NULL, 'v'},       {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},       {NULL, 0, NULL, 0},
+    {"store", required_argument, NULL, 'd'},
+    {"max-size", required_argument, NULL, 'z'},
+    {"max-age", required_argument, NULL, 'a'},
+    {"output", required_argument, NULL, 'o'},
+    {"socket", required_argument, NULL, 's'},
+    {"group", required_argument, NULL, 'g'},
+    {"verbose", no_argument, NULL, 'v'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {"pass-binaries", required_argument, NULL, 'b'},
+    {NULL, 0, NULL, 0},
 };
 
 static const struct unit_names size_units[] = {
@@ -135,6 +142,9 @@ static void take_option(struct options *options, int option)
         break;
     case 'g':
         options->group = group_from(optarg);
+        break;
+    case 'b':
+        options->binaries_socket = (int)strtol(optarg, NULL, 10);
         break;
     case 'v':
         options->verbose = true;

@@ -10,9 +10,10 @@ struct options {
     const char *socket; /* NULL for the default */
     const char *store;  /* exactly one of this and the next is set */
     const char *output;
-    uint64_t max_size; /* bytes */
-    uint64_t max_age;  /* seconds */
-    gid_t group;       /* -1 for none */
+    uint64_t max_size;   /* bytes */
+    uint64_t max_age;    /* seconds */
+    gid_t group;         /* -1 for none */
+    int binaries_socket; /* prof record's, which gets the files that clients offer; 0 for none */
     bool verbose;
 };
 

@@ -15,6 +15,7 @@ struct server {
     struct listener listener;
     struct store *store; /* NULL when writing one file */
     bool verbose;
+    int binaries_socket;   /* as in struct options */
     uint32_t recorder_pid; /* may speak for other processes; 0 if none may */
 
     int epoll;
@@ -33,7 +34,7 @@ struct server {
 /* Call it before any thread starts, so that only the loop hears the signals that stop it. */
 void server_block_signals(void);
 
-/* The caller sets the first five fields. False if some client could not be drained in time. */
+/* The caller sets the first group of fields. False if some client could not be drained in time. */
 bool server_run(struct server *server);
 
 /* Has the loop deliver `event` whenever the descriptor is readable. */

@@ -54,7 +54,7 @@ int main(int argc, char **argv)
     for (char line[64]; fgets(line, sizeof line, stdin);)
         ARRAY_PUSH(&addresses, strtoull(line, NULL, 16));
 
-    struct symbol_search search = {(const char *const *)argv + 3, argc - 3};
+    struct symbol_search search = {(const char *const *)argv + 3, argc - 3, false};
     struct binary *binary = binary_open(&identity, &search);
     puts(binary_status(binary)->problem ?: "");
     binary_resolve(binary, addresses.items, addresses.count, SYMBOLS_INLINES, print_chain,

@@ -2,6 +2,7 @@
 
 #include "decoder/annotate/asm_listing.h"
 #include "decoder/annotate/source_listing.h"
+#include "decoder/text/formatted.h"
 #include "decoder/text/text.h"
 
 #include <inttypes.h>
@@ -9,24 +10,25 @@
 #include <sys/stat.h>
 
 #define BUILD_ID_SIZE_MAX 64
+#define TITLE_COLUMNS_MAX 160
 #define MICROSECONDS      UINT64_C(1000000)
 
-/* The model has proved `module->binary`, so its size and time are the recorded ones. */
-static struct binary *reopen_binary(const struct profile_module *module, const struct query *query)
+static struct binary *reopen_binary(const struct listing *listing, const struct query *query)
 {
+    const struct string_pool *strings = &listing->profile->strings;
+    const struct profile_module *module = listing->module;
     uint8_t build_id[BUILD_ID_SIZE_MAX];
     size_t size = 0;
     for (const char *hex = module->build_id; hex[0] && hex[1] && size < sizeof build_id; hex += 2)
         build_id[size++] = strtoul((char[]){hex[0], hex[1], '\0'}, NULL, 16);
     struct binary_identity identity = {
-        .path = module->path, .build_id = bytes_of(build_id, size), .kept_path = module->binary};
-    struct stat status;
-    if (!stat(module->binary, &status)) {
-        identity.file_size = status.st_size;
-        identity.file_modified =
-            status.st_mtim.tv_sec * MICROSECONDS + status.st_mtim.tv_nsec / 1000;
-    }
-    struct symbol_search search = {query->symbol_folders.items, query->symbol_folders.count};
+        .path = string_pool_original(strings, module->path),
+        .build_id = bytes_of(build_id, size),
+        .file_size = module->file_size,
+        .file_modified = module->file_modified,
+        .kept_path = *module->kept_path ? string_pool_original(strings, module->kept_path) : NULL,
+    };
+    struct symbol_search search = {query->symbol_folders.items, query->symbol_folders.count, false};
     return binary_open(&identity, &search);
 }
 
@@ -34,23 +36,37 @@ static struct binary *reopen_binary(const struct profile_module *module, const s
 static time_t time_built(const struct listing *listing)
 {
     time_t ran = listing->profile->last_time / MICROSECONDS;
-    const char *path = listing->binary ? listing->module->binary : listing->module->path;
+    const char *path =
+        listing->binary ? binary_status(listing->binary)->found_path : listing->module->path;
     struct stat status;
     /* Packages and reproducible builds backdate their files, which only the change time shows. */
-    return !stat(path, &status) && status.st_ctime < ran ? status.st_ctime : ran;
+    return path && !stat(path, &status) && status.st_ctime < ran ? status.st_ctime : ran;
+}
+
+/* On one line if that fits, and otherwise on two. Even a pipe gets no more than a reader can use.
+ */
+static void print_title(const struct listing *listing, bool names_build)
+{
+    const struct profile_module *module = listing->module;
+    const char *qualifier = listing->function->qualifier;
+    size_t columns = terminal_columns() == TEXT_UNLIMITED ? TITLE_COLUMNS_MAX : terminal_columns();
+    char *name = text_fit_function(listing->function->name, columns);
+    bool has_build = names_build && *module->build_id;
+    char *place = FORMATTED("in %s%s%s%s%.12s", qualifier, *qualifier ? " of " : "",
+                            *module->path ? module->path : module->name,
+                            has_build ? ", build " : "", has_build ? module->build_id : "");
+    printf("%s%s%s%s", terminal_style(STYLE_BOLD), name, terminal_style(STYLE_PLAIN),
+           text_width(name) + 2 + text_width(place) > columns ? "\n" : "  ");
+    text_print(stdout, place, terminal_columns());
+    free(place);
+    free(name);
 }
 
 static void print_summary(const struct listing *listing, bool names_build)
 {
     const struct profile *profile = listing->profile;
-    const struct profile_module *module = listing->module;
     const struct tally *tally = &listing->tally;
-    fputs(terminal_style(STYLE_BOLD), stdout);
-    text_print(stdout, listing->function->name, TEXT_UNLIMITED);
-    printf("%s  in ", terminal_style(STYLE_PLAIN));
-    text_print(stdout, *module->path ? module->path : module->name, TEXT_UNLIMITED);
-    if (names_build && *module->build_id)
-        printf(", build %.12s", module->build_id);
+    print_title(listing, names_build);
     printf("\nTotal %s (%.1f%% of the profile), self %s (%.1f%%), from %" PRIu64 " %s.\n",
            metric_format(profile->metric, tally->total.value).text,
            100.0 * tally->total.value / profile->total.value,
@@ -74,8 +90,8 @@ static void list_binary_code(struct listing *listing, bool instructions)
                    : "");
         instructions = status->found_path;
     } else if (instructions && !status->found_path) {
-        REMARK("there are no instructions to show without the %s that ran: pass --symbols DIR "
-               "with a copy of it",
+        REMARK("there are no instructions to show without the %s that ran, since a profile holds "
+               "only names and lines: pass --symbols DIR with a copy of it",
                name);
         instructions = false;
     }
@@ -112,10 +128,12 @@ static void remark_on_sources(const struct sources *sources)
 static void print_listing(struct listing *listing, const struct annotate_options *options)
 {
     if (listing->module->kind == MODULE_BINARY)
-        listing->binary = reopen_binary(listing->module, &options->query);
+        listing->binary = reopen_binary(listing, &options->query);
     listing->context = options->context;
-    listing->sources = (struct sources){
-        .search = &options->sources, .binary = listing->binary, .built = time_built(listing)};
+    listing->sources = (struct sources){.search = &options->sources,
+                                        .strings = &listing->profile->strings,
+                                        .binary = listing->binary,
+                                        .built = time_built(listing)};
     if (listing->binary)
         list_binary_code(listing, options->instructions || options->query.no_inlines);
     else

@@ -109,6 +109,7 @@ static void find(struct source *source, const struct sources *sources)
 
 const struct source *sources_get(struct sources *sources, const char *recorded_path)
 {
+    recorded_path = string_pool_original(sources->strings, recorded_path);
     for (size_t i = 0; i < sources->files.count; i++) {
         if (!strcmp(sources->files.items[i]->recorded_path, recorded_path))
             return sources->files.items[i];

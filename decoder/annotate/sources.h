@@ -3,6 +3,7 @@
 #define DECODER_ANNOTATE_SOURCES_H
 
 #include "decoder/annotate/source_text.h"
+#include "decoder/model/strings.h"
 #include "decoder/query/query.h"
 #include "decoder/symbols/symbols.h"
 
@@ -21,8 +22,9 @@ struct source {
 
 struct sources {
     const struct source_search *search;
-    const struct binary *binary; /* to ask debuginfod about; or NULL */
-    time_t built;                /* a file that was modified later is newer than the code */
+    const struct string_pool *strings; /* has the true bytes of paths that are not UTF-8 */
+    const struct binary *binary;       /* to ask debuginfod about; or NULL */
+    time_t built;                      /* a file that was modified later is newer than the code */
     ARRAY(struct source *) files;
 };
 

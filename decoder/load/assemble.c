@@ -163,15 +163,18 @@ static uint32_t stack_of(struct assembly *assembly, const struct sum_key *key)
 {
     uint32_t locations[STACK_DEPTH_MAX];
     struct profile_stack callers = sums_callers(assembly->sums, key->callers);
-    locations[0] = assembly->locations[key->leaf];
-    uint8_t matches = assembly->matches[locations[0]];
-    for (size_t i = 0; i < callers.depth; i++) {
-        locations[i + 1] = assembly->locations[callers.locations[i]];
-        matches |= assembly->matches[locations[i + 1]];
+    size_t depth = 0;
+    uint8_t matches = 0;
+    for (size_t i = 0; i <= callers.depth; i++) {
+        uint32_t location = assembly->locations[i ? callers.locations[i - 1] : key->leaf];
+        if (assembly->profile->locations.items[location].role == ROLE_HELPER && i < callers.depth)
+            continue;
+        locations[depth++] = location;
+        matches |= assembly->matches[location];
     }
     if (matches != MATCHES_FOCUS)
         return PROFILE_NONE;
-    return intern(&assembly->profile->stacks, locations, (callers.depth + 1) * sizeof *locations);
+    return intern(&assembly->profile->stacks, locations, depth * sizeof *locations);
 }
 
 static uint32_t add_to_thread(struct assembly *assembly, uint32_t recorded,

@@ -32,7 +32,7 @@ struct follower *follower_new(const struct query *query, const char *path,
     if (position)
         follower->position = *position;
     follower->binaries.search =
-        (struct symbol_search){query->symbol_folders.items, query->symbol_folders.count};
+        (struct symbol_search){query->symbol_folders.items, query->symbol_folders.count, false};
     follower->binaries.keep = BINARIES_KEPT_OPEN;
     return follower;
 }

@@ -31,7 +31,7 @@ struct profile *query_load(const struct query *query, int input_count, char *con
     bool ok = source_read_all(loader_source(loader), input_count, inputs);
 
     struct binaries binaries = {
-        .search = {query->symbol_folders.items, query->symbol_folders.count}};
+        .search = {query->symbol_folders.items, query->symbol_folders.count, false}};
     struct profile *profile = loader_finish(loader, ok ? &binaries : NULL);
     binaries_close(&binaries);
 

@@ -37,7 +37,7 @@ const char *change_name(const struct profile *profile, const struct profile_func
         const struct profile_module *counterpart = &other->modules.items[i];
         if (*module->build_id && !strcmp(counterpart->build_id, module->build_id))
             return function->name;
-        comparable &= !module_is_lost(counterpart) || strcmp(counterpart->name, module->name) != 0;
+        comparable &= !counterpart->lost || strcmp(counterpart->name, module->name) != 0;
     }
     return comparable ? function->name : string_pool_format(strings, "[code in %s]", module->name);
 }

@@ -39,6 +39,13 @@ struct weight *profile_stack_weights(const struct profile *profile)
     return weights;
 }
 
+const char *profile_function_title(struct profile *profile, const struct profile_function *function)
+{
+    if (!*function->qualifier)
+        return function->name;
+    return string_pool_format(&profile->strings, "%s [%s]", function->name, function->qualifier);
+}
+
 const char *profile_label(const struct profile *profile, uint32_t label_set, const char *key)
 {
     struct profile_label_set set = profile->label_sets.items[label_set];

@@ -93,26 +93,25 @@ struct profile_module {
     uint64_t address;     /* where the first process seen with it had loaded it */
     uint64_t size;
     uint64_t link_address; /* the ELF file's own address for what was loaded at `address` */
-    const char *binary;    /* the file that proved to be this binary, or "" if none did */
-    const char *problem;   /* why names are missing and what to do about it, or "" */
-    const char *advice;    /* the end of `problem` that says what to do, which many may share */
+    uint64_t file_size;    /* this and the next identify a binary that has no build id */
+    uint64_t file_modified;
+    const char *kept_path; /* where a store would have a copy, or "" */
+    bool lost;           /* it was gone or had been built over, and the input has no names for it */
+    const char *problem; /* why names are missing and what to do about it, or "" */
+    const char *advice;  /* the end of `problem` that says what to do, which many may share */
 };
 
-/* It was gone or had been built over, so that none of its code has a name. */
-static inline bool module_is_lost(const struct profile_module *module)
-{
-    return module->kind == MODULE_BINARY && *module->problem && !*module->binary;
-}
-
-/* One for each distinct name in a module. Builds of one path share their named functions. */
+/* One for each distinct function in a module. Builds of one path share their named functions. */
 struct profile_function {
     const char *name;         /* demangled; MODULE+0xSTART for code with no symbol */
     const char *mangled_name; /* the same as `name` if there is no other */
     const char *file;
     uint32_t line; /* where it starts; 0 if unknown */
     uint32_t module;
-    bool inlined; /* into its caller, wherever it was seen */
-    bool named;   /* false if the name was made up for want of a symbol */
+    bool inlined;          /* into its caller, wherever it was seen */
+    bool named;            /* false if the name was made up for want of a symbol */
+    const char *origin;    /* mostly the source file that it is private to; "" if it is global */
+    const char *qualifier; /* to show, if its module has another of that name: "big.c"; or "" */
 };
 
 /* A line of a function's source. */
@@ -122,12 +121,19 @@ struct profile_frame {
     const char *file;
 };
 
+enum location_role {
+    ROLE_NATIVE,
+    ROLE_MANAGED, /* a runtime's own function, or the subject of an event */
+    ROLE_HELPER,  /* does its caller's work, and is left out of stacks */
+};
+
 /* One instruction. It has a run of profile.frames: inlined functions first, their host last. */
 struct profile_location {
     uint32_t module;
     uint32_t first_frame;
     uint32_t frame_count; /* at least 1 */
     uint64_t address;     /* in a binary, as the ELF file has it; otherwise 0 */
+    enum location_role role;
 };
 
 /* The samples that agree in all of the fields before `weight`. */
@@ -203,6 +209,10 @@ const struct profile_frame *profile_stack_leaf(const struct profile *profile, ui
 
 /* What the rows add up to for each stack, by its index; some may be zero. free() it. */
 struct weight *profile_stack_weights(const struct profile *profile);
+
+/* "step [big.c]" if the function has a qualifier, and otherwise its name. */
+const char *profile_function_title(struct profile *profile,
+                                   const struct profile_function *function);
 
 /* The value that a label set has for a key, or NULL. */
 const char *profile_label(const struct profile *profile, uint32_t label_set, const char *key);

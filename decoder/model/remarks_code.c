@@ -38,7 +38,7 @@ static bool lack_matters(const struct profile *profile, const struct profile_mod
     if (!*module->problem || !unnamed->total.samples ||
         (module->kind == MODULE_UNKNOWN && has_note_on_generated_code(profile)))
         return false;
-    if (module_is_lost(module))
+    if (module->lost)
         return (double)unnamed->total.value >= notable / 2;
     return (double)unnamed->self.value >= notable ||
            ((double)unnamed->total.value >= notable && is_program(profile, module));

@@ -30,6 +30,8 @@ const char *string_pool_bytes(struct string_pool *pool, struct bytes bytes)
     }
     const char *kept = keep(pool, bytes_of(valid.items, valid.count));
     free(valid.items);
+    if (intern(&pool->mended, &kept, sizeof kept) == pool->originals.count)
+        ARRAY_PUSH(&pool->originals, allocated(strndup((const char *)bytes.data, bytes.size)));
     return kept;
 }
 
@@ -50,8 +52,18 @@ const char *string_pool_format(struct string_pool *pool, const char *format, ...
     return kept;
 }
 
+const char *string_pool_original(const struct string_pool *pool, const char *string)
+{
+    uint32_t number = intern_find(&pool->mended, &string, sizeof string);
+    return number == INTERN_ABSENT ? string : pool->originals.items[number];
+}
+
 void string_pool_free(struct string_pool *pool)
 {
+    for (size_t i = 0; i < pool->originals.count; i++)
+        free(pool->originals.items[i]);
+    free(pool->originals.items);
+    intern_free(&pool->mended);
     for (size_t i = 0; i < pool->strings.count; i++)
         free(pool->strings.items[i]);
     free(pool->strings.items);

@@ -15,7 +15,7 @@ uint32_t catalog_named_module(struct catalog *catalog, enum module_kind kind, co
             .name = string_pool_text(&profile->strings, basename(name)),
             .path = name,
             .build_id = empty,
-            .binary = empty,
+            .kept_path = empty,
             .problem = empty,
             .advice = empty,
         };
@@ -23,29 +23,25 @@ uint32_t catalog_named_module(struct catalog *catalog, enum module_kind kind, co
     return catalog->runtime_modules.items[number];
 }
 
-/* A name means the same in each build of a binary, but an address in place of a name does not. */
-static uint32_t function_of(struct catalog *catalog, const struct profile_function *function)
+static uint32_t function_of(struct catalog *catalog, struct profile_function function)
 {
     struct profile *profile = catalog->profile;
-    uintptr_t key[] = {(uintptr_t)function->name,
-                       (uintptr_t)profile->modules.items[function->module].path,
-                       function->named ? PROFILE_NONE : function->module};
-    uint32_t number = intern(&catalog->function_index, key, sizeof key);
-    if (number == profile->functions.count)
-        ARRAY_PUSH(&profile->functions, *function);
-
+    function.qualifier = string_pool_text(&profile->strings, "");
+    function.origin = function.origin ?: function.qualifier;
+    uint32_t number = namesakes_enter(&catalog->functions, profile, &function);
     struct profile_function *known = &profile->functions.items[number];
-    known->inlined &= function->inlined;
-    if (!*known->file || (!known->line && function->line)) {
-        known->file = function->file;
-        known->line = function->line;
+    known->inlined &= function.inlined;
+    if (!*known->file || (!known->line && function.line)) {
+        known->file = function.file;
+        known->line = function.line;
     }
     return number;
 }
 
-void catalog_frame(struct catalog *catalog, const struct profile_function *function, uint32_t line)
+void catalog_frame(struct catalog *catalog, const struct profile_function *function,
+                   const char *file, uint32_t line)
 {
-    struct profile_frame frame = {function_of(catalog, function), line, function->file};
+    struct profile_frame frame = {function_of(catalog, *function), line, file};
     if (catalog->detail == DETAIL_FUNCTIONS) {
         frame.line = 0;
         frame.file = string_pool_text(&catalog->profile->strings, "");
@@ -53,11 +49,12 @@ void catalog_frame(struct catalog *catalog, const struct profile_function *funct
     ARRAY_PUSH(&catalog->chain, frame);
 }
 
-uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t address)
+uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t address,
+                          enum location_role role)
 {
     struct profile *profile = catalog->profile;
     struct profile_location location = {module, profile->frames.count, catalog->chain.count,
-                                        catalog->detail == DETAIL_ADDRESSES ? address : 0};
+                                        catalog->detail == DETAIL_ADDRESSES ? address : 0, role};
 
     /* The key is the chain, with the module and the address in the room of one more frame. */
     uint64_t where[] = {module, location.address};
@@ -74,11 +71,11 @@ uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t add
     return number;
 }
 
-void catalog_free(struct catalog *catalog)
+void catalog_finish(struct catalog *catalog)
 {
     intern_free(&catalog->runtime_index);
     free(catalog->runtime_modules.items);
-    intern_free(&catalog->function_index);
+    namesakes_finish(&catalog->functions, catalog->profile);
     intern_free(&catalog->location_index);
     free(catalog->chain.items);
 }

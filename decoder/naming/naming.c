@@ -2,6 +2,8 @@
 
 #include "common/search.h"
 #include "decoder/naming/catalog.h"
+#include "decoder/naming/lookup.h"
+#include "decoder/symbols/status.h"
 #include "decoder/text/progress.h"
 
 #include <stdio.h>
@@ -24,6 +26,7 @@ struct naming {
     const struct wanted_place *batch;
     const uint64_t *addresses;
     size_t batch_size;
+    bool has_names;
 };
 
 /* Those with no target come first, by stream and address; then each target's, by offset. */
@@ -72,8 +75,8 @@ static uint32_t locate_code(struct naming *naming, uint32_t index, uint64_t offs
     uint32_t module = catalog_named_module(&naming->catalog, MODULE_RUNTIME,
                                            string_pool_text(naming->strings, group));
     struct profile_function function = {name, name, code->file, code->line, module, .named = true};
-    catalog_frame(&naming->catalog, &function, line_at(code, offset));
-    return catalog_location(&naming->catalog, module, 0);
+    catalog_frame(&naming->catalog, &function, code->file, line_at(code, offset));
+    return catalog_location(&naming->catalog, module, 0, ROLE_MANAGED);
 }
 
 static uint32_t locate_unknown(struct naming *naming, const char *label)
@@ -86,8 +89,8 @@ static uint32_t locate_unknown(struct naming *naming, const char *label)
                          "in a perf map, as 'node --perf-basic-prof' does, or with prof_code_add.");
     struct profile_function function = {name, name, string_pool_text(naming->strings, ""),
                                         .module = module};
-    catalog_frame(&naming->catalog, &function, 0);
-    return catalog_location(&naming->catalog, module, 0);
+    catalog_frame(&naming->catalog, &function, function.file, 0);
+    return catalog_location(&naming->catalog, module, 0, ROLE_MANAGED);
 }
 
 /* The last range that holds an address names it, since a JIT uses its memory again. */
@@ -108,6 +111,11 @@ static void locate_in_ranges(struct naming *naming)
     }
 }
 
+static enum location_role role_of(const struct symbol_chain *chain)
+{
+    return chain->kind == CODE_SYSCALL_HELPER ? ROLE_HELPER : ROLE_NATIVE;
+}
+
 static void receive_chain(void *context, size_t index, const struct symbol_chain *chain)
 {
     struct naming *naming = context;
@@ -116,19 +124,19 @@ static void receive_chain(void *context, size_t index, const struct symbol_chain
         struct profile_function function = {
             .name = string_pool_text(naming->strings, frame->name),
             .mangled_name = string_pool_text(naming->strings, frame->mangled_name),
-            .file = string_pool_text(naming->strings, frame->file),
+            .file = string_pool_text(naming->strings, frame->start_file ?: frame->file),
+            .origin = string_pool_text(naming->strings, frame->origin),
             .line = frame->start_line,
             .module = naming->module,
             .inlined = i + 1 < chain->depth,
             .named = chain->named || i + 1 < chain->depth,
         };
-        catalog_frame(&naming->catalog, &function, frame->line);
+        catalog_frame(&naming->catalog, &function, string_pool_text(naming->strings, frame->file),
+                      frame->line);
     }
-    naming->locations[naming->batch[index].number] =
-        catalog_location(&naming->catalog, naming->module, naming->addresses[index]);
-    progress_show("Naming the code of %s: %zu%%",
-                  naming->catalog.profile->modules.items[naming->module].name,
-                  100 * index / naming->batch_size);
+    naming->locations[naming->batch[index].number] = catalog_location(
+        &naming->catalog, naming->module, naming->addresses[index], role_of(chain));
+    naming->has_names |= chain->quality != NAMES_NONE;
 }
 
 static const char *hexadecimal(struct string_pool *strings, struct bytes bytes)
@@ -141,8 +149,7 @@ static const char *hexadecimal(struct string_pool *strings, struct bytes bytes)
     return kept;
 }
 
-static uint32_t add_module(struct naming *naming, const struct binary_definition *definition,
-                           const struct binary_status *status)
+static uint32_t add_module(struct naming *naming, const struct binary_definition *definition)
 {
     struct profile *profile = naming->catalog.profile;
     struct string_pool *strings = naming->strings;
@@ -154,11 +161,9 @@ static uint32_t add_module(struct naming *naming, const struct binary_definition
         .address = definition->module.address,
         .size = definition->module.size,
         .link_address = definition->module.link_address,
-        .binary = string_pool_text(strings, status->found_path),
-        .advice = string_pool_text(strings, status->advice),
-        .problem = status->problem
-                       ? string_pool_format(strings, "%s. %s", status->problem, status->advice)
-                       : string_pool_text(strings, ""),
+        .file_size = definition->module.file_size,
+        .file_modified = definition->module.file_modified,
+        .kept_path = string_pool_text(strings, definition->kept_path),
     };
     return profile->modules.count - 1;
 }
@@ -172,11 +177,20 @@ static void locate_in_binary(struct naming *naming, struct binaries *binaries,
     for (size_t i = 0; i < naming->batch_size; i++)
         addresses[i] = definition->module.link_address + naming->batch[i].place.offset;
 
-    progress_show("Opening %s", definition->path);
-    struct binary *binary = binaries_open(binaries, definition);
-    naming->module = add_module(naming, definition, binary_status(binary));
+    naming->module = add_module(naming, definition);
     naming->addresses = addresses;
-    binary_resolve(binary, addresses, naming->batch_size, detail, receive_chain, naming);
+    naming->has_names = false;
+    struct binary_status status = lookup_names(
+        binaries, &(struct name_request){naming->streams, definition, addresses, naming->batch_size,
+                                         detail, receive_chain, naming});
+
+    struct profile_module *module = &naming->catalog.profile->modules.items[naming->module];
+    module->lost = !naming->has_names;
+    module->advice = string_pool_text(naming->strings, status.advice);
+    module->problem = status.problem ? string_pool_format(naming->strings, "%s. %s", status.problem,
+                                                          status.advice)
+                                     : module->advice;
+    status_free(&status);
     free(addresses);
 }
 
@@ -224,7 +238,7 @@ uint32_t *naming_locate(struct profile *profile, const struct query *query, cons
         locate_all(&naming, binaries, query->no_inlines ? SYMBOLS_FUNCTIONS : SYMBOLS_INLINES);
     }
     progress_clear();
-    catalog_free(&naming.catalog);
+    catalog_finish(&naming.catalog);
     free(naming.places.items);
     return naming.locations;
 }

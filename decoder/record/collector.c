@@ -17,10 +17,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define BACKLOG           128
-#define LISTEN_DESCRIPTOR 3 /* where systemd's convention puts a passed socket */
-#define OUTPUT_DESCRIPTOR 4
-#define OUTPUT_PATH       "/proc/self/fd/4"
+#define BACKLOG             128
+#define LISTEN_DESCRIPTOR   3 /* where systemd's convention puts a passed socket */
+#define OUTPUT_DESCRIPTOR   4
+#define BINARIES_DESCRIPTOR 5
+#define BINARIES_OPTION     "--pass-binaries=5"
+#define OUTPUT_PATH         "/proc/self/fd/4"
 
 /* TMPDIR comes last: it may be closed to a descendant that becomes another user. */
 static bool make_folder(struct collector *collector)
@@ -63,7 +65,8 @@ static int listen_in_secret(struct collector *collector)
     return listener;
 }
 
-static _Noreturn void become_profd(const char *profd, int output, int listener, pid_t recorder)
+static _Noreturn void become_profd(const char *profd, int output, int binaries, int listener,
+                                   pid_t recorder)
 {
     /* SIGTERM stays blocked, so one that comes before profd is ready waits for it. */
     sigset_t blocked;
@@ -79,18 +82,20 @@ static _Noreturn void become_profd(const char *profd, int output, int listener, 
     int null = open("/dev/null", O_RDWR);
     dup2(null, STDIN_FILENO);
     dup2(null, STDOUT_FILENO);
-    listener = fcntl(listener, F_DUPFD, OUTPUT_DESCRIPTOR + 1);
-    output = fcntl(output, F_DUPFD, OUTPUT_DESCRIPTOR + 1);
+    listener = fcntl(listener, F_DUPFD, BINARIES_DESCRIPTOR + 1);
+    output = fcntl(output, F_DUPFD, BINARIES_DESCRIPTOR + 1);
+    binaries = fcntl(binaries, F_DUPFD, BINARIES_DESCRIPTOR + 1);
     dup2(listener, LISTEN_DESCRIPTOR);
     dup2(output, OUTPUT_DESCRIPTOR);
+    dup2(binaries, BINARIES_DESCRIPTOR);
     fcntl(STDERR_FILENO, F_SETFD, 0);
-    closefrom(OUTPUT_DESCRIPTOR + 1);
+    closefrom(binaries < 0 ? BINARIES_DESCRIPTOR : BINARIES_DESCRIPTOR + 1);
 
     char pid[16];
     snprintf(pid, sizeof pid, "%d", getpid());
     setenv("LISTEN_PID", pid, true);
     setenv("LISTEN_FDS", "1", true);
-    execl(profd, "profd", "--output", OUTPUT_PATH, NULL);
+    execl(profd, "profd", "--output", OUTPUT_PATH, binaries < 0 ? NULL : BINARIES_OPTION, NULL);
     warn("cannot run %s", profd);
     _exit(EXIT_FAILURE);
 }
@@ -101,7 +106,7 @@ static void remove_socket(const struct collector *collector)
     rmdir(collector->folder);
 }
 
-bool collector_start(struct collector *collector, const char *profd, int output)
+bool collector_start(struct collector *collector, const char *profd, int output, int binaries)
 {
     *collector = (struct collector){0};
     if (!make_folder(collector))
@@ -114,7 +119,7 @@ bool collector_start(struct collector *collector, const char *profd, int output)
         return false;
     }
     if (collector->pid == 0)
-        become_profd(profd, output, listener, recorder);
+        become_profd(profd, output, binaries, listener, recorder);
     close(listener);
     return true;
 }

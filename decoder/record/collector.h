@@ -13,9 +13,10 @@ struct collector {
 
 /*
  * `output` is a descriptor, since the command may move the file before profd has opened it. The
- * socket takes connections as soon as this returns. False, with a message, on failure.
+ * socket takes connections as soon as this returns. `binaries` is the socket for --pass-binaries,
+ * or -1. False, with a message, on failure.
  */
-bool collector_start(struct collector *collector, const char *profd, int output);
+bool collector_start(struct collector *collector, const char *profd, int output, int binaries);
 
 /* Has profd store all that it can reach, and removes the socket. False if profd failed. */
 bool collector_stop(struct collector *collector);

@@ -6,6 +6,7 @@
 #include "decoder/record/installation.h"
 #include "decoder/record/jit_names.h"
 #include "decoder/record/mono.h"
+#include "decoder/record/name_step.h"
 #include "decoder/record/perf_trial.h"
 #include "decoder/record/summary.h"
 
@@ -40,7 +41,7 @@ static void prepare_environment(const struct record_options *options,
     set_number("PROF_SOCKET_OWNER", geteuid());
     set_number("PROF_FREQUENCY", options->frequency);
     setenv("PROF_CLOCK", options->wall_clock ? "wall" : "cpu", true);
-    setenv("PROF_BINARIES", "no", true);
+    setenv("PROF_BINARIES", options->no_names ? "no" : "yes", true);
     setenv("PROF_QUIET", "yes", true);
 }
 
@@ -55,7 +56,8 @@ static bool settle_perf_events(void)
 
 /* Adds what profd cannot know, and says what the recording holds. */
 static void finish_profile(const struct output *output, const struct record_options *options,
-                           const struct child *child, const char *libraries)
+                           const struct child *child, const char *libraries,
+                           const struct mapped_files *files)
 {
     struct survey survey;
     survey_read(&survey, output);
@@ -63,6 +65,8 @@ static void finish_profile(const struct output *output, const struct record_opti
     summary_explain_missing_samples(output, &survey, options, child);
     summary_explain_missing_agents(output, &survey, libraries);
     jit_names_add(output, &survey);
+    if (survey.reader.samples && !options->no_names)
+        name_step_run(output, files);
     if (survey.samples && !options->quiet)
         summary_print(output, &survey, options);
     survey_free(&survey);
@@ -75,6 +79,7 @@ int command_record(int argc, char **argv)
     struct output output;
     struct collector collector;
     struct child child;
+    struct mapped_files files = {0};
 
     reserve_standard_streams();
     installation_find(&installation);
@@ -84,7 +89,8 @@ int command_record(int argc, char **argv)
         !output_create(&output, options.output))
         return EXIT_FAILURE;
     output_begin_run(&output);
-    if (!collector_start(&collector, installation.profd, output.descriptor)) {
+    if (!collector_start(&collector, installation.profd, output.descriptor,
+                         mapped_files_open(&files))) {
         output_abandon(&output);
         return EXIT_FAILURE;
     }
@@ -97,11 +103,14 @@ int command_record(int argc, char **argv)
         return child.status;
     }
     output_commit(&output);
+    mapped_files_start(&files);
 
     child_wait(&child, &monitor);
     bool stored = collector_stop(&collector) && output_survives(&output);
+    mapped_files_stop(&files);
     if (stored && output.regular)
-        finish_profile(&output, &options, &child, installation.libraries);
+        finish_profile(&output, &options, &child, installation.libraries, &files);
+    mapped_files_free(&files);
     signal_monitor_stop(&monitor);
     return child.status || stored ? child.status : EXIT_FAILURE;
 }

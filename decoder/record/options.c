@@ -22,6 +22,8 @@ static const char help[] =
     "                        99, 1k or 4kHz (default 999)\n"
     "      --wall            also sample threads while they sleep or wait\n"
     "      --alloc           also sample the allocations of Mono programs\n"
+    "      --no-names        leave names out of the file, which ends the run sooner; its\n"
+    "                        reports then need the binaries that ran\n"
     "  -q, --quiet           leave out the closing summary\n"
     "  -h, --help            show this text\n"
     "\n"
@@ -54,13 +56,10 @@ static unsigned parse_frequency(const char *text)
 struct record_options record_options_parse(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"frequency", required_argument, NULL, 'F'},
-        {"wall", no_argument, NULL, 'w'},
-        {"alloc", no_argument, NULL, 'a'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"output", required_argument, NULL, 'o'}, {"frequency", required_argument, NULL, 'F'},
+        {"wall", no_argument, NULL, 'w'},         {"alloc", no_argument, NULL, 'a'},
+        {"no-names", no_argument, NULL, 'N'},     {"quiet", no_argument, NULL, 'q'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     struct record_options options = {.output = "prof.data", .frequency = FREQUENCY_DEFAULT};
     /* The + stops at the command, whose options are its own. */
@@ -77,6 +76,9 @@ struct record_options record_options_parse(int argc, char **argv)
             break;
         case 'a':
             options.allocations = true;
+            break;
+        case 'N':
+            options.no_names = true;
             break;
         case 'q':
             options.quiet = true;

@@ -10,6 +10,7 @@ struct record_options {
     bool wall_clock;
     bool allocations;
     bool quiet;
+    bool no_names;
     char **command;
 };
 

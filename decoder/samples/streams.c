@@ -212,6 +212,19 @@ static bool define_code(struct streams *streams, uint32_t stream, const struct r
     return true;
 }
 
+/* Only a recorder writes stream 0. A profiled program must not name another program's code. */
+static bool define_names(struct streams *streams, uint32_t stream, const struct record *record,
+                         const char *store)
+{
+    if (store || streams->streams.items[stream].id)
+        return true;
+    struct names_record names;
+    if (!record_get_names(&(struct record){record->type, copy_of(streams, record->whole)}, &names))
+        return false;
+    ARRAY_PUSH(&streams->names, names);
+    return true;
+}
+
 bool streams_define(struct streams *streams, uint32_t stream, const struct record *record,
                     const char *store)
 {
@@ -224,6 +237,8 @@ bool streams_define(struct streams *streams, uint32_t stream, const struct recor
         return define_labels(streams, stream, record);
     case RECORD_MODULE:
         return define_module(streams, stream, record, store);
+    case RECORD_NAMES:
+        return define_names(streams, stream, record, store);
     case RECORD_CODE:
         return define_code(streams, stream, record);
     default:
@@ -264,6 +279,7 @@ void streams_free(struct streams *streams)
     free(streams->binaries.items);
     free(streams->code.items);
     free(streams->ranges.items);
+    free(streams->names.items);
     free(streams->bindings.items);
     intern_free(&streams->stream_index);
     intern_free(&streams->thread_index);

@@ -62,7 +62,8 @@ struct streams {
     ARRAY(struct binary_definition) binaries;
     ARRAY(struct code_definition) code;
     ARRAY(struct code_range) ranges; /* in the order of their records */
-    ARRAY(binding) bindings;         /* in pages of consecutive ids */
+    ARRAY(struct names_record) names;
+    ARRAY(binding) bindings; /* in pages of consecutive ids */
     ARRAY(void *) copies;
 
     struct intern_table stream_index;

@@ -23,7 +23,7 @@ static struct profile *load_window(struct top_feed *feed, const char *store)
     uint64_t now = time_now();
     query->since = now > feed->window ? now - feed->window : 1;
     feed->binaries.search =
-        (struct symbol_search){query->symbol_folders.items, query->symbol_folders.count};
+        (struct symbol_search){query->symbol_folders.items, query->symbol_folders.count, false};
     feed->binaries.keep = BINARIES_KEPT_OPEN;
 
     struct loader *loader = loader_new(query, NULL);

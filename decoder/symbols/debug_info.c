@@ -3,14 +3,15 @@
 #include "decoder/symbols/dwarf_file.h"
 #include "decoder/symbols/dwarf_names.h"
 #include "decoder/symbols/dwarf_scopes.h"
+#include "decoder/symbols/source_path.h"
 #include "decoder/symbols/split_dwarf.h"
-#include "decoder/text/formatted.h"
 
 #include <dwarf.h>
 
 struct unit {
     Dwarf_Die die;
     struct scopes *scopes; /* NULL until they are needed */
+    bool lacks_split_unit;
 };
 
 struct debug_info {
@@ -59,7 +60,8 @@ static Dwarf_Die root_of(struct debug_info *info, struct unit *unit)
     if (!info->split)
         info->split = split_dwarf_open(&info->own, &info->split_search);
     Dwarf_Die root;
-    return split_dwarf_root(info->split, &unit->die, &root) ? root : unit->die;
+    unit->lacks_split_unit = !split_dwarf_root(info->split, &unit->die, &root);
+    return unit->lacks_split_unit ? unit->die : root;
 }
 
 static const struct scopes *scopes_of(struct debug_info *info, struct unit *unit)
@@ -72,23 +74,7 @@ static const struct scopes *scopes_of(struct debug_info *info, struct unit *unit
     return unit->scopes;
 }
 
-static const char *without_dot(const char *path)
-{
-    while (path[0] == '.' && path[1] == '/')
-        path += 2;
-    return path;
-}
-
-/* libdw has already put the unit's directory before the files that lie directly in it. */
-static char *join_path(const char *directory, const char *file)
-{
-    size_t length = directory ? strlen(directory) : 0;
-    if (file[0] == '/' || !length || (!strncmp(file, directory, length) && file[length] == '/'))
-        return FORMATTED("%s", file);
-    return FORMATTED("%s/%s", directory, without_dot(file));
-}
-
-static const char *full_path(struct debug_info *info, struct unit *unit, const char *file)
+static const char *full_path(struct debug_info *info, Dwarf_Die *unit, const char *file)
 {
     if (!file || !strcmp(file, "???")) /* libdw's name for file 0 before DWARF 5 */
         return NULL;
@@ -96,61 +82,87 @@ static const char *full_path(struct debug_info *info, struct unit *unit, const c
     if (path)
         return path;
     Dwarf_Attribute attribute;
-    const char *directory = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
-    return text_cache_add(&info->paths, file, join_path(directory, file));
+    const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    return text_cache_add(&info->paths, file, source_path(directory, file));
 }
 
-static struct source_frame running_place(struct debug_info *info, struct unit *unit,
+static struct source_frame running_line(struct debug_info *info, struct unit *unit,
                                          uint64_t address)
 {
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     int line = 0;
     dwarf_lineno(row, &line);
-    return (struct source_frame){.file = full_path(info, unit, dwarf_linesrc(row, NULL, NULL)),
+    return (struct source_frame){.file = full_path(info, &unit->die, dwarf_linesrc(row, NULL, NULL)),
                                  .line = line};
 }
 
-static struct source_frame calling_place(struct debug_info *info, struct unit *unit,
-                                         Dwarf_Die *inlined)
+/* Not dwarf_decl_line and dwarf_decl_file, which assert on what a damaged file can hold. */
+static uint32_t number_in(Dwarf_Attribute *attribute)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word file, line = 0;
+    Dwarf_Word number = 0;
+    dwarf_formudata(attribute, &number);
+    return number;
+}
+
+/* The number is into the files of the attribute's own unit, or of a split unit's skeleton. */
+static const char *file_in(struct debug_info *info, struct unit *unit, Dwarf_Attribute *attribute)
+{
+    uint8_t type;
+    Dwarf_Die owner;
     Dwarf_Files *files;
-    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line);
-    struct source_frame place = {.line = line};
-    if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) &&
-        !dwarf_getsrcfiles(&unit->die, &files, NULL))
-        place.file = full_path(info, unit, dwarf_filesrc(files, file, NULL, NULL));
-    return place;
+    if (!attribute || dwarf_cu_info(attribute->cu, NULL, &type, &owner, NULL, NULL, NULL, NULL))
+        return NULL;
+    if (type == DW_UT_split_compile)
+        owner = unit->die;
+    if (dwarf_getsrcfiles(&owner, &files, NULL))
+        return NULL;
+    return full_path(info, &owner, dwarf_filesrc(files, number_in(attribute), NULL, NULL));
 }
 
-/* Not dwarf_decl_line, which asserts on what a damaged file can hold. */
-static uint32_t start_line_of(Dwarf_Die *function)
+static struct source_frame calling_line(struct debug_info *info, struct unit *unit,
+                                        Dwarf_Die *inlined)
+{
+    Dwarf_Attribute file, line;
+    return (struct source_frame){
+        .file = file_in(info, unit, dwarf_attr(inlined, DW_AT_call_file, &file)),
+        .line = number_in(dwarf_attr(inlined, DW_AT_call_line, &line))};
+}
+
+static void describe(struct debug_info *info, struct unit *unit, struct scope *scope)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Word line = 0;
-    dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &attribute), &line);
-    return line;
+    Dwarf_Die located = located_entry_of(&scope->die);
+    scope->described = true;
+    scope->symbol = name_of_function(&scope->die, &info->names);
+    scope->start_line = number_in(dwarf_attr_integrate(&located, DW_AT_decl_line, &attribute));
+    scope->start_file =
+        file_in(info, unit, dwarf_attr_integrate(&located, DW_AT_decl_file, &attribute));
+    scope->is_private = !dwarf_hasattr_integrate(&scope->die, DW_AT_external);
 }
 
-void debug_info_frames_at(struct debug_info *info, uint64_t address, source_frames *frames)
+bool debug_info_frames_at(struct debug_info *info, uint64_t address, source_frames *frames)
 {
     const struct range *range = ranges_find(&info->unit_ranges, address);
     if (!range)
-        return;
+        return true;
     struct unit *unit = &info->units.items[range->value];
     const struct scopes *scopes = scopes_of(info, unit);
-    struct source_frame frame = running_place(info, unit, address);
+    struct source_frame frame = running_line(info, unit, address);
     for (struct scope *scope = scopes_find(scopes, address); scope; scope = scope_host(scope)) {
-        frame.symbol = name_of_function(&scope->die, &info->names);
-        frame.start_line = start_line_of(&scope->die);
+        if (!scope->described)
+            describe(info, unit, scope);
+        frame.symbol = scope->symbol;
+        frame.start_file = scope->start_file;
+        frame.start_line = scope->start_line;
+        frame.is_private = scope->is_private;
         if (!scope_host(scope))
             break;
         frame.copy = scopes_copy_of(scopes, scope);
         ARRAY_PUSH(frames, frame);
-        frame = calling_place(info, unit, &scope->die);
+        frame = calling_line(info, unit, &scope->die);
     }
     ARRAY_PUSH(frames, frame);
+    return !unit->lacks_split_unit;
 }
 
 void debug_info_close(struct debug_info *info)

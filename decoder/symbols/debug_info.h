@@ -16,7 +16,9 @@ struct source_frame {
     uint64_t copy; /* an address in an out-of-line copy of the function; 0 if none is known */
     const char *file;
     uint32_t line;
+    const char *start_file;
     uint32_t start_line;
+    bool is_private; /* to its source file */
 };
 
 typedef ARRAY(struct source_frame) source_frames;
@@ -27,8 +29,11 @@ struct debug_info;
 struct debug_info *debug_info_open(const char *path, const struct binary_files *files,
                                    const struct symbol_search *search);
 
-/* Appends the frames at the address, innermost first; none if the DWARF does not cover it. */
-void debug_info_frames_at(struct debug_info *info, uint64_t address, source_frames *frames);
+/*
+ * Appends the frames at the address, innermost first; none if the DWARF does not cover it. False if
+ * inlined functions may be missing, since the address is in a split unit that was not found.
+ */
+bool debug_info_frames_at(struct debug_info *info, uint64_t address, source_frames *frames);
 
 void debug_info_close(struct debug_info *info);
 

@@ -43,12 +43,54 @@ static bool find_enclosing_scope(Dwarf_Die *die, Dwarf_Die *scope)
     return found;
 }
 
-static const char *own_name(Dwarf_Die *die)
+static bool is_closure_type(Dwarf_Die *die)
 {
-    const char *name = dwarf_diename(die);
-    if (name)
-        return name;
-    return dwarf_tag(die) == DW_TAG_namespace ? "(anonymous namespace)" : "{lambda}";
+    return dwarf_tag(die) == DW_TAG_structure_type && !dwarf_diename(die);
+}
+
+Dwarf_Die located_entry_of(Dwarf_Die *function)
+{
+    if (dwarf_hasattr_integrate(function, DW_AT_decl_line) ||
+        strncmp(dwarf_diename(function) ?: "", "operator()", strlen("operator()")) != 0)
+        return *function;
+    Dwarf_Die declaration = declaration_of(function), type;
+    return find_enclosing_scope(&declaration, &type) ? type : *function;
+}
+
+static uint64_t position_of(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word line = 0, column = 0;
+    dwarf_formudata(dwarf_attr(die, DW_AT_decl_line, &attribute), &line);
+    dwarf_formudata(dwarf_attr(die, DW_AT_decl_column, &attribute), &column);
+    return line << 32 | column;
+}
+
+static unsigned count_closures_before(Dwarf_Die *scope, uint64_t position, int depth)
+{
+    unsigned count = 0;
+    Dwarf_Die child;
+    if (depth == SCOPES_MAX || dwarf_child(scope, &child))
+        return 0;
+    do {
+        if (dwarf_tag(&child) == DW_TAG_lexical_block)
+            count += count_closures_before(&child, position, depth + 1);
+        else
+            count += is_closure_type(&child) && position_of(&child) < position;
+    } while (!dwarf_siblingof(&child, &child));
+    return count;
+}
+
+/* A function's lambdas are numbered in the order of the source. `scope` may be NULL. */
+static char *own_name(Dwarf_Die *die, Dwarf_Die *scope)
+{
+    if (dwarf_diename(die))
+        return FORMATTED("%s", dwarf_diename(die));
+    if (dwarf_tag(die) == DW_TAG_namespace)
+        return FORMATTED("(anonymous namespace)");
+    if (!scope || dwarf_tag(scope) != DW_TAG_subprogram)
+        return FORMATTED("{lambda}");
+    return FORMATTED("{lambda#%u}", 1 + count_closures_before(scope, position_of(die), 0));
 }
 
 static const char *qualified_name(Dwarf_Die *die, struct text_cache *cache, int depth)
@@ -58,9 +100,11 @@ static const char *qualified_name(Dwarf_Die *die, struct text_cache *cache, int 
     if (name)
         return name;
     if (depth == SCOPES_MAX || !find_enclosing_scope(&declaration, &scope))
-        return text_cache_add(cache, declaration.addr, FORMATTED("%s", own_name(die)));
-    const char *prefix = qualified_name(&scope, cache, depth + 1);
-    return text_cache_add(cache, declaration.addr, FORMATTED("%s::%s", prefix, own_name(die)));
+        return text_cache_add(cache, declaration.addr, own_name(die, NULL));
+    char *own = own_name(die, &scope);
+    char *whole = FORMATTED("%s::%s", qualified_name(&scope, cache, depth + 1), own);
+    free(own);
+    return text_cache_add(cache, declaration.addr, whole);
 }
 
 static bool is_cpp(Dwarf_Die *die)

@@ -10,6 +10,13 @@
 struct scope {
     Dwarf_Die die;
     uint32_t host_distance; /* how many places back the scope it was inlined into is; or 0 */
+
+    /* For debug_info.c, which fills these in when it first needs them. */
+    bool described;
+    bool is_private;
+    uint32_t start_line;
+    const char *start_file;
+    const char *symbol;
 };
 
 struct scopes {

@@ -2,12 +2,14 @@
 
 #include "common/array.h"
 #include "decoder/symbols/regular_file.h"
+#include "decoder/symbols/segments.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct elf_file *elf_file_open(const char *path)
 {
@@ -23,13 +25,21 @@ static void ignore_complaint(const char *format, va_list arguments)
 
 static bool map_contents(struct elf_file *file)
 {
-    if (fstat(file->descriptor, &file->status) || file->status.st_size < (off_t)sizeof(Elf64_Ehdr))
+    struct stat status;
+    if (fstat(file->descriptor, &status) || status.st_size < (off_t)sizeof(Elf64_Ehdr))
         return false;
-    void *contents = mmap(NULL, file->status.st_size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
+    void *contents = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
     if (contents == MAP_FAILED)
         return false;
-    file->contents = bytes_of(contents, file->status.st_size);
+    file->contents = bytes_of(contents, status.st_size);
     return true;
+}
+
+static void unmap_contents(struct elf_file *file)
+{
+    if (file->contents.size)
+        munmap((void *)file->contents.data, file->contents.size);
+    file->contents = (struct bytes){0};
 }
 
 /* Checked first, so that libbfd's readers of other formats never see the file. */
@@ -39,11 +49,27 @@ static bool is_elf_object(const Elf64_Ehdr *header)
            header->e_type != ET_CORE;
 }
 
+static bool rebuild(struct elf_file *file)
+{
+    close(file->descriptor);
+    file->descriptor = sections_from_segments(file->contents);
+    file->rebuilt = true;
+    unmap_contents(file);
+    return map_contents(file);
+}
+
 static bool read_headers(struct elf_file *file)
 {
+    if (fstat(file->descriptor, &file->status) || !map_contents(file) ||
+        !is_elf_object((const Elf64_Ehdr *)file->contents.data) ||
+        (lacks_sections(file->contents) && !rebuild(file)))
+        return false;
+    lseek(file->descriptor, 0, SEEK_SET); /* where libbfd takes it to be */
+    file->bfd = bfd_fopen(file->path, NULL, "rb", dup(file->descriptor));
+    if (!file->bfd)
+        return false;
     file->bfd->plugin_format = bfd_plugin_no;
-    return map_contents(file) && is_elf_object((const Elf64_Ehdr *)file->contents.data) &&
-           bfd_check_format(file->bfd, bfd_object) &&
+    return bfd_check_format(file->bfd, bfd_object) &&
            bfd_get_flavour(file->bfd) == bfd_target_elf_flavour;
 }
 
@@ -57,8 +83,7 @@ struct elf_file *elf_file_adopt(int descriptor, const char *path)
     struct elf_file *file = allocated(calloc(1, sizeof *file));
     file->path = allocated(strdup(path));
     file->descriptor = descriptor;
-    file->bfd = bfd_fopen(path, NULL, "rb", descriptor);
-    if (!file->bfd || !read_headers(file)) {
+    if (!read_headers(file)) {
         elf_file_close(file);
         errno = ENOEXEC;
         return NULL;
@@ -74,8 +99,9 @@ void elf_file_close(struct elf_file *file)
         return;
     if (file->bfd)
         bfd_close(file->bfd);
-    if (file->contents.size)
-        munmap((void *)file->contents.data, file->contents.size);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    unmap_contents(file);
     free(file->path);
     free(file);
 }
@@ -121,6 +147,29 @@ bool elf_file_has_dwarf(const struct elf_file *file)
 {
     return elf_file_section(file, ".debug_info").contents.size ||
            elf_file_section(file, ".zdebug_info").contents.size;
+}
+
+bool elf_find_relocation(struct elf_section section, uint64_t address, Elf64_Rela *relocation)
+{
+    struct cursor cursor = cursor_over(section.contents);
+    while (cursor.left >= sizeof *relocation) {
+        memcpy(relocation, cursor_take(&cursor, sizeof *relocation).data, sizeof *relocation);
+        if (relocation->r_offset == address)
+            return true;
+    }
+    return false;
+}
+
+uint64_t elf_file_pointer_at(const struct elf_file *file, struct elf_section section,
+                             uint64_t address)
+{
+    struct cursor stored = elf_section_cursor(section, address);
+    uint64_t pointer = cursor_fixed(&stored, sizeof pointer);
+    Elf64_Rela relocation;
+    if (!pointer && (elf_find_relocation(elf_file_section(file, ".rela.dyn"), address, &relocation) ||
+                     elf_find_relocation(elf_file_section(file, ".rela"), address, &relocation)))
+        return relocation.r_addend;
+    return pointer;
 }
 
 struct cursor elf_section_cursor(struct elf_section section, uint64_t address)

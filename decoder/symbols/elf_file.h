@@ -7,6 +7,7 @@
 #include "format/cursor.h"
 
 #include <bfd.h>
+#include <elf.h>
 #include <sys/stat.h>
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
@@ -14,8 +15,9 @@
 struct elf_file {
     bfd *bfd;
     char *path;
-    int descriptor; /* owned by `bfd` */
-    struct stat status;
+    int descriptor;
+    struct stat status; /* of the file as it was found */
+    bool rebuilt;       /* from its segments, since it had no section headers */
     struct bytes contents;
     struct bytes build_id;
 };
@@ -44,6 +46,12 @@ bool elf_file_has_code(const struct elf_file *file);
 bool elf_file_has_symbol_table(const struct elf_file *file);
 
 bool elf_file_has_dwarf(const struct elf_file *file);
+
+/* The pointer that is stored at an address, as the loader would leave it with no bias; or 0. */
+uint64_t elf_file_pointer_at(const struct elf_file *file, struct elf_section section, uint64_t address);
+
+/* Searches a section of relocations for the one that applies to the address. */
+bool elf_find_relocation(struct elf_section section, uint64_t address, Elf64_Rela *relocation);
 
 /* The section from that address to its end; a failed cursor if the address is outside. */
 struct cursor elf_section_cursor(struct elf_section section, uint64_t address);

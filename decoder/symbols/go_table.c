@@ -2,6 +2,9 @@
 
 #define MAGIC_GO_1_18 0xfffffff0
 #define MAGIC_GO_1_20 0xfffffff1
+#define TABLE_ALIGNMENT 8
+/* Of moduledata.text in the runtime's symtab.go: after a pointer, six slices and three words. */
+#define MODULE_TEXT_OFFSET 176
 
 /* pcHeader in the runtime's symtab.go. Offsets count from its start. */
 struct go_header {
@@ -11,7 +14,7 @@ struct go_header {
     uint8_t pointer_size;
     uint64_t function_count;
     uint64_t file_count;
-    uint64_t text_start;
+    uint64_t text_start; /* 0 from Go 1.26 on */
     uint64_t names_offset;
     uint64_t other_offsets[3];
     uint64_t functions_offset;
@@ -22,22 +25,46 @@ bool is_go_binary(const struct elf_file *file)
     return bfd_get_section_by_name(file->bfd, ".go.buildinfo");
 }
 
-static struct bytes find_table(const struct elf_file *file, struct go_header *header)
+static bool read_header(struct elf_section table, struct go_header *header)
 {
-    struct bytes table = elf_file_section(file, ".gopclntab").contents;
-    if (!table.size)
-        table = elf_file_section(file, ".data.rel.ro.gopclntab").contents;
-    if (table.size < sizeof *header)
-        return (struct bytes){0};
-    memcpy(header, table.data, sizeof *header);
-    bool known = header->magic == MAGIC_GO_1_18 || header->magic == MAGIC_GO_1_20;
-    return known ? table : (struct bytes){0};
+    if (table.contents.size < sizeof *header)
+        return false;
+    memcpy(header, table.contents.data, sizeof *header);
+    return (header->magic == MAGIC_GO_1_18 || header->magic == MAGIC_GO_1_20) &&
+           header->pointer_size == sizeof(uint64_t) && header->names_offset >= sizeof *header &&
+           header->names_offset < header->functions_offset &&
+           header->functions_offset < table.contents.size;
+}
+
+/* An external linker merges the table of a PIE into .data.rel.ro, where only its header shows it. */
+static struct elf_section find_table(const struct elf_file *file, struct go_header *header)
+{
+    struct elf_section table = elf_file_section(file, ".gopclntab");
+    if (!table.contents.size)
+        table = elf_file_section(file, ".data.rel.ro.gopclntab");
+    if (!table.contents.size && is_go_binary(file))
+        table = elf_file_section(file, ".data.rel.ro");
+    while (table.contents.size && !read_header(table, header)) {
+        table.address += TABLE_ALIGNMENT;
+        table.contents =
+            bytes_within(table.contents, TABLE_ALIGNMENT, table.contents.size - TABLE_ALIGNMENT);
+    }
+    return table;
 }
 
 bool go_table_exists(const struct elf_file *file)
 {
     struct go_header header;
-    return find_table(file, &header).size;
+    return find_table(file, &header).contents.size;
+}
+
+/* Entry points count from here, which is not where .text starts if C code was linked in. */
+static uint64_t text_start(const struct elf_file *file, struct elf_section table)
+{
+    struct elf_section module = elf_file_section(file, ".go.module");
+    if (module.contents.size)
+        return elf_file_pointer_at(file, module, module.address + MODULE_TEXT_OFFSET);
+    return elf_file_pointer_at(file, table, table.address + offsetof(struct go_header, text_start));
 }
 
 static struct cursor cursor_at(struct bytes table, uint64_t offset)
@@ -57,11 +84,11 @@ static const char *name_of(struct bytes table, const struct go_header *header, u
 void go_table_read(struct symbol_table *symbols, const struct elf_file *file)
 {
     struct go_header header;
-    struct bytes table = find_table(file, &header);
-    if (!table.size)
+    struct elf_section section = find_table(file, &header);
+    struct bytes table = section.contents;
+    uint64_t text = table.size ? text_start(file, section) : 0;
+    if (!text)
         return;
-    /* Where the field is left for the loader to fill, Go's own linker starts with .text. */
-    uint64_t text = header.text_start ?: elf_file_section(file, ".text").address;
 
     /* Pairs of an entry point and the offset of a record, then the end of the last function. */
     struct cursor index = cursor_at(table, header.functions_offset);
@@ -72,7 +99,7 @@ void go_table_read(struct symbol_table *symbols, const struct elf_file *file)
         if (index.failed)
             break;
         if (name && *name)
-            symbol_table_add(symbols, (struct symbol){name, start, end});
+            symbol_table_add(symbols, (struct symbol){name, start, end, NULL});
         start = end;
     }
 }

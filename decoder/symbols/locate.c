@@ -1,6 +1,8 @@
 #include "decoder/symbols/locate.h"
 
 #include "decoder/symbols/debuginfod.h"
+#include "decoder/symbols/go_table.h"
+#include "decoder/symbols/mini_debug_info.h"
 #include "decoder/text/formatted.h"
 
 #include <elf.h>
@@ -60,7 +62,7 @@ static bool is_same_build(const struct locator *locator, const struct elf_file *
     if (locator->found.image)
         return has_linked_checksum(file, debug_link(locator));
     const struct timespec *modified = &file->status.st_mtim;
-    return !wanted->build_id.size && wanted->file_size == file->contents.size &&
+    return !wanted->build_id.size && wanted->file_size == (uint64_t)file->status.st_size &&
            wanted->file_modified == modified->tv_sec * UINT64_C(1000000) + modified->tv_nsec / 1000;
 }
 
@@ -126,7 +128,9 @@ static void try_build_id(struct locator *locator, const char *directory)
         snprintf(hex + 2 * i, 3, "%02x", id.data[i]);
     try_path(locator, FORMATTED("%s/.build-id/%.2s/%s.debug", directory, hex, hex + 2));
     try_path(locator, FORMATTED("%s/.build-id/%.2s/%s", directory, hex, hex + 2));
-    /* The layout of debuginfod's cache. */
+    /* The layouts of perf's cache and of debuginfod's. */
+    try_path(locator, FORMATTED("%s/.build-id/%.2s/%s/debug", directory, hex, hex + 2));
+    try_path(locator, FORMATTED("%s/.build-id/%.2s/%s/elf", directory, hex, hex + 2));
     try_path(locator, FORMATTED("%s/%s/debuginfo", directory, hex));
     try_path(locator, FORMATTED("%s/%s/executable", directory, hex));
 }
@@ -136,15 +140,71 @@ static int directory_length(const char *path)
     return basename(path) - path;
 }
 
-static void try_debug_link(struct locator *locator)
+/* Without a link, a debug file can still bear the binary's own name. */
+static void try_debug_name(struct locator *locator, const char *root, const char *path)
 {
-    const char *name = debug_link(locator).name, *path = locator->wanted.path;
-    if (!name)
-        return;
+    const char *linked = debug_link(locator).name;
     int length = directory_length(path);
-    try_path(locator, FORMATTED("%.*s%s", length, path, name));
-    try_path(locator, FORMATTED("%.*s.debug/%s", length, path, name));
-    try_path(locator, FORMATTED(SYSTEM_DEBUG_DIRECTORY "%.*s%s", length, path, name));
+    if (linked) {
+        try_path(locator, FORMATTED("%s%.*s%s", root, length, path, linked));
+        try_path(locator, FORMATTED("%s%.*s.debug/%s", root, length, path, linked));
+    }
+    try_path(locator, FORMATTED("%s%s.debug", root, path));
+    if (*root)
+        try_path(locator, FORMATTED("%s%s", root, path));
+}
+
+/* Where /lib is a link to /usr/lib, a package may have filed its debug files under either. */
+static void try_debug_names(struct locator *locator, const char *root)
+{
+    const char *path = locator->wanted.path;
+    char *real = is_complete(locator) ? NULL : realpath(path, NULL);
+    try_debug_name(locator, root, path);
+    if (real && strcmp(real, path) != 0)
+        try_debug_name(locator, root, real);
+    if (*root && real && !strncmp(real, "/usr/", strlen("/usr/")))
+        try_debug_name(locator, root, real + strlen("/usr"));
+    free(real);
+}
+
+/* Frees the path. */
+static void try_debug_directory(struct locator *locator, char *directory)
+{
+    if (!is_complete(locator) && !access(directory, F_OK)) {
+        try_build_id(locator, directory);
+        try_debug_names(locator, directory);
+    }
+    free(directory);
+}
+
+static void try_listed_directories(struct locator *locator, const char *variable)
+{
+    for (const char *list = getenv(variable) ?: ""; *(list += strspn(list, ":"));
+         list += strcspn(list, ":"))
+        try_debug_directory(locator, FORMATTED("%.*s", (int)strcspn(list, ":"), list));
+}
+
+static void try_installed(struct locator *locator)
+{
+    static const char *const directories[] = {SYSTEM_DEBUG_DIRECTORY, "/usr/local/lib/debug",
+                                              "/usr/share/debug", "/app/lib/debug"};
+    try_debug_names(locator, "");
+    for (size_t i = 0; i < COUNT_OF(directories); i++)
+        try_debug_directory(locator, FORMATTED("%s", directories[i]));
+    try_listed_directories(locator, "NIX_DEBUG_INFO_DIRS");
+    try_listed_directories(locator, "GDB_DEBUG_FILE_DIRECTORY"); /* Guix */
+}
+
+/* What perf has kept, and what debuginfod has downloaded for us or for gdb. */
+static void try_caches(struct locator *locator)
+{
+    const char *home = getenv("HOME") ?: "", *caches = getenv("XDG_CACHE_HOME");
+    try_debug_directory(locator, FORMATTED("%s/.debug", home));
+    if (getenv("DEBUGINFOD_CACHE_PATH"))
+        try_listed_directories(locator, "DEBUGINFOD_CACHE_PATH");
+    else
+        try_debug_directory(locator, FORMATTED("%s%s/debuginfod_client", caches ?: home,
+                                               caches ? "" : "/.cache"));
 }
 
 /* Libraries go by several names, so only what comes before the first dot has to agree. */
@@ -176,24 +236,26 @@ static void try_tree(struct locator *locator, const char *directory)
 
 static void try_elsewhere(struct locator *locator)
 {
-    try_build_id(locator, SYSTEM_DEBUG_DIRECTORY);
-    try_debug_link(locator);
+    try_installed(locator);
     for (size_t i = 0; i < locator->search->directory_count; i++) {
         try_build_id(locator, locator->search->directories[i]);
         try_tree(locator, locator->search->directories[i]);
     }
+    try_caches(locator);
+    if (locator->search->offline)
+        return;
     if (!locator->found.dwarf)
         try_path(locator, download_debug_file(locator->wanted.build_id));
     if (!locator->found.image && locator->wants_image)
         try_path(locator, download_executable(locator->wanted.build_id));
 }
 
-static struct elf_file *locate_shared_dwarf(const struct locator *owner)
+static void locate_shared_dwarf(struct locator *owner)
 {
     const struct elf_file *dwarf = owner->found.dwarf;
     struct link link = read_link(dwarf, ".gnu_debugaltlink");
     if (!link.name || !link.proof.size)
-        return NULL;
+        return;
     struct binary_identity wanted = {.path = link.name, .build_id = link.proof};
     struct locator locator = {.wanted = wanted, .search = owner->search};
 
@@ -202,25 +264,55 @@ static struct elf_file *locate_shared_dwarf(const struct locator *owner)
     try_path(&locator, FORMATTED("%.*s%s", directory_length(base), base, link.name));
     free(real_path);
     try_elsewhere(&locator);
-    return locator.found.dwarf;
+    owner->found.shared_dwarf = locator.found.dwarf;
+    owner->found.lacks_shared_dwarf = !locator.found.dwarf;
+}
+
+/* A copy of the process's memory is the last resort. With no build id, nothing can check it. */
+static void consider_memory(struct locator *locator, struct elf_file *copy)
+{
+    if (!locator->found.image && !locator->wanted.build_id.size)
+        locator->found.image = copy;
+    else
+        consider(locator, copy);
 }
 
 struct binary_files locate_binary(const struct binary_identity *identity,
                                   const struct symbol_search *search)
 {
     struct locator locator = {.wanted = *identity, .search = search, .wants_image = true};
+    struct binary_files *found = &locator.found;
     try_recorded_path(&locator);
-    if (identity->kept_path && !locator.found.image)
-        consider(&locator, elf_file_open(identity->kept_path));
-    if (locator.found.image)
-        locator.wanted.build_id = locator.found.image->build_id; /* in case none was recorded */
+    struct elf_file *kept =
+        identity->kept_path && !is_complete(&locator) ? elf_file_open(identity->kept_path) : NULL;
+    bool kept_memory = kept && kept->rebuilt;
+    if (!kept_memory)
+        consider(&locator, kept);
+    if (found->image)
+        locator.wanted.build_id = found->image->build_id; /* in case none was recorded */
     try_elsewhere(&locator);
-    locator.found.shared_dwarf = locate_shared_dwarf(&locator);
-    return locator.found;
+    if (kept_memory)
+        consider_memory(&locator, kept);
+    locate_shared_dwarf(&locator);
+    if (found->image && !found->symbols)
+        found->mini_symbols = mini_debug_info_open(found->image);
+    return *found;
+}
+
+enum name_quality binary_files_quality(const struct binary_files *files)
+{
+    if (files->dwarf)
+        return files->lacks_shared_dwarf ? NAMES_PARTIAL_DWARF : NAMES_DWARF;
+    if (files->symbols)
+        return NAMES_SYMBOL_TABLE;
+    if (!files->image)
+        return NAMES_NONE;
+    return files->mini_symbols || go_table_exists(files->image) ? NAMES_BUILT_IN : NAMES_EXPORTED;
 }
 
 void binary_files_close(struct binary_files *files)
 {
+    elf_file_close(files->mini_symbols);
     elf_file_close(files->shared_dwarf);
     if (files->dwarf != files->symbols && files->dwarf != files->image)
         elf_file_close(files->dwarf);

@@ -13,11 +13,16 @@ struct binary_files {
     struct elf_file *symbols; /* a full symbol table */
     struct elf_file *dwarf;
     struct elf_file *shared_dwarf; /* what dwz moved out of `dwarf` */
+    struct elf_file *mini_symbols; /* the image's MiniDebugInfo, if there is no full table */
+    bool lacks_shared_dwarf;
     int path_error; /* errno from the recorded path; 0 if an ELF file, right or wrong, is there */
 };
 
 struct binary_files locate_binary(const struct binary_identity *identity,
                                   const struct symbol_search *search);
+
+/* The best that the files can give. */
+enum name_quality binary_files_quality(const struct binary_files *files);
 
 void binary_files_close(struct binary_files *files);
 

@@ -2,6 +2,7 @@
 
 #include "common/array.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdlib.h>
@@ -11,6 +12,8 @@
  * second, which back references can make exponential. */
 #define MANGLED_LENGTH_MAX   8192
 #define DEMANGLED_LENGTH_MAX 65536
+/* D's demangler cannot be stopped, so its back references are counted beforehand. */
+#define D_REFERENCES_MAX 32
 
 static bool is_clone_word(const char *word, size_t length)
 {
@@ -39,9 +42,9 @@ static size_t length_without(const char *name, const char *suffix)
     return length > cut && !strcmp(name + length - cut, suffix) ? length - cut : length;
 }
 
-char *name_undecorated(const char *symbol, bool go)
+char *name_undecorated(const char *symbol, enum symbol_dialect dialect)
 {
-    if (go)
+    if (dialect == DIALECT_GO)
         return allocated(strndup(symbol, length_without(symbol, ".abi0")));
     if (!strncmp(symbol, "__GI_", strlen("__GI_")) && symbol[strlen("__GI_")])
         symbol += strlen("__GI_");
@@ -64,10 +67,8 @@ static void append(const char *piece, size_t length, void *context)
     output->length += length;
 }
 
-char *name_demangled(const char *symbol)
+static char *demangled_cpp_or_rust(const char *symbol)
 {
-    if (symbol[0] != '_' || strlen(symbol) > MANGLED_LENGTH_MAX)
-        return NULL;
     struct output output;
     if (setjmp(output.too_long))
         return NULL;
@@ -82,4 +83,50 @@ char *name_demangled(const char *symbol)
             return NULL;
     }
     return output.length ? allocated(strndup(output.text, output.length)) : NULL;
+}
+
+static bool is_d(const char *symbol)
+{
+    return !strncmp(symbol, "_D", 2) && (isdigit((unsigned char)symbol[2]) || !strcmp(symbol, "_Dmain"));
+}
+
+static char *demangled_d(const char *symbol)
+{
+    size_t references = 0;
+    for (const char *at = symbol; *at; at++)
+        references += *at == 'Q';
+    return references > D_REFERENCES_MAX ? NULL : dlang_demangle(symbol, DMGL_PARAMS);
+}
+
+/* libiberty puts a name that is not Ada's in angle brackets. */
+static char *demangled_ada(const char *symbol)
+{
+    char *name = ada_demangle(symbol, DMGL_NO_OPTS);
+    if (name[0] != '<' && strcmp(name, symbol) != 0)
+        return name;
+    free(name);
+    return NULL;
+}
+
+bool name_is_mangled(const char *symbol)
+{
+    return !strncmp(symbol, "_Z", 2) || !strncmp(symbol, "_R", 2) || is_d(symbol);
+}
+
+char *name_demangled(const char *symbol, enum symbol_dialect dialect)
+{
+    if (strlen(symbol) > MANGLED_LENGTH_MAX)
+        return NULL;
+    if (is_d(symbol))
+        return demangled_d(symbol);
+    char *name = symbol[0] == '_' ? demangled_cpp_or_rust(symbol) : NULL;
+    return !name && dialect == DIALECT_ADA ? demangled_ada(symbol) : name;
+}
+
+char *name_shown(const char *symbol, enum symbol_dialect dialect)
+{
+    char *plain = name_undecorated(symbol, dialect), *demangled = name_demangled(plain, dialect);
+    if (demangled)
+        free(plain);
+    return demangled ?: plain;
 }

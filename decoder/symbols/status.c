@@ -1,20 +1,17 @@
 #include "decoder/symbols/status.h"
 
 #include "decoder/symbols/debuginfod.h"
-#include "decoder/symbols/go_table.h"
 #include "decoder/text/formatted.h"
 
 #include <errno.h>
 
-static enum binary_state state_of(const struct binary_files *files)
+static enum binary_state state_of(enum name_quality quality, int path_error)
 {
-    if (files->symbols || files->dwarf || (files->image && go_table_exists(files->image)))
-        return BINARY_NAMED;
-    if (files->image)
-        return BINARY_STRIPPED;
-    if (!files->path_error)
+    if (quality != NAMES_NONE)
+        return quality == NAMES_EXPORTED ? BINARY_STRIPPED : BINARY_NAMED;
+    if (!path_error)
         return BINARY_CHANGED;
-    return files->path_error == ENOENT || files->path_error == ENOTDIR ? BINARY_MISSING
+    return path_error == ENOENT || path_error == ENOTDIR ? BINARY_MISSING
                                                                        : BINARY_UNREADABLE;
 }
 
@@ -58,15 +55,11 @@ static const char *advice_for(enum binary_state state, const char *path)
            "distribution's server, or pass --symbols DIR.";
 }
 
-struct binary_status status_describe(const char *path, const struct binary_files *files)
+struct binary_status status_describe(const char *path, enum name_quality quality, int path_error)
 {
-    struct binary_status status = {
-        .state = state_of(files),
-        .found_path = files->image ? files->image->path : NULL,
-        .has_lines = files->dwarf,
-    };
+    struct binary_status status = {.state = state_of(quality, path_error), .quality = quality, .path_error = path_error};
     if (status.state != BINARY_NAMED) {
-        status.problem = problem_of(status.state, path, files->path_error);
+        status.problem = problem_of(status.state, path, path_error);
         status.advice = advice_for(status.state, path);
     }
     return status;

@@ -4,7 +4,8 @@
 
 #include "decoder/symbols/locate.h"
 
-struct binary_status status_describe(const char *path, const struct binary_files *files);
+/* `path_error` is as in struct binary_files. */
+struct binary_status status_describe(const char *path, enum name_quality quality, int path_error);
 
 void status_free(struct binary_status *status);
 

@@ -47,17 +47,6 @@ static uint64_t slot_of_stub(struct elf_section plt, uint64_t start)
     return skip(&code, JUMP_INDIRECT) ? relative_target(plt, &code) : 0;
 }
 
-static bool find_relocation(struct elf_section section, uint64_t slot, Elf64_Rela *relocation)
-{
-    struct cursor cursor = cursor_over(section.contents);
-    while (cursor.left >= sizeof *relocation) {
-        memcpy(relocation, cursor_take(&cursor, sizeof *relocation).data, sizeof *relocation);
-        if (relocation->r_offset == slot)
-            return true;
-    }
-    return false;
-}
-
 static const char *dynamic_symbol_name(const struct elf_file *image, uint64_t index)
 {
     struct elf_section symbols = elf_file_section(image, ".dynsym");
@@ -71,8 +60,8 @@ static const char *name_of_slot(const struct elf_file *image, const struct symbo
                                 uint64_t slot)
 {
     Elf64_Rela relocation;
-    if (!find_relocation(elf_file_section(image, ".rela.plt"), slot, &relocation) &&
-        !find_relocation(elf_file_section(image, ".rela.dyn"), slot, &relocation))
+    if (!elf_find_relocation(elf_file_section(image, ".rela.plt"), slot, &relocation) &&
+        !elf_find_relocation(elf_file_section(image, ".rela.dyn"), slot, &relocation))
         return NULL;
     /* An indirect function of the same binary is known by the address of its resolver. */
     if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE)
@@ -91,7 +80,7 @@ struct symbol plt_stub_at(const struct elf_file *image, const struct symbol_tabl
         uint64_t size = stub_size(plt);
         uint64_t start = address - (address - plt.address) % size;
         uint64_t slot = slot_of_stub(plt, start);
-        return (struct symbol){slot ? name_of_slot(image, table, slot) : NULL, start, start + size};
+        return (struct symbol){slot ? name_of_slot(image, table, slot) : NULL, start, start + size, NULL};
     }
     return (struct symbol){0};
 }

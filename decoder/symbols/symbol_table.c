@@ -1,5 +1,6 @@
 #include "decoder/symbols/symbol_table.h"
 
+#include <elf.h>
 #include <stdlib.h>
 
 static uint32_t add_entry(struct symbol_table *table, struct table_entry entry)
@@ -14,16 +15,15 @@ void symbol_table_add(struct symbol_table *table, struct symbol function)
     ranges_add(&table->functions, function.start, function.end, entry);
 }
 
-/* libbfd has no public call for this. Its ELF symbols begin so, as elf-bfd.h declares them. */
-static uint64_t size_of(const asymbol *symbol)
-{
-    const struct {
-        asymbol symbol;
-        bfd_vma value;
-        bfd_vma size;
-    } *elf_symbol = (const void *)symbol;
-    return elf_symbol->size;
-}
+/* libbfd has no public call for these fields. Its ELF symbols begin so, as elf-bfd.h has it. */
+struct elf_symbol {
+    asymbol symbol;
+    bfd_vma value;
+    bfd_vma size;
+    unsigned long name;
+    unsigned char info;
+    unsigned char other;
+};
 
 static bool has_obsolete_version(asymbol *symbol)
 {
@@ -34,20 +34,25 @@ static bool has_obsolete_version(asymbol *symbol)
     return hidden || (version && version[1] != '@');
 }
 
-static void add_symbol(struct symbol_table *table, asymbol *symbol)
+/* Local symbols follow their file's symbol, but so may those that the linker made local. */
+static void add_symbol(struct symbol_table *table, asymbol *symbol, const char *file)
 {
+    const struct elf_symbol *fields = (const void *)symbol;
+    bool is_static = symbol->flags & BSF_LOCAL && ELF64_ST_VISIBILITY(fields->other) == STV_DEFAULT;
     const asection *section = symbol->section;
     if (!(section->flags & SEC_CODE) || symbol->flags & (BSF_SECTION_SYM | BSF_FILE | BSF_OBJECT) ||
         !symbol->name || !*symbol->name)
         return;
     uint32_t entry = add_entry(table, (struct table_entry){
                                           .name = symbol->name,
+.file = is_static && *file ? file : NULL,
+.weak = symbol->flags & BSF_WEAK,
                                           .global = symbol->flags & BSF_GLOBAL,
                                           .obsolete = has_obsolete_version(symbol),
                                       });
     uint64_t start = bfd_asymbol_value(symbol);
-    if (size_of(symbol))
-        ranges_add(&table->functions, start, start + size_of(symbol), entry);
+    if (fields->size)
+        ranges_add(&table->functions, start, start + fields->size, entry);
     else
         ranges_add(&table->labels, start, section->vma + section->size, entry);
 }
@@ -62,8 +67,14 @@ void symbol_table_read(struct symbol_table *table, const struct elf_file *file)
     asymbol **symbols = allocated(malloc(size));
     long count = full ? bfd_canonicalize_symtab(file->bfd, symbols)
                       : bfd_canonicalize_dynamic_symtab(file->bfd, symbols);
-    for (long i = 0; i < count; i++)
-        add_symbol(table, symbols[i]);
+    const char *source = "";
+    for (long i = 0; i < count; i++) {
+        const char *name = symbols[i]->name ?: "";
+        if (symbols[i]->flags & BSF_FILE)
+            source = name;
+        table->uses_gnat |= !strncmp(name, "__gnat_", strlen("__gnat_"));
+        add_symbol(table, symbols[i], source);
+    }
     free(symbols);
 }
 
@@ -115,7 +126,7 @@ static struct symbol best_alias(const struct symbol_table *table, const struct r
         if (is_better_known(&table->entries.items[alias->value], best))
             best = &table->entries.items[alias->value];
     }
-    return (struct symbol){best->name, range->start, range->end};
+    return (struct symbol){best->name, range->start, range->end, best};
 }
 
 struct symbol symbol_table_function_at(const struct symbol_table *table, uint64_t address)

@@ -7,7 +7,9 @@
 
 struct table_entry {
     const char *name; /* borrowed from its file */
+    const char *file; /* the source file that it is private to; or NULL */
     bool global;
+    bool weak;
     bool obsolete; /* kept only for programs that were linked against an old version */
 };
 
@@ -15,12 +17,14 @@ struct symbol_table {
     ARRAY(struct table_entry) entries;
     struct ranges functions;
     struct ranges labels; /* symbols with no size, as assembly has; each runs to the next */
+    bool uses_gnat;       /* Ada's runtime is linked in or imported */
 };
 
 struct symbol {
     const char *name; /* NULL if there is none */
     uint64_t start;
     uint64_t end;
+    const struct table_entry *entry; /* NULL unless the symbol is a table's */
 };
 
 /* Adds the file's full symbol table or, if it has none, the dynamic one. */

@@ -3,8 +3,10 @@
 #include "decoder/symbols/debug_info.h"
 #include "decoder/symbols/debuginfod.h"
 #include "decoder/symbols/disassemble.h"
+#include "decoder/symbols/folding.h"
 #include "decoder/symbols/go_table.h"
-#include "decoder/symbols/names.h"
+#include "decoder/symbols/origin.h"
+#include "decoder/symbols/syscall_helpers.h"
 #include "decoder/symbols/status.h"
 #include "decoder/symbols/stubs.h"
 #include "decoder/symbols/text_cache.h"
@@ -18,38 +20,52 @@ struct binary {
     struct symbol_search search;
     struct binary_files files;
     struct binary_status status;
-    bool is_go;
-    struct symbol_table table;
 
     /* Read when first needed. */
+    bool has_table;
+    struct symbol_table table;
+    enum symbol_dialect dialect;
+    bool linker_folds;
+    struct origins origins;
     struct ranges *unwind_ranges;
+    struct ranges *syscall_helpers;
     struct debug_info *debug_info;
 
     struct text_cache undecorated;
     struct text_cache demangled;
+    struct text_cache folded; /* "" for a function that was not */
 };
 
 static void read_symbols(struct binary *binary)
 {
-    const struct elf_file *file = binary->files.symbols ?: binary->files.image;
+    const struct binary_files *files = &binary->files;
+    const struct elf_file *file = files->symbols ?: files->image;
+    binary->has_table = true;
     if (!file)
         return;
-    binary->is_go = is_go_binary(file);
     symbol_table_read(&binary->table, file);
-    if (!binary->files.symbols)
+    if (files->mini_symbols)
+        symbol_table_read(&binary->table, files->mini_symbols);
+    if (!files->symbols)
         go_table_read(&binary->table, file);
     symbol_table_sort(&binary->table);
+    binary->dialect = is_go_binary(file)        ? DIALECT_GO
+                      : binary->table.uses_gnat ? DIALECT_ADA
+                                                : DIALECT_PLAIN;
+    binary->linker_folds = linker_can_fold(file);
+    binary->origins = (struct origins){.table = &binary->table, .dialect = binary->dialect};
 }
 
 struct binary *binary_open(const struct binary_identity *identity,
                            const struct symbol_search *search)
 {
     struct binary *binary = allocated(calloc(1, sizeof *binary));
+    struct binary_files *files = &binary->files;
     binary->path = allocated(strdup(identity->path));
     binary->search = *search;
-    binary->files = locate_binary(identity, search);
-    binary->status = status_describe(binary->path, &binary->files);
-    read_symbols(binary);
+    *files = locate_binary(identity, search);
+    binary->status = status_describe(binary->path, binary_files_quality(files), files->path_error);
+    binary->status.found_path = files->image ? files->image->path : NULL;
     return binary;
 }
 
@@ -89,38 +105,81 @@ static struct symbol function_at(struct binary *binary, uint64_t address)
     const struct range *range = unwind_range_at(binary, address);
     if (!range) {
         bool trusted = label.name && binary->files.symbols && !unwind_range_at(binary, label.start);
-        return trusted ? label : (struct symbol){NULL, address, address};
+        return trusted ? label : (struct symbol){NULL, address, address, NULL};
     }
     const char *name = symbol_table_label_at(&binary->table, range->start).name;
     if (label.name && label.start > range->start)
         return label;
     if (!name && !strcmp(binary->path, VDSO_PATH))
         name = name_of_jump_to(binary->files.image, &binary->table, range->start);
-    return (struct symbol){name, range->start, range->end};
+    return (struct symbol){name, range->start, range->end, NULL};
 }
 
 static struct symbol_frame frame_named(struct binary *binary, const char *symbol)
 {
     const char *mangled = text_cache_find(&binary->undecorated, symbol)
                               ?: text_cache_add(&binary->undecorated, symbol,
-                                                name_undecorated(symbol, binary->is_go));
+                                                name_undecorated(symbol, binary->dialect));
     const char *name = text_cache_find(&binary->demangled, symbol)
-                           ?: text_cache_add(&binary->demangled, symbol, name_demangled(mangled));
+                           ?: text_cache_add(&binary->demangled, symbol,
+                                             name_demangled(mangled, binary->dialect));
     return (struct symbol_frame){.name = name ?: mangled, .mangled_name = mangled};
 }
 
-static struct symbol_frame placed(struct symbol_frame frame, const struct source_frame *source)
+/* NULL unless the function shares its code with others. */
+static const char *name_if_folded(struct binary *binary, const struct symbol *function)
+{
+    if (!function->entry)
+        return NULL;
+    const char *name =
+        text_cache_find(&binary->folded, function->entry)
+            ?: text_cache_add(&binary->folded, function->entry,
+                              folded_name(&binary->table, function, binary->dialect,
+                                          binary->linker_folds) ?: allocated(strdup("")));
+    return *name ? name : NULL;
+}
+
+/* `function` is its entry in the symbol table, which tells its origin where DWARF does not. */
+static struct symbol_frame with_source(struct binary *binary, struct symbol_frame frame,
+                                       const struct source_frame *source,
+                                       const struct symbol *function)
 {
     frame.file = source->file;
     frame.line = source->line;
+    frame.start_file = source->start_file;
     frame.start_line = source->start_line;
+    if (source->start_file && source->start_line)
+        frame.origin = source->is_private ? source->start_file : NULL;
+    else
+        frame.origin = origin_of(&binary->origins, function);
     return frame;
+}
+
+static bool is_nameless_syscall_helper(struct binary *binary, uint64_t address)
+{
+    if (!binary->files.image || !binary->unwind_ranges)
+        return false;
+    if (!binary->syscall_helpers) {
+        binary->syscall_helpers = allocated(calloc(1, sizeof *binary->syscall_helpers));
+        find_syscall_helpers(binary->files.image, &binary->table, binary->unwind_ranges,
+                             binary->syscall_helpers);
+    }
+    return ranges_find(binary->syscall_helpers, address);
+}
+
+static enum code_kind kind_of(struct binary *binary, const char *symbol, uint64_t address)
+{
+    if (symbol ? is_syscall_helper_name(symbol) : is_nameless_syscall_helper(binary, address))
+        return CODE_SYSCALL_HELPER;
+    /* Go's names have a package; those of the C code that is linked with it do not. */
+    return binary->dialect == DIALECT_GO && symbol && strchr(symbol, '.') ? CODE_GO : CODE_ORDINARY;
 }
 
 /* What one call of binary_resolve works with. */
 struct lookup {
     struct binary *binary;
     enum symbol_detail detail;
+    enum name_quality quality; /* at the current address */
     source_frames sources;
     ARRAY(struct symbol_frame) frames;
     char *made_name;
@@ -131,10 +190,12 @@ struct lookup {
 static void add_inlined_frame(struct lookup *lookup, const struct source_frame *source)
 {
     struct binary *binary = lookup->binary;
-    const char *symbol =
-        symbol_table_function_at(&binary->table, source->copy).name ?: source->symbol;
-    if (symbol)
-        ARRAY_PUSH(&lookup->frames, placed(frame_named(binary, symbol), source));
+    struct symbol copy = symbol_table_function_at(&binary->table, source->copy);
+    if (!copy.name || name_if_folded(binary, &copy))
+        copy = (struct symbol){.name = source->symbol};
+    if (copy.name)
+        ARRAY_PUSH(&lookup->frames,
+                   with_source(binary, frame_named(binary, copy.name), source, &copy));
 }
 
 /* Adds the frames that were inlined at the address, and gives what is known of their host. */
@@ -146,7 +207,8 @@ static struct source_frame add_inlined_frames(struct lookup *lookup, uint64_t ad
     if (!binary->debug_info)
         binary->debug_info = debug_info_open(binary->path, &binary->files, &binary->search);
     lookup->sources.count = 0;
-    debug_info_frames_at(binary->debug_info, address, &lookup->sources);
+    if (!debug_info_frames_at(binary->debug_info, address, &lookup->sources))
+        lookup->quality = NAMES_PARTIAL_DWARF;
     if (!lookup->sources.count)
         return (struct source_frame){0};
     for (size_t i = 0; i < lookup->sources.count - 1; i++)
@@ -184,7 +246,8 @@ static struct symbol add_frames(struct lookup *lookup, uint64_t address)
     function.name = function.name ?: host.symbol;
     struct symbol_frame frame =
         function.name ? frame_named(binary, function.name) : unnamed_frame(lookup, function.start);
-    ARRAY_PUSH(&lookup->frames, placed(frame, &host));
+    frame.name = name_if_folded(binary, &function) ?: frame.name;
+    ARRAY_PUSH(&lookup->frames, with_source(binary, frame, &host, &function));
     return function;
 }
 
@@ -192,12 +255,17 @@ void binary_resolve(struct binary *binary, const uint64_t *addresses, size_t cou
                     enum symbol_detail detail, symbol_receiver *receive, void *context)
 {
     struct lookup lookup = {.binary = binary, .detail = detail};
+    if (count && !binary->has_table)
+        read_symbols(binary);
     for (size_t i = 0; i < count; i++) {
+        lookup.quality = binary->status.quality;
         struct symbol function = add_frames(&lookup, addresses[i]);
         receive(context, i,
                 &(struct symbol_chain){.frames = lookup.frames.items,
                                        .depth = lookup.frames.count,
                                        .named = function.name,
+.kind = kind_of(binary, function.name, addresses[i]),
+.quality = lookup.quality,
                                        .start = function.start,
                                        .size = function.end - function.start});
         free(lookup.made_name);
@@ -220,14 +288,22 @@ char *binary_download_source(const struct binary *binary, const char *path)
     return binary->files.dwarf ? download_source(binary->files.dwarf->build_id, path) : NULL;
 }
 
+static void free_ranges(struct ranges *ranges)
+{
+    if (ranges)
+        ranges_free(ranges);
+    free(ranges);
+}
+
 void binary_close(struct binary *binary)
 {
+    text_cache_free(&binary->folded);
     text_cache_free(&binary->undecorated);
     text_cache_free(&binary->demangled);
     debug_info_close(binary->debug_info);
-    if (binary->unwind_ranges)
-        ranges_free(binary->unwind_ranges);
-    free(binary->unwind_ranges);
+    free_ranges(binary->unwind_ranges);
+    free_ranges(binary->syscall_helpers);
+    origins_free(&binary->origins);
     symbol_table_free(&binary->table);
     status_free(&binary->status);
     binary_files_close(&binary->files);

@@ -6,6 +6,7 @@
 #define DECODER_SYMBOLS_SYMBOLS_H
 
 #include "format/cursor.h"
+#include "format/name_quality.h"
 
 /* What was recorded about a binary. */
 struct binary_identity {
@@ -13,13 +14,14 @@ struct binary_identity {
     struct bytes build_id; /* if it is empty, the next two identify the file */
     uint64_t file_size;
     uint64_t file_modified; /* in microseconds since 1970 */
-    const char *kept_path;  /* where a store may have kept a copy; or NULL */
+    const char *kept_path;  /* where a store or prof record may have kept a copy; or NULL */
 };
 
 /* Where to look besides the usual places: the --symbols options. */
 struct symbol_search {
     const char *const *directories;
     size_t directory_count;
+    bool offline; /* ask no debuginfod server */
 };
 
 enum binary_state {
@@ -35,7 +37,8 @@ struct binary_status {
     const char *problem;    /* a clause that begins with the path; NULL if the state is NAMED */
     const char *advice;     /* a sentence on how to get names; NULL if the state is NAMED */
     const char *found_path; /* of the file that proved to hold its code; NULL if none did */
-    bool has_lines;
+    enum name_quality quality;
+    int path_error; /* errno from opening the recorded path, or 0 */
 };
 
 enum symbol_detail {
@@ -48,13 +51,25 @@ struct symbol_frame {
     const char *mangled_name; /* equal to `name` if that was not mangled */
     const char *file;         /* of `line`; NULL if unknown */
     uint32_t line;            /* that was running, or that holds the inlined call; 0 if unknown */
-    uint32_t start_line;      /* where the function is declared; 0 if unknown */
+    const char *start_file;   /* where the function is declared; NULL if unknown */
+    uint32_t start_line;      /* likewise; 0 if unknown */
+    /* What tells it from other functions of its name, mostly the source file that it is private
+     * to. NULL if its name is unique in the binary. */
+    const char *origin;
+};
+
+enum code_kind {
+    CODE_ORDINARY,
+    CODE_SYSCALL_HELPER, /* does its caller's work: see syscall_helpers.h */
+    CODE_GO,             /* compiled from Go */
 };
 
 struct symbol_chain {
     const struct symbol_frame *frames; /* innermost first; all but the last were inlined */
     size_t depth;                      /* at least 1 */
     bool named;                        /* false if the name is MODULE+0xSTART */
+    enum code_kind kind;
+    enum name_quality quality;
     uint64_t start; /* of the symbol or unwind range that holds the address; else the address */
     uint64_t size;  /* of that range; 0 if unknown */
 };

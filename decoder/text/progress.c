@@ -4,6 +4,7 @@
 #include "decoder/text/text.h"
 
 #include <stdarg.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #define INTERVAL_MS    100
 
 static uint64_t due; /* in milliseconds; 0 before the first call */
+static const char *hint = "";
 
 void progress_show(const char *format, ...)
 {
@@ -29,9 +31,15 @@ void progress_show(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    snprintf(line + strlen(line), sizeof line - strlen(line), "%s", hint);
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     text_show_status(line, (size.ws_col ? size.ws_col : 80) - 1);
+}
+
+void progress_set_hint(const char *text)
+{
+    hint = text;
 }
 
 void progress_clear(void)

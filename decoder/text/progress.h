@@ -5,6 +5,9 @@
 /* Cheap enough to call often. Nothing shows until the work has lasted half a second. */
 __attribute__((format(printf, 1, 2), nonnull(1))) void progress_show(const char *format, ...);
 
+/* Text for the end of every such line from now on. It is borrowed. */
+void progress_set_hint(const char *text);
+
 void progress_clear(void);
 
 /* For a command that draws on the terminal itself, or runs for ever. */

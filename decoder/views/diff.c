@@ -107,7 +107,7 @@ static bool needs_lost_binary(const struct profile *profile)
     bool needed = false;
     for (size_t i = 0; i < profile->functions.count; i++)
         needed |= totals[i].total.value > profile->total.value / 100 &&
-                  module_is_lost(&profile->modules.items[profile->functions.items[i].module]);
+                  profile->modules.items[profile->functions.items[i].module].lost;
     free(totals);
     return needed;
 }

@@ -82,6 +82,19 @@ static bool print_code(const struct record *record)
     return true;
 }
 
+static bool print_names(const struct record *record)
+{
+    struct names_record names;
+    if (!record_get_names(record, &names))
+        return false;
+    size_t count = 0;
+    for (struct cursor steps = cursor_over(names.addresses); steps.left; count++)
+        cursor_varint(&steps);
+    printf("names addresses=%zu bytes=%zu", count, record->whole.size);
+    print_text("path", names.path);
+    return true;
+}
+
 static bool print_tally(const struct record *record)
 {
     static const char *const names[] = {
@@ -145,6 +158,7 @@ void dump_record(__attribute__((unused)) void *context, const struct record *rec
         [RECORD_CODE] = print_code,       [RECORD_TALLY] = print_tally,
         [RECORD_NOTE] = print_note,       [RECORD_OBSTACLE] = print_obstacle,
         [RECORD_GAP] = print_gap,         [RECORD_RUN] = print_run,
+        [RECORD_NAMES] = print_names,
     };
     bool known = record->type < COUNT_OF(printers) && printers[record->type];
     fputs("  ", stdout);

@@ -40,14 +40,15 @@ static uint32_t group_of_frame(struct grouper *grouper, const struct profile_fra
         return enter(grouper,
                      no_source ? string_pool_text(strings, no_source)
                                : string_pool_format(strings, "%s:%u", frame->file, frame->line),
-                     function->name, frame->function, 0);
+                     profile_function_title(profile, function), frame->function, 0);
     case BY_FILE:
         return enter(grouper, string_pool_text(strings, no_source ? no_source : frame->file),
                      module->name, PROFILE_NONE, 0);
     case BY_MODULE:
         return enter(grouper, module->name, module->path, PROFILE_NONE, 0);
     default:
-        return enter(grouper, function->name, module->name, frame->function, 0);
+        return enter(grouper, profile_function_title(profile, function), module->name,
+                     frame->function, 0);
     }
 }
 

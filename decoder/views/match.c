@@ -1,5 +1,6 @@
 #include "decoder/views/match.h"
 
+#include "decoder/text/formatted.h"
 #include "decoder/text/text.h"
 
 #include <stdlib.h>
@@ -15,14 +16,24 @@ enum fit {
     FIT_EXACT,
 };
 
-/* "ns::Box<int>::put(int) const" gives ".ns.Box.put", as Mono's "ns.Box:put (int)" does. */
+/*
+ * "ns::Box<int>::put(int) const" gives ".ns.Box.put". So do Mono's "ns.Box:put (int)", and Rust's
+ * "<ns::Box<T> as ns::Store>::put".
+ */
 static char *outline_of(const char *name)
 {
     char *outline = allocated(calloc(strlen(name) + 2, 1)), *end = outline;
     *end++ = '.';
     size_t depth = 0;
     for (const char *at = name; *at; at++) {
-        if (strchr("(<[", *at))
+        bool opens_type = *at == '<' && !depth && end[-1] == '.';
+        if (opens_type)
+            continue;
+        if (!depth && !strncmp(at, " as ", strlen(" as ")))
+            depth++; /* the trait, up to the bracket that closes the type */
+        else if (!depth && *at == '>' && !strncmp(at, ">::", strlen(">::")))
+            continue;
+        else if (strchr("(<[", *at))
             depth++;
         else if (depth)
             depth -= strchr(")>]", *at) != NULL;
@@ -45,6 +56,11 @@ static enum fit fit_of(const struct profile_function *function, const char *name
         return FIT_EXACT;
     if (!strncmp(function->name, name, strlen(name)) && function->name[strlen(name)] == ' ')
         return FIT_AS_TYPED; /* "parse main.js:12" */
+    char *title = FORMATTED("%s [%s]", function->name, function->qualifier);
+    bool is_title = !strcmp(title, name);
+    free(title);
+    if (is_title)
+        return FIT_EXACT;
     char *outline = outline_of(function->name);
     size_t length = strlen(outline), wanted = strlen(name_outline);
     bool ends_so = wanted && length >= wanted && !strcmp(outline + length - wanted, name_outline);
@@ -101,6 +117,11 @@ static void list_matches(const struct profile *profile, const match_list *matche
         struct match match = matches->items[i];
         fprintf(stderr, "%9s  ", metric_format(profile->metric, match.totals->total.value).text);
         text_print(stderr, match.function->name, TEXT_UNLIMITED);
+        if (*match.function->qualifier) {
+            fputs(" [", stderr);
+            text_print(stderr, match.function->qualifier, TEXT_UNLIMITED);
+            fputc(']', stderr);
+        }
         fputs("  in ", stderr);
         text_print(stderr, module_of(profile, match)->name, TEXT_UNLIMITED);
         fputc('\n', stderr);

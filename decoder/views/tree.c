@@ -58,7 +58,7 @@ static void add_row(struct drawing *drawing, const struct pending *row)
     const struct call_node *node = &drawing->nodes[row->node];
     const struct profile_function *function = &profile->functions.items[node->function];
     struct weight weight = node->total;
-    const char *name = function->name;
+    const char *name = profile_function_title(profile, function);
     if (row->is_rest) {
         size_t count = 1;
         for (; node->next_sibling != PROFILE_NONE; count++) {

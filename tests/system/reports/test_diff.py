@@ -46,7 +46,7 @@ def test_a_planted_slowdown_fails_and_is_named(program, baseline, tmp_path):
 def test_a_binary_that_was_built_over_is_compared_as_a_whole(program, tmp_path):
     for name, flags in (("old", ()), ("new", ("-DPADDING", "-DSLOWER=1.25"))):
         shutil.copy(program("fixed_work.c", *flags), tmp_path / "app")
-        record(tmp_path / name, tmp_path / "app")
+        record(tmp_path / name, tmp_path / "app", flags=["--no-names"])
     inputs = (tmp_path / "old", tmp_path / "new")
     done = run(PROF, "diff", "--fail-above=25", *inputs)
     assert "[code in app]" in done.stdout and "--symbols" in done.stderr

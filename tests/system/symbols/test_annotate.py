@@ -198,7 +198,8 @@ def test_mistakes_are_explained(recorded, arguments, status, message):
 def test_it_fits_the_terminal(recorded):
     for flags in (), ("--asm",):
         output = annotate(*flags, "work", recorded.profile, env={"COLUMNS": 60}).stdout
-        assert max(map(len, output.splitlines()[2:])) == 60
+        lines = [line for line in output.splitlines() if not line.startswith("Total ")]
+        assert max(map(len, lines)) == 60
 
 
 def test_filters_apply(recorded):

@@ -18,7 +18,7 @@ def stripped(tmp_path_factory):
     moved = f"-fdebug-prefix-map={PROGRAMS}={folder}/gone"
     run("gcc", "-O2", "-g", moved, PROGRAMS / "annotated.c", "-o", full)
     run("strip", full, "-o", binary)
-    spent = sum(map(float, record(profile, binary).stdout.split()))
+    spent = sum(map(float, record(profile, binary, flags=["--no-names"]).stdout.split()))
     return SimpleNamespace(full=full, binary=binary, profile=profile, folder=folder, spent=spent)
 
 
@@ -92,7 +92,7 @@ def test_a_binary_that_was_rebuilt_is_said_and_not_used(stripped, without_binary
 
 def test_without_a_build_id_the_time_of_the_file_decides(program, tmp_path):
     binary = program("annotated.c", "-Wl,--build-id=none")
-    record(tmp_path / "p", binary)
+    record(tmp_path / "p", binary, flags=["--no-names"])
     assert "work_called" in text_report(tmp_path / "p")
     binary.touch()
     text = text_report(tmp_path / "p")
