@@ -143,6 +143,8 @@ struct sample {
  */
 #define FRAME_HAS_ID (UINT64_C(1) << 63)
 #define FRAME_ID_MAX INT32_MAX
+/* Higher ids are those that profd gives to the lines of a perf map. */
+#define CLIENT_ID_MAX (FRAME_ID_MAX - (1 << 28))
 
 static inline uint64_t frame_make(uint32_t id, uint32_t offset)
 {
@@ -170,6 +172,7 @@ enum counter {
     COUNTER_CPU_NANOSECONDS, /* the process's CPU time by the kernel's count, start-up included */
     COUNTER_CHARGED_NANOSECONDS, /* start-up, and the CPU time of the samples that rings took */
     COUNTER_STARTUP_NANOSECONDS, /* CPU time of exec and the loader, before sampling began */
+    COUNTER_PAUSED_NANOSECONDS,  /* CPU time while paused, which counts as charged too */
     COUNTER_COUNT
 };
 

@@ -58,6 +58,7 @@ struct shared_requests {
     _Atomic uint32_t frequency;
     _Atomic uint32_t paused;
     _Atomic uint32_t binaries_round; /* changed to ask for all binaries again */
+    _Atomic uint32_t not_sampling;   /* set by the client while it is paused, for whatever reason */
 };
 
 #define SHARED_REQUESTS_OFFSET 2048

@@ -176,6 +176,15 @@ static void end_period(struct client *client, uint64_t now)
         client->period_ends = NEVER;
 }
 
+/* Messages that wait may account for its time, and a paused client will say that it was paused. */
+static bool may_yet_report(const struct client *client)
+{
+    struct shared_requests requests;
+    return !stream_is_dormant(&client->session.stream) &&
+           (message_bytes_waiting(client->connection->socket) ||
+            (rings_read_requests(&client->session.rings, &requests) && requests.not_sampling));
+}
+
 void client_tend(struct client *client, uint64_t now)
 {
     struct session *session = &client->session;
@@ -193,9 +202,7 @@ void client_tend(struct client *client, uint64_t now)
         end_period(client, now);
     }
     if (now >= client->cpu_watch.due_at) {
-        /* Messages that wait may hold the samples that account for the time. */
-        if (message_bytes_waiting(client->connection->socket) &&
-            !stream_is_dormant(&session->stream))
+        if (may_yet_report(client))
             cpu_watch_postpone(&client->cpu_watch, &session->stream, now);
         else if (cpu_watch_read(&client->cpu_watch, &session->stream, now) &&
                  client->period_ends == NEVER)

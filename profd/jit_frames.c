@@ -9,6 +9,9 @@
 #define UNNAMED_MAX   65536
 #define SHORTEST_LINE 4 /* bytes; none is shorter than "0 1 x" */
 
+_Static_assert(FRAME_ID_MAX - (PERF_MAP_SIZE_MAX - 1) / SHORTEST_LINE > CLIENT_ID_MAX,
+               "no id is shared");
+
 typedef ARRAY(struct perf_map_lookup) lookup_list;
 
 void jit_frames_set_map(struct jit_frames *jit, struct perf_map_index *map)
@@ -19,7 +22,7 @@ void jit_frames_set_map(struct jit_frames *jit, struct perf_map_index *map)
         jit->map = map;
 }
 
-/* libprof counts its ids up from 1. A profd that restarts gives a line the same id again. */
+/* A profd that restarts gives a line the same id again. */
 static uint32_t id_of(const struct perf_map_line *line)
 {
     return FRAME_ID_MAX - line->position / SHORTEST_LINE;
