@@ -1,36 +1,63 @@
 #include "libprof/control.h"
 
+#include "libprof/actions.h"
 #include "libprof/options.h"
 #include "libprof/paths.h"
-#include "libprof/signal/adopt.h"
+#include "libprof/sampling_signal.h"
 #include "libprof/signal/os/probes.h"
-#include "libprof/signal/say.h"
-#include "libprof/signal/sharing.h"
-#include "libprof/signal/sink.h"
+#include "libprof/signal/os/say.h"
+#include "libprof/signal/output/destination.h"
+#include "libprof/signal/output/sink.h"
+#include "libprof/signal/threads/adopt.h"
+#include "libprof/signal/threads/flush.h"
+#include "libprof/signal/threads/thread_clocks.h"
+#include "libprof/signal/threads/waiting.h"
+#include "libprof/startup.h"
 #include "libprof/thread_lifetime.h"
-#include "libprof/wrap/actions.h"
-#include "libprof/wrap/masks.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-/* Only a thread that is stuck writing to a stalled file system holds a lock for this long. */
-#define EXIT_PATIENCE SECOND
+/* A child of fork that has taken no sample reports at its end only if it has used this much. */
+#define NOTABLE_CPU_TIME (50 * MILLISECOND)
 
 /* Taken before any other. */
 static _Atomic bool control_lock;
-static _Atomic bool sigprof_given_up;
 static struct prof_stats last_run;
 
-static void for_each_locked(void (*action)(struct thread *), int64_t deadline)
+static void describe_process(void)
 {
-    FOR_EACH_SLOT (thread) {
-        if (lock_by(&thread->locked, deadline)) {
-            action(thread);
-            unlock(&thread->locked);
-        }
+    struct utsname system = {.nodename = ""};
+    KERNEL(uname, &system);
+    text_copy(process_description.host, NAME_SIZE, system.nodename);
+    text_copy(process_description.program, NAME_SIZE, program_invocation_short_name);
+}
+
+static int open_sink(void)
+{
+    lock(&sink_lock);
+    int result = sink_ready(true);
+    /* A daemon may yet come. */
+    if (!destination_is_file())
+        result = 0;
+    if (result)
+        sink_close();
+    unlock(&sink_lock);
+    return result;
+}
+
+static int begin_run(const struct prof_options *options)
+{
+    int result = options_resolve(&settings, options, secure_getenv)
+                     ?: paths_settle(&settings, options && (options->output || options->socket));
+    if (result) {
+        if (!options)
+            SAY("cannot start: ", error_text(result));
+        return result;
     }
+    describe_process();
+    run_begin(options ? cpu_time_read(CLOCK_PROCESS_CPUTIME_ID) : startup_origin());
+    return open_sink();
 }
 
 static void start_clocks_if_entered(struct thread *thread)
@@ -39,233 +66,165 @@ static void start_clocks_if_entered(struct thread *thread)
         thread_start_clocks(thread, false);
 }
 
-static void start_all_clocks(struct section *section)
+static void start_all_clocks(void)
 {
-    for_each_locked(start_clocks_if_entered, NO_DEADLINE);
+    threads_visit(start_clocks_if_entered, NO_DEADLINE);
     struct thread *self = current_thread;
     if (!self)
         return;
-    section->mask = mask_take_over(self, section->mask);
     lock(&self->locked);
-    adopt_now(self);
+    adopt_now();
     unlock(&self->locked);
 }
 
-/* Without wrappers, a program could reset SIGPROF to its fatal default. SIGURG's is harmless. */
-static int default_signal(void)
+/* `options` is NULL if the program did not ask for this. */
+static int start(const struct prof_options *options, struct section *section)
 {
-    return sampler.interposing && !sigprof_given_up ? SIGPROF : SIGURG;
-}
-
-static void name_process(void)
-{
-    struct utsname system = {.nodename = ""};
-    uname(&system);
-    text_copy(sampler.host, NAME_SIZE, system.nodename);
-    text_copy(sampler.program, NAME_SIZE, program_invocation_short_name);
-    if (!sampler.settings.service[0])
-        text_copy(sampler.settings.service, NAME_SIZE, sampler.program);
-}
-
-static int open_sink(void)
-{
-    lock(&sink_lock);
-    int result = sink_ready(true);
-    /* A daemon may yet come. */
-    if (!sampler.settings.output[0])
-        result = 0;
-    if (result)
-        sink_close();
-    unlock(&sink_lock);
-    return result;
-}
-
-static int start(const struct prof_options *options, bool unasked, struct section *section)
-{
-    if (sampler.running)
+    if (is_sampling())
         return -EALREADY;
-    struct settings *settings = &sampler.settings;
-    int result = options_resolve(settings, options, secure_getenv);
-    if (!result)
-        result = paths_settle(settings, options && (options->output || options->socket));
-    if (!settings->signal || (settings->signal == SIGPROF && sigprof_given_up))
-        settings->signal = default_signal();
-    if (result || (result = signal_borrow(settings->signal))) {
-        if (unasked)
-            SAY("cannot start: ", error_text(result));
+    int result = begin_run(options);
+    if (result)
         return result;
+    sampling_signal_take(settings.signal, section);
+    if (!options)
+        run_count_startup();
+    if (!state_change(STATE_IDLE, settings.wall ? STATE_WALL_CLOCK : STATE_CPU_CLOCK))
+        return -ENOTSUP;
+    if (settings.wall) {
+        lock(&actions_lock);
+        actions_refresh_all();
+        unlock(&actions_lock);
     }
-    name_process();
-    run_begin();
-    if ((result = open_sink()))
-        return result;
-    sampler.wall_signal = settings->wall ? signal_bit(settings->signal) : 0;
-    sampler.running = true;
-    PROBE(START, sampler.pid, settings->frequency);
-    SAY_DEBUG("sampling the ", settings->wall ? "wall" : "CPU", " clock with SIG",
-              sigabbrev_np(settings->signal) ?: "RT");
-    start_all_clocks(section);
+    PROBE(START, run_pid(), settings.frequency);
+    if (settings.debug)
+        SAY("sampling the ", settings.wall ? "wall" : "CPU", " clock with SIG",
+            signal_name(sampling_signal) ?: "RT");
+    start_all_clocks();
     return 0;
 }
 
-int control_start(const struct prof_options *options, bool unasked)
+int control_start(const struct prof_options *options)
 {
     thread_self();
-    BEGIN_SECTION;
-    if (!in_own_process())
-        return -ENOTSUP;
+    ENTER_SECTION(-ENOTSUP);
     lock(&control_lock);
-    int result = start(options, unasked, &section);
+    int result = start(options, &section);
     unlock(&control_lock);
     return result;
 }
 
-int prof_start(const struct prof_options *options)
+void control_start_unasked(void)
 {
-    struct prof_options known = {.size = sizeof known};
-    if (options && !sized_struct_read(&known, sizeof known, options, options->size))
-        return -EINVAL;
-    return control_start(&known, false);
+    control_start(NULL);
 }
 
 void control_stand_by(void)
 {
-    {
-        BEGIN_SECTION;
-        signal_borrow(default_signal());
-    }
     thread_self();
+    ENTER_SECTION();
+    sampling_signal_take(0, &section);
 }
 
-void control_give_up_sigprof(void)
+bool control_connect(void)
 {
-    sigprof_given_up = true;
-    BEGIN_SECTION;
-    if (!(borrowed_signals & signal_bit(SIGPROF)) || !in_own_process())
-        return;
-    lock(&control_lock);
-    signal_borrow(SIGURG);
-    if (sampler.running && sampler.settings.signal == SIGPROF) {
-        sampler.settings.signal = SIGURG;
-        sampler.wall_signal = sampler.settings.wall ? signal_bit(SIGURG) : 0;
-        for_each_locked(thread_stop_clocks, NO_DEADLINE);
-        start_all_clocks(&section);
-    }
-    /* libc's handler comes next. Until then ours stays, for any signal that is on its way. */
-    section.mask = mask_as_wished(section.mask) & ~signal_bit(SIGURG);
-    borrowed_signals &= ~signal_bit(SIGPROF);
-    unlock(&control_lock);
-}
-
-static bool flush_all(int64_t deadline)
-{
-    if (!lock_by(&sink_lock, deadline))
+    if (!is_sampling())
         return false;
-    bool taken = flush_news(true);
+    ENTER_SECTION(false);
+    lock(&sink_lock);
+    if (is_sampling())
+        sink_ready(true);
     unlock(&sink_lock);
-    FOR_EACH_SLOT (thread) {
-        bool locked = lock_by(&thread->locked, deadline);
-        bool both_locked = locked && lock_by(&sink_lock, deadline);
-        taken &= both_locked && flush_ring(thread);
-        if (both_locked)
-            unlock(&sink_lock);
-        if (locked)
-            unlock(&thread->locked);
-    }
-    return taken;
+    return true;
 }
 
 static struct prof_stats take_stats(void)
 {
-    const struct settings *settings = &sampler.settings;
     struct prof_stats stats = {
-        .lost_samples = sampler.run.counters[COUNTER_DROPPED_RING_FULL] +
-                        sampler.run.counters[COUNTER_DROPPED_NO_RING],
-        .running = sampler.running,
-        .connected = sampler.running && sink_connected(),
-        .frequency = settings->frequency,
-        .clock = settings->wall ? PROF_CLOCK_WALL : PROF_CLOCK_CPU,
-        .max_frames = settings->max_frames,
+        .lost_samples =
+            run_counter(COUNTER_DROPPED_RING_FULL) + run_counter(COUNTER_DROPPED_NO_RING),
+        .running = is_sampling(),
+        .connected = is_sampling() && sink_connected(),
+        .frequency = settings.frequency,
+        .clock = settings.wall ? PROF_CLOCK_WALL : PROF_CLOCK_CPU,
+        .max_frames = settings.max_frames,
     };
     FOR_EACH_SLOT (thread) {
         lock(&thread->locked);
-        stats.samples += thread->batch.ordinal;
-        stats.pending_bytes += thread->ring.head - thread->ring.sent;
+        stats.samples += thread->outbox.ordinal;
+        stats.pending_bytes += thread->outbox.ring.head - thread->outbox.ring.sent;
         stats.threads += thread->cpu.timer.exists;
         unlock(&thread->locked);
     }
     return stats;
 }
 
-static void unmap_ring(struct thread *thread)
+static void clear_outbox(struct thread *thread)
 {
-    sample_forget_ring(thread, true);
+    outbox_clear(&thread->outbox, true);
+}
+
+void control_end_run(void)
+{
+    /* Once each lock has been had, no handler is at work, and none will begin. */
+    threads_visit(thread_stop_clocks, NO_DEADLINE);
+    flush_all(NO_DEADLINE);
+    last_run = take_stats();
+    threads_visit(clear_outbox, NO_DEADLINE);
+    lock(&sink_lock);
+    sink_close();
+    unlock(&sink_lock);
+    PROBE(STOP, run_pid(), last_run.samples);
+    if (settings.debug)
+        SAY(is_dormant() ? "stood down; the profile says why" : "stopped");
+}
+
+void control_report_only(enum obstacle reason)
+{
+    if (begin_run(NULL))
+        return;
+    run_count_startup();
+    run_note_obstacle(reason, 0);
+    control_end_run();
 }
 
 static int stop(void)
 {
-    sampler.running = false;
-    /* Once each lock has been had, no handler is at work, and none will begin. */
-    for_each_locked(thread_stop_clocks, NO_DEADLINE);
-    sampler.wall_signal = 0;
-    run_count_unseen_threads();
-    flush_all(NO_DEADLINE);
-    last_run = take_stats();
-    for_each_locked(unmap_ring, NO_DEADLINE);
-    sink_close();
-    sharing_close(true);
-    PROBE(STOP, sampler.pid, last_run.samples);
-    SAY_DEBUG("stopped");
+    if (!state_change(settings.wall ? STATE_WALL_CLOCK : STATE_CPU_CLOCK, STATE_IDLE))
+        return -ESRCH;
+    control_end_run();
     return 0;
 }
 
 static int flush(void)
 {
-    for_each_locked(wall_clock_settle, NO_DEADLINE);
+    threads_visit(waiting_settle, NO_DEADLINE);
     return flush_all(NO_DEADLINE) ? 0 : -EAGAIN;
 }
 
-static int while_running(int (*action)(void))
+static int while_sampling(int (*action)(void))
 {
-    BEGIN_SECTION;
-    if (!in_own_process())
-        return -ESRCH;
+    ENTER_SECTION(-ESRCH);
     lock(&control_lock);
-    int result = sampler.running ? action() : -ESRCH;
+    int result = is_sampling() ? action() : -ESRCH;
     unlock(&control_lock);
     return result;
 }
 
 int prof_stop(void)
 {
-    return while_running(stop);
-}
-
-static int stop_unless_told_to_stay(void)
-{
-    if (sampler.settings.samples_in_sandbox)
-        return 0;
-    run_refused(REFUSED_BY_SANDBOX, EPERM);
-    return stop();
-}
-
-void control_leave_sandbox(void)
-{
-    while_running(stop_unless_told_to_stay);
+    return while_sampling(stop);
 }
 
 int prof_flush(void)
 {
-    return while_running(flush);
+    return while_sampling(flush);
 }
 
 static struct prof_stats current_stats(void)
 {
-    BEGIN_SECTION;
-    if (!in_own_process())
-        return (struct prof_stats){0};
+    ENTER_SECTION(is_dormant() ? last_run : (struct prof_stats){0});
     lock(&control_lock);
-    struct prof_stats stats = sampler.running ? take_stats() : last_run;
+    struct prof_stats stats = is_sampling() ? take_stats() : last_run;
     unlock(&control_lock);
     return stats;
 }
@@ -281,53 +240,51 @@ int prof_stats(struct prof_stats *stats)
     return 0;
 }
 
-static void settle(struct thread *thread)
+void control_prepare_exit(bool by_exec)
 {
-    wall_clock_settle(thread);
-    cpu_clock_settle(thread);
-}
-
-void control_prepare_exit(struct thread *execing)
-{
-    int64_t deadline = clock_read(CLOCK_MONOTONIC) + EXIT_PATIENCE;
+    int64_t deadline = clock_read(CLOCK_MONOTONIC) + LOCK_PATIENCE;
     if (!lock_by(&control_lock, deadline))
         return;
-    if (execing && lock_by(&execing->locked, deadline)) {
-        thread_stop_clocks(execing);
-        unlock(&execing->locked);
+    struct thread *self = current_thread;
+    if (by_exec && self && lock_by(&self->locked, deadline)) {
+        thread_stop_clocks(self);
+        unlock(&self->locked);
     }
-    if (sampler.running) {
-        sampler.run.exiting = true;
-        for_each_locked(settle, deadline);
-        run_count_unseen_threads();
-        /* Most children of a fork only exec, and have nothing to tell. */
-        if (sink_tried() || sampler.run.counters[COUNTER_UNCOVERED_NANOSECONDS])
+    if (is_sampling()) {
+        flush_every_sample(true);
+        if (settings.wall)
+            threads_visit(waiting_settle, deadline);
+        /* Most children of a fork only exec. Their time then counts as the next program's start. */
+        if (sink_tried() || run_cpu_time() > NOTABLE_CPU_TIME) {
+            if (by_exec)
+                startup_leave_mark(cpu_time_read(CLOCK_PROCESS_CPUTIME_ID));
             flush_all(deadline);
+        }
     }
     unlock(&control_lock);
 }
 
-void control_cancel_exit(struct thread *execing)
+void control_cancel_exit(void)
 {
-    sampler.run.exiting = false;
-    if (!execing)
+    flush_every_sample(false);
+    if (is_sampling() && sink_tried())
+        startup_leave_mark(0);
+    struct thread *self = current_thread;
+    if (!self)
         return;
-    lock(&execing->locked);
-    thread_start_clocks(execing, false);
-    unlock(&execing->locked);
+    lock(&self->locked);
+    thread_start_clocks(self, false);
+    unlock(&self->locked);
 }
 
 void control_after_fork(void)
 {
     unlock(&control_lock);
-    unlock(&sink_lock);
-    sink_close();
-    sharing_close(false);
-    if (!sampler.running) {
-        sampler.wall_signal = 0;
+    flush_every_sample(false);
+    sink_after_fork();
+    if (!is_sampling())
         return;
-    }
-    run_begin();
+    run_begin(0);
     if (current_thread)
         thread_start_clocks(current_thread, true);
 }

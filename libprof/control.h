@@ -2,28 +2,35 @@
 #ifndef LIBPROF_CONTROL_H
 #define LIBPROF_CONTROL_H
 
+#include "format/record.h"
 #include "libprof/prof.h"
 #include "libprof/section.h"
 
-/* As prof_start. If it is `unasked`, nobody reads the result, and a failure is said instead. */
-int control_start(const struct prof_options *options, bool unasked);
+/* Starts as the variables say. Nobody reads the result, so a failure is said. */
+void control_start_unasked(void);
 
-/* Borrows the signal ahead of a start, so that no thread can block it in the meantime. */
+/* As prof_start, for a caller that has checked the size of the options. */
+int control_start(const struct prof_options *options);
+
+/* Takes the signal ahead of a start, so that no thread can block it in the meantime. */
 void control_stand_by(void);
 
-/* Leaves SIGPROF to libc's profiler, now and from now on. */
-void control_give_up_sigprof(void);
-
-/* Stops sampling before the program installs a seccomp filter, which knows nothing of our calls. */
-void control_leave_sandbox(void);
+/* Connects now, before the program gives up what that takes. False if sampling is off. */
+bool control_connect(void);
 
 /* The rest need a section. */
 
-/* Sends all, and each later sample at once. It stops the clocks of `execing`, unless NULL. */
-void control_prepare_exit(struct thread *execing);
+/* Writes a profile as the variables say, which holds only the reason why it has no samples. */
+void control_report_only(enum obstacle reason);
+
+/* Ends the run, once the state says that sampling is off. */
+void control_end_run(void);
+
+/* Sends all, and each later sample at once. Before an exec it also stops the caller's clocks. */
+void control_prepare_exit(bool by_exec);
 
 /* The exec failed. */
-void control_cancel_exit(struct thread *execing);
+void control_cancel_exit(void);
 
 void control_after_fork(void);
 

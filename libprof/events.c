@@ -1,6 +1,8 @@
 /* What a runtime reports beside time: allocations, compilations and pauses. */
 #include "libprof/options.h"
 #include "libprof/signal/modules/jit_table.h"
+#include "libprof/signal/threads/sample.h"
+#include "libprof/signal/threads/waiting.h"
 #include "libprof/thread_lifetime.h"
 
 _Static_assert((int)PROF_METRIC_ALLOC == METRIC_ALLOC && (int)PROF_METRIC_JIT == METRIC_JIT &&
@@ -14,10 +16,10 @@ int prof_runtime_declare(const char *name, uint32_t metrics)
         return -EINVAL;
     /* Handlers read the name, so it is written only once. */
     if (!atomic_exchange(&named, true)) {
-        text_copy(sampler.runtime, sizeof sampler.runtime, name);
-        sampler.runtime_size = strlen(sampler.runtime);
+        text_copy(process_description.runtime, NAME_SIZE, name);
+        process_description.runtime_size = strlen(process_description.runtime);
     }
-    sampler.metrics |= metrics;
+    process_description.metrics |= metrics;
     /* A process that is killed before its next flush is still known for what it was. */
     prof_flush();
     return 0;
@@ -40,26 +42,24 @@ int prof_event(enum prof_metric metric, uint64_t value, const char *subject)
 {
     if (metric < PROF_METRIC_ALLOC || metric > PROF_METRIC_GC || !subject)
         return -EINVAL;
-    if (!sampler.running)
+    if (!is_sampling())
         return -ESRCH;
     struct thread *self = thread_self();
     if (!self) {
         run_count(COUNTER_DROPPED_NO_RING, 1);
         return -ENOMEM;
     }
-    if (!(sampler.metrics & 1u << metric))
-        sampler.metrics |= 1u << metric;
-    BEGIN_SECTION;
-    if (!in_own_process())
-        return -ESRCH;
+    if (!(process_description.metrics & 1u << metric))
+        process_description.metrics |= 1u << metric;
+    ENTER_SECTION(-ESRCH);
     lock(&self->locked);
-    bool running = sampler.running;
+    bool running = is_sampling();
     if (running) {
-        wall_clock_resume(self);
+        waiting_resume(self);
         unsigned ticket = jit_read_begin();
         sample_walk_here(self, subject);
-        cut_out_runtime(&self->trace);
-        sample_commit(self, (enum metric)metric, 0, value);
+        cut_out_runtime(&self->walked.trace);
+        sample_store(self, &self->walked, (enum metric)metric, 0, value);
         jit_read_end(ticket);
     }
     unlock(&self->locked);

@@ -1,16 +1,15 @@
 /* What a program says of a thread's samples: its name and its labels. */
-#include "format/block.h"
+#include "libprof/signal/output/labels.h"
 #include "libprof/options.h"
+#include "libprof/signal/threads/waiting.h"
 #include "libprof/thread_lifetime.h"
-
-#define LABELS_ID_BIT (UINT64_C(1) << 63)
 
 /* A wait that has ended is charged first, since it belongs under the old description. */
 static void lock_identity(struct thread *self)
 {
     lock(&self->locked);
-    if (self->wall.parking || self->wall.waiting_since)
-        wall_clock_resume(self);
+    if (is_sampling() && (self->waiting.parking || self->waiting.since))
+        waiting_resume(self);
 }
 
 int prof_thread_name(const char *name)
@@ -18,16 +17,14 @@ int prof_thread_name(const char *name)
     if (!name)
         return -EINVAL;
     struct thread *self = thread_self();
-    if (!self)
-        return -ENOMEM;
     char copy[NAME_SIZE] = {0};
     text_copy(copy, sizeof copy, name);
-    BEGIN_SECTION;
-    if (!in_own_process())
-        return -ESRCH;
+    ENTER_SECTION(is_dormant() ? 0 : -ESRCH);
+    if (!self)
+        return -ENOMEM;
     lock_identity(self);
     memcpy(self->identity.name, copy, sizeof copy);
-    self->identity.named = true;
+    self->naming.by_program = true;
     self->identity.id = 0;
     unlock(&self->locked);
     return 0;
@@ -37,34 +34,28 @@ int prof_thread_name(const char *name)
 static int change_label(const char *key, const char *value)
 {
     struct thread *self = thread_self();
-    if (!self)
-        return -ENOMEM;
-    struct identity *identity = &self->identity;
-    uint8_t pairs[LABELS_SIZE_MAX];
+    uint8_t changed[LABELS_SIZE_MAX], pairs[LABELS_SIZE_MAX];
+    struct writer pair = writer_over(changed, sizeof changed);
+    writer_string(&pair, bytes_of_text(key ?: "", LABELS_SIZE_MAX));
+    writer_string(&pair, bytes_of_text(value ?: "", LABELS_SIZE_MAX));
+    if (pair.failed)
+        return value ? -E2BIG : 0;
     struct writer writer = writer_over(pairs, sizeof pairs);
-    struct bytes changed = bytes_of_text(key ?: "", LABELS_SIZE_MAX);
-    struct cursor old = cursor_over(bytes_of(identity->labels, key ? identity->labels_size : 0));
-    while (old.left) {
-        struct bytes old_key = cursor_string(&old), old_value = cursor_string(&old);
-        if (old_key.size != changed.size || memcmp(old_key.data, changed.data, changed.size) != 0) {
-            writer_string(&writer, old_key);
-            writer_string(&writer, old_value);
-        }
-    }
-    if (value) {
-        writer_string(&writer, changed);
-        writer_string(&writer, bytes_of_text(value, LABELS_SIZE_MAX));
-    }
+    if (self && key)
+        labels_put_except(&writer, bytes_of(self->identity.labels, self->identity.labels_size),
+                          writer_bytes(&pair));
+    if (value)
+        writer_put(&writer, changed, pair.size);
     if (writer.failed)
         return -E2BIG;
 
-    BEGIN_SECTION;
-    if (!in_own_process())
-        return -ESRCH;
+    ENTER_SECTION(is_dormant() ? 0 : -ESRCH);
+    if (!self)
+        return -ENOMEM;
     lock_identity(self);
-    memcpy(identity->labels, pairs, writer.size);
-    identity->labels_size = writer.size;
-    identity->labels_id = writer.size ? block_checksum(writer_bytes(&writer)) | LABELS_ID_BIT : 0;
+    memcpy(self->identity.labels, pairs, writer.size);
+    self->identity.labels_size = writer.size;
+    self->identity.labels_id = labels_id(writer_bytes(&writer));
     unlock(&self->locked);
     return 0;
 }

@@ -1,56 +1,72 @@
 #include "libprof/lifetime.h"
 
+#include "libprof/actions.h"
 #include "libprof/control.h"
-#include "libprof/prof.h"
-#include "libprof/signal/adopt.h"
-#include "libprof/signal/modules/modules.h"
-#include "libprof/signal/say.h"
+#include "libprof/dormancy.h"
+#include "libprof/next.h"
+#include "libprof/options.h"
+#include "libprof/sampling_signal.h"
+#include "libprof/signal/clocks/perf_event.h"
+#include "libprof/signal/modules/permanent.h"
+#include "libprof/signal/os/machine.h"
+#include "libprof/signal/os/say.h"
+#include "libprof/signal/program/signal_stack.h"
 #include "libprof/thread_lifetime.h"
-#include "libprof/wrap/actions.h"
-#include "libprof/wrap/next.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 
 #pragma weak prof_no_autostart
 
-/* The kernel starts a fork over when a signal comes, so a large one would never end. */
+/* Linux ticks 100 to 1000 times a second. gVisor gives 1 ns as its tick, and has the longest. */
+#define TICK_MIN MILLISECOND
+#define TICK_MAX (10 * MILLISECOND)
+
+static _Atomic bool has_early_handler;
+static bool forked_while_dormant;
+
 static void before_fork(void)
 {
-    signal_mask wall_signal = sampler.wall_signal;
+    /* The kernel starts a fork over when a signal comes, so a large one would never end. */
+    signal_mask ours = libprof_state == STATE_WALL_CLOCK ? signal_bit(sampling_signal) : 0;
     if (current_thread)
-        current_thread->blocked_for_fork =
-            wall_signal ? wall_signal & ~mask_change(SIG_BLOCK, wall_signal) : 0;
+        current_thread->blocked_for_fork = ours ? ours & ~mask_change(SIG_BLOCK, ours) : 0;
+    perf_events_before_fork();
 }
 
-static void after_fork(void)
+static void unblock_after_fork(void)
 {
     if (current_thread && current_thread->blocked_for_fork)
         mask_change(SIG_UNBLOCK, current_thread->blocked_for_fork);
 }
 
-/* No lock is taken across a fork, so that none can deadlock it. The child starts afresh instead. */
-static void after_fork_in_child(void)
+static void after_fork_in_parent(void)
 {
-    BEGIN_SECTION;
-    own_process_claim();
-    adopt_unlock();
-    program_actions_unlock();
-    /* The parent may itself be a bare clone, whose calls have passed by our wrappers. */
-    for (signal_mask rest = borrowed_signals; rest; rest &= rest - 1)
-        signal_borrow(__builtin_ctzll(rest) + 1);
-    wall_clock_forget_sentinel();
-    threads_after_fork();
-    control_after_fork();
-    if (current_thread)
-        section.mask &= ~current_thread->blocked_for_fork;
+    perf_events_after_fork(false);
+    unblock_after_fork();
 }
 
-static void in_child(void)
+/* No lock is taken across a fork, so that none can deadlock it. The child starts afresh instead. */
+static void start_afresh(void)
 {
-    after_fork_in_child();
-    if (sampler.running)
+    own_process_claim();
+    ENTER_SECTION();
+    threads_after_fork();
+    sampling_signal_after_fork(&section);
+    control_after_fork();
+}
+
+static void after_fork_in_child(void)
+{
+    perf_events_after_fork(true);
+    unblock_after_fork();
+    forked_while_dormant = is_dormant();
+    if (forked_while_dormant)
+        return;
+    start_afresh();
+    if (is_sampling())
         thread_self();
 }
 
@@ -67,30 +83,75 @@ static bool should_start(void)
            (!&prof_no_autostart && (is_set("PROF_OUTPUT") || is_set("PROF_SOCKET")));
 }
 
+static void find_true_clock(void)
+{
+    if (permanent_holds(PERMANENT_LIBC, (uintptr_t)true_clock_gettime))
+        return;
+    void *libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
+    true_clock_gettime = (libc ? dlsym(libc, "clock_gettime") : NULL) ?: (void *)true_clock_gettime;
+}
+
 static void learn_of_machine(void)
 {
-    struct timespec tick = {0, 0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    sampler.tick = nanoseconds_of(tick) ?: 4 * MILLISECOND;
-    sampler.page_size = getauxval(AT_PAGESZ);
-    sampler.signal_frame_size = sysconf(_SC_MINSIGSTKSZ);
-    own_process_claim();
+    struct timespec resolution = {0, 0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    int64_t tick = nanoseconds_of(resolution);
+    machine = (struct machine){
+        .tick = tick >= TICK_MIN && tick <= TICK_MAX ? tick : TICK_MAX,
+        .page_size = getauxval(AT_PAGESZ),
+        .signal_frame_size = getauxval(AT_MINSIGSTKSZ) ?: SIGNAL_FRAME_SIZE_USUAL,
+        .reads_thread_pointer = thread_pointer_has_instruction(),
+        .single_threaded = dlsym(RTLD_DEFAULT, "__libc_single_threaded"),
+    };
+}
+
+/* A handler that is older than we are may expect the signal stack that we have just replaced. */
+static void relay_early_handlers(void)
+{
+    struct thread *self = current_thread;
+    if (!has_early_handler && (!self || self->view.stack.ss_flags & SS_DISABLE))
+        return;
+    ENTER_SECTION();
+    lock(&actions_lock);
+    actions_refresh_all();
+    unlock(&actions_lock);
+}
+
+static void stay_dormant(enum obstacle reason)
+{
+    ENTER_SECTION();
+    state_go_dormant();
+    if (should_start())
+        control_report_only(reason);
 }
 
 static void init(void)
 {
     int saved_errno = errno;
-    learn_of_machine();
-    say_init();
     next_find_all();
+    if (is_set(DORMANT_VARIABLE)) {
+        dormancy_inherit();
+        return;
+    }
     modules_init();
-    threads_init();
-    sampler.interposing = wrappers_are_reached();
-    pthread_atfork(before_fork, after_fork, in_child);
-    if (should_start())
-        control_start(NULL, true);
-    else if (sampler.interposing)
-        control_stand_by();
+    find_true_clock();
+    learn_of_machine();
+    own_process_claim();
+    say_init();
+    enum obstacle reason;
+    if (dormancy_is_needed(&reason)) {
+        stay_dormant(reason);
+    } else {
+        threads_init();
+        wrappers_are_reached = next_wrappers_are_reached();
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+        if (should_start())
+            control_start_unasked();
+        if (wrappers_are_reached && !sampling_signal)
+            control_stand_by();
+        if (wrappers_are_reached)
+            relay_early_handlers();
+    }
     errno = saved_errno;
 }
 
@@ -100,25 +161,43 @@ __attribute__((constructor)) void library_init(void)
     pthread_once(&once, init);
 }
 
-/* Sampling goes on after this, through whatever destructors are still to run. */
-__attribute__((destructor)) static void before_exit(void)
+__attribute__((destructor)) void library_before_exit(void)
 {
-    if (!sampler.running || !in_own_process())
+    if (!is_sampling())
         return;
-    BEGIN_SECTION;
-    control_prepare_exit(NULL);
+    ENTER_SECTION();
+    control_prepare_exit(false);
 }
 
-#define EXIT_WRAPPER(name)                                                                         \
-    WRAPPER(void, name, int status)                                                                \
-    {                                                                                              \
-        before_exit();                                                                             \
-        NEXT(name)(status);                                                                        \
-    }
+void library_note_early_handler(void)
+{
+    has_early_handler = true;
+}
 
-EXIT_WRAPPER(_exit)
-EXIT_WRAPPER(_Exit)
-EXIT_WRAPPER(quick_exit)
+/* Undoes what standing down did to the calling thread and to the program's handlers. */
+static void wake(void)
+{
+    if (forked_while_dormant)
+        start_afresh();
+    forked_while_dormant = false;
+    ENTER_SECTION();
+    if (current_thread)
+        signal_stack_lend(current_thread);
+    lock(&actions_lock);
+    actions_refresh_all();
+    unlock(&actions_lock);
+}
+
+int prof_start(const struct prof_options *options)
+{
+    struct prof_options known = {.size = sizeof known};
+    if (options && !sized_struct_read(&known, sizeof known, options, options->size))
+        return -EINVAL;
+    library_init();
+    if (dormancy_leave_sandbox())
+        wake();
+    return control_start(&known);
+}
 
 /* AddressSanitizer would otherwise refuse to run behind a preloaded library. */
 WRAPPER(const char *, __asan_default_options, void)

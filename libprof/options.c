@@ -1,9 +1,11 @@
 #include "libprof/options.h"
 
 #include "format/query.h"
+#include "format/record.h"
 #include "libprof/signal/os/kernel.h"
+#include "libprof/signal/os/say.h"
 #include "libprof/signal/os/text.h"
-#include "libprof/signal/say.h"
+#include "libprof/signal/output/labels.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -41,24 +43,32 @@ bool text_copy(char *to, size_t size, const char *from)
     return copy_part(to, size, from, strnlen(from, size));
 }
 
-/* Without the spaces and line ends that an environment file can leave around it. */
+/* Without the spaces and line ends that a person or an environment file can leave around it. */
+static struct bytes trimmed(const char *text, size_t length)
+{
+    while (length && strchr(SPACES, text[length - 1]))
+        length--;
+    size_t leading = SMALLER(strspn(text, SPACES), length);
+    return bytes_of(text + leading, length - leading);
+}
+
 static bool copy_variable(char *to, size_t size, const char *value)
 {
-    value = value ? value + strspn(value, SPACES) : "";
-    size_t length = strlen(value);
-    while (length && strchr(SPACES, value[length - 1]))
-        length--;
-    return copy_part(to, size, value, length);
+    struct bytes text = trimmed(value ?: "", value ? strlen(value) : 0);
+    return copy_part(to, size, (const char *)text.data, text.size);
 }
 
 /* The parsers give -1 for what they do not understand. */
 
 static long parse_number(const char *word, const char **rest)
 {
-    char *end;
-    unsigned long number = strtoul(word, &end, 10);
-    *rest = end + strspn(end, SPACES);
-    return *word >= '0' && *word <= '9' && number < UINT32_MAX ? (long)number : -1;
+    /* Not strtoul, for which newer headers ask for a symbol that older libraries lack. */
+    size_t digits = strspn(word, "0123456789");
+    long number = 0;
+    for (size_t at = 0; at < digits && number < UINT32_MAX; at++)
+        number = number * 10 + word[at] - '0';
+    *rest = word + digits + strspn(word + digits, SPACES);
+    return digits && number < UINT32_MAX ? number : -1;
 }
 
 static long parse_whole_number(const char *word)
@@ -81,11 +91,21 @@ static long parse_frequency(const char *word)
 }
 
 /* The others mean something to the kernel, to a shell or to libc. */
-static bool signal_can_be_borrowed(long number)
+static const char *const signal_names[] = {
+    [SIGPROF] = "PROF", [SIGURG] = "URG",       [SIGVTALRM] = "VTALRM", [SIGALRM] = "ALRM",
+    [SIGUSR1] = "USR1", [SIGUSR2] = "USR2",     [SIGWINCH] = "WINCH",   [SIGPWR] = "PWR",
+    [SIGXCPU] = "XCPU", [SIGSTKFLT] = "STKFLT",
+};
+
+const char *signal_name(int number)
 {
-    return number == SIGPROF || number == SIGURG || number == SIGVTALRM || number == SIGALRM ||
-           number == SIGUSR1 || number == SIGUSR2 || number == SIGWINCH || number == SIGPWR ||
-           number == SIGSTKFLT || number == SIGXCPU || (number >= SIGRTMIN && number <= SIGRTMAX);
+    return (size_t)number < sizeof signal_names / sizeof *signal_names ? signal_names[number]
+                                                                       : NULL;
+}
+
+static bool signal_is_usable(long number)
+{
+    return number > 0 && number <= SIGRTMAX && (number >= SIGRTMIN || signal_name((int)number));
 }
 
 /* RTMIN+2 or RTMAX-2, after the name. */
@@ -105,10 +125,10 @@ static long parse_signal(const char *word)
     if (!strncasecmp(word, "RTMAX", 5))
         number = offset_signal(SIGRTMAX, '-', word + 5);
     for (int named = 1; named < SIGRTMIN; named++) {
-        if (sigabbrev_np(named) && !strcasecmp(word, sigabbrev_np(named)))
+        if (signal_name(named) && !strcasecmp(word, signal_name(named)))
             number = named;
     }
-    return signal_can_be_borrowed(number) ? number : -1;
+    return signal_is_usable(number) ? number : -1;
 }
 
 static long index_in(const char *word, const char *const *choices)
@@ -162,10 +182,40 @@ static long read_variable(lookup *variable, const char *name, long (*parse)(cons
     return value < 0 ? fallback : value;
 }
 
-static bool name_default_socket(struct settings *settings, const char *folder)
+/* Gives what is wrong with a list of KEY=VALUE, or NULL. */
+static const char *parse_labels(const char *list, struct writer *pairs)
 {
-    settings->default_socket = true;
-    struct writer path = writer_over(settings->socket, sizeof settings->socket);
+    for (size_t length; *list; list += length + (list[length] == ',')) {
+        length = strcspn(list, ",");
+        size_t key_length = strcspn(list, "=,");
+        struct bytes key = trimmed(list, key_length);
+        if (key_length == length && !key.size)
+            continue;
+        if (key_length == length || !key.size)
+            return "it must be like version=2,region=eu";
+        if (labels_have_key(writer_bytes(pairs), key))
+            return "it gives a key twice";
+        writer_string(pairs, key);
+        writer_string(pairs, trimmed(list + key_length + 1, length - key_length - 1));
+        if (pairs->failed)
+            return "it is longer than 1024 bytes";
+    }
+    return NULL;
+}
+
+static void read_labels(struct settings *resolved, lookup *variable)
+{
+    struct writer pairs = writer_over(resolved->labels, sizeof resolved->labels);
+    const char *problem = parse_labels(variable("PROF_LABELS") ?: "", &pairs);
+    if (problem)
+        SAY("PROF_LABELS is ignored: ", problem);
+    resolved->labels_size = problem ? 0 : pairs.size;
+    resolved->labels_id = labels_id(bytes_of(resolved->labels, resolved->labels_size));
+}
+
+static bool name_default_socket(struct settings *resolved, const char *folder)
+{
+    struct writer path = writer_over(resolved->socket, sizeof resolved->socket);
     if (folder && *folder) {
         text_put(&path, folder);
         text_put(&path, "/" USER_SOCKET_NAME);
@@ -175,19 +225,19 @@ static bool name_default_socket(struct settings *settings, const char *folder)
     return text_end(&path);
 }
 
-static bool resolve_destination(struct settings *settings, const struct prof_options *options,
+static bool resolve_destination(struct settings *resolved, const struct prof_options *options,
                                 lookup *variable)
 {
-    char *output = settings->output, *socket = settings->socket;
+    char *output = resolved->output, *socket = resolved->socket;
     if (options->output)
-        return text_copy(output, sizeof settings->output, options->output);
+        return text_copy(output, sizeof resolved->output, options->output);
     if (options->socket)
-        return text_copy(socket, sizeof settings->socket, options->socket);
-    if (!copy_variable(output, sizeof settings->output, variable("PROF_OUTPUT")))
+        return text_copy(socket, sizeof resolved->socket, options->socket);
+    if (!copy_variable(output, sizeof resolved->output, variable("PROF_OUTPUT")))
         return false;
-    if (!*output && !copy_variable(socket, sizeof settings->socket, variable("PROF_SOCKET")))
+    if (!*output && !copy_variable(socket, sizeof resolved->socket, variable("PROF_SOCKET")))
         return false;
-    return *output || *socket || name_default_socket(settings, variable("XDG_RUNTIME_DIR"));
+    return *output || *socket || name_default_socket(resolved, variable("XDG_RUNTIME_DIR"));
 }
 
 static bool are_valid(const struct prof_options *options)
@@ -195,42 +245,43 @@ static bool are_valid(const struct prof_options *options)
     return !(options->output && options->socket) && !(options->output && !*options->output) &&
            !(options->socket && !*options->socket) && options->frequency <= FREQUENCY_MAX &&
            options->clock <= PROF_CLOCK_WALL && options->max_frames <= STACK_DEPTH_MAX &&
-           (!options->signal || signal_can_be_borrowed(options->signal));
+           (!options->signal || signal_is_usable(options->signal));
 }
 
-int options_resolve(struct settings *settings, const struct prof_options *options, lookup *variable)
+int options_resolve(struct settings *resolved, const struct prof_options *options, lookup *variable)
 {
     static const struct prof_options none;
     options = options ?: &none;
     if (!are_valid(options))
         return -EINVAL;
-    settings->default_socket = false;
-    settings->output[0] = settings->socket[0] = '\0';
-    if (!resolve_destination(settings, options, variable))
+    resolved->output[0] = resolved->socket[0] = '\0';
+    if (!resolve_destination(resolved, options, variable))
         return -ENAMETOOLONG;
-    copy_variable(settings->service, NAME_SIZE, options->service ?: variable("PROF_SERVICE"));
+    copy_variable(resolved->service, NAME_SIZE, options->service ?: variable("PROF_SERVICE"));
 
-    long usual_frequency = settings->output[0] ? FREQUENCY_TO_FILE : FREQUENCY_TO_DAEMON;
-    settings->frequency = options->frequency
+    long usual_frequency = resolved->output[0] ? FREQUENCY_TO_FILE : FREQUENCY_TO_DAEMON;
+    resolved->frequency = options->frequency
                               ?: read_variable(variable, "PROF_FREQUENCY", parse_frequency,
                                                usual_frequency, "a whole number from 1 to 10000");
-    settings->period = SECOND / settings->frequency;
-    settings->max_frames = options->max_frames ?: STACK_DEPTH_MAX;
-    settings->wall = options->clock
+    resolved->period = SECOND / resolved->frequency;
+    resolved->max_frames = options->max_frames ?: STACK_DEPTH_MAX;
+    resolved->wall = options->clock
                          ? options->clock == PROF_CLOCK_WALL
                          : read_variable(variable, "PROF_CLOCK", parse_clock, 0, "cpu or wall");
-    settings->signal = options->signal
+    resolved->signal = options->signal
                            ?: read_variable(variable, "PROF_SIGNAL", parse_signal, 0,
                                             "PROF, URG, VTALRM, ALRM, USR1, USR2, WINCH, PWR, "
                                             "STKFLT, XCPU or RTMIN+N, or the number of one");
-    settings->perf = read_variable(variable, "PROF_PERF", parse_perf, PERF_UNLESS_FILTERED,
+    resolved->perf = read_variable(variable, "PROF_PERF", parse_perf, PERF_UNLESS_FILTERED,
                                    "auto, always or never");
-    settings->samples_in_sandbox =
+    resolved->samples_in_sandbox =
         read_variable(variable, "PROF_SECCOMP", parse_seccomp, 0, "stop or sample");
-    settings->socket_owner =
+    resolved->socket_owner =
         read_variable(variable, "PROF_SOCKET_OWNER", parse_whole_number, 0, "a numeric user id");
-    settings->send_binaries = !settings->output[0] && read_variable(variable, "PROF_BINARIES",
+    resolved->send_binaries = !resolved->output[0] && read_variable(variable, "PROF_BINARIES",
                                                                     parse_switch, 1, "yes or no");
-    settings->debug = read_variable(variable, "PROF_DEBUG", parse_debug, 0, "1 or 0");
+    resolved->quiet = read_variable(variable, "PROF_QUIET", parse_switch, 0, "yes or no");
+    read_labels(resolved, variable);
+    resolved->debug = read_variable(variable, "PROF_DEBUG", parse_debug, 0, "1 or 0");
     return 0;
 }

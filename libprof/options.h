@@ -3,14 +3,17 @@
 #define LIBPROF_OPTIONS_H
 
 #include "libprof/prof.h"
-#include "libprof/signal/sampler.h"
+#include "libprof/signal/run/settings.h"
 
 /*
  * `options` may be NULL, and a bad one gives a negative errno. A bad variable is said and passed
  * over. The signal is left 0 unless one was asked for, and paths are left as they were given.
  */
-int options_resolve(struct settings *settings, const struct prof_options *options,
+int options_resolve(struct settings *resolved, const struct prof_options *options,
                     char *(*variable)(const char *name));
+
+/* "PROF" or the like, for a signal that may be asked for and is not a real-time one; or NULL. */
+const char *signal_name(int number);
 
 /* Copies a struct that opens with its size. False if it sets a field that is newer than ours. */
 bool sized_struct_read(void *known, size_t known_size, const void *given, size_t given_size);

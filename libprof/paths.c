@@ -1,9 +1,9 @@
 #include "libprof/paths.h"
 
 #include "format/block.h"
-#include "libprof/signal/destination.h"
 #include "libprof/signal/os/kernel.h"
 #include "libprof/signal/os/text.h"
+#include "libprof/signal/output/destination.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -83,21 +83,21 @@ static int settle_output(char *output, bool from_options)
         return result;
     uint64_t hash = block_checksum(bytes_of_text(output, PATH_MAX));
     if (hash != last_output)
-        move_aside(output_path());
+        move_aside(destination_path());
     last_output = hash;
     if (!from_options)
         rewrite_variable("PROF_OUTPUT=", SHARED_MARK, output + 1);
     return 0;
 }
 
-int paths_settle(struct settings *settings, bool from_options)
+int paths_settle(struct settings *resolved, bool from_options)
 {
-    if (settings->output[0])
-        return settle_output(settings->output, from_options);
-    if (settings->socket[0] == '/')
+    if (resolved->output[0])
+        return settle_output(resolved->output, from_options);
+    if (resolved->socket[0] == '/')
         return 0;
-    int result = make_absolute(settings->socket, sizeof settings->socket);
+    int result = make_absolute(resolved->socket, sizeof resolved->socket);
     if (!result && !from_options)
-        rewrite_variable("PROF_SOCKET=", "", settings->socket);
+        rewrite_variable("PROF_SOCKET=", "", resolved->socket);
     return result;
 }

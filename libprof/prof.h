@@ -37,13 +37,14 @@ struct prof_options {
     const char *service; /* a name to group processes by */
     uint32_t frequency;  /* samples per second and thread, 1 to 10000 */
     uint32_t clock;      /* an enum prof_clock */
-    int32_t signal;      /* another signal than SIGPROF */
+    int32_t signal;      /* another signal than SIGPROF, while the program leaves it alone */
     uint32_t max_frames; /* 1 to 2048, which is the default */
 };
 
 /*
  * Samples every thread, present and future. `options` may be NULL.
- * -EALREADY: sampling is on. -EINVAL: a bad option. Or why the output cannot be opened.
+ * -EALREADY: sampling is on. -EINVAL: a bad option. -ENOTSUP: libprof has stood down in this
+ * process, and it is not safe to go on. Or why the output cannot be opened.
  * A profd that does not answer is no error: it is tried again when there is something to send.
  */
 int prof_start(const struct prof_options *options);
@@ -162,7 +163,8 @@ int prof_runtime_declare(const char *name, uint32_t metrics);
 /*
  * Records `value` against this thread's stack, with `subject` (cut at 1024 bytes) as its leaf.
  * The subject's caller is the innermost named code that is not glue, if the stack holds any.
- * Takes no lock and allocates nothing in a registered thread. -ESRCH: sampling is off.
+ * It allocates nothing in a registered thread. It takes only that thread's lock in libprof, which
+ * prof_flush on another thread holds while it sends or writes. -ESRCH: sampling is off.
  */
 int prof_event(enum prof_metric metric, uint64_t value, const char *subject);
 

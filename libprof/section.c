@@ -1,40 +1,56 @@
 #include "libprof/section.h"
 
+/* The largest page size of any kernel, so that whole pages can be wiped. */
+#define WIPED_SIZE PAGE_BYTES_MAX
+
+/* A child in a new pid namespace can have its parent's pid, but gets this memory as zeros. */
+static _Alignas(WIPED_SIZE) union {
+    struct {
+        pid_t pid;
+        _Atomic unsigned sections;
+    };
+    char whole[WIPED_SIZE];
+} own;
+
+static bool was_claimed;
+
 struct section section_begin(void)
 {
-    int saved_errno = errno;
-    return (struct section){mask_change(SIG_BLOCK, ALL_SIGNALS), saved_errno};
+    /* We count up and then read the state; standing down changes the state and then counts. */
+    own.sections++;
+    if (is_dormant() || !own.pid || KERNEL(getpid) != own.pid) {
+        own.sections--;
+        return (struct section){.entered = false};
+    }
+    return (struct section){true, mask_change(SIG_BLOCK, ALL_SIGNALS), errno};
 }
 
 void section_end(const struct section *section)
 {
+    if (!section->entered)
+        return;
+    /* Counted down first, since a handler that runs at the unblocking may never return. */
+    own.sections--;
     mask_change(SIG_SETMASK, section->mask);
     errno = section->saved_errno;
 }
 
-bool lock_by(_Atomic bool *wanted, int64_t deadline)
+void sections_drain(int64_t deadline)
 {
-    while (!try_lock(wanted)) {
-        if (clock_read(CLOCK_MONOTONIC) > deadline)
-            return false;
-        /* Spinning or yielding would starve a holder of lower real-time priority. */
-        KERNEL(nanosleep, &(struct timespec){0, 10 * MICROSECOND}, NULL);
-    }
-    return true;
+    while (own.sections > 1 && clock_read(CLOCK_MONOTONIC) < deadline)
+        pause_briefly();
 }
-
-/* A child in a new pid namespace can have its parent's pid, but gets this page as zeros. */
-static _Alignas(PAGE_BYTES) bool claimed[PAGE_BYTES];
 
 void own_process_claim(void)
 {
-    if (!sampler.pid)
-        KERNEL(madvise, claimed, sizeof claimed, MADV_WIPEONFORK);
-    sampler.pid = KERNEL(getpid);
-    claimed[0] = true;
+    if (!was_claimed)
+        KERNEL(madvise, &own, sizeof own, MADV_WIPEONFORK);
+    was_claimed = true;
+    own.pid = KERNEL(getpid);
+    own.sections = 0;
 }
 
-bool in_own_process(void)
+bool in_bare_clone(void)
 {
-    return claimed[0] && KERNEL(getpid) == sampler.pid;
+    return was_claimed && !own.pid;
 }

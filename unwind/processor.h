@@ -6,6 +6,7 @@
 #include "unwind/x86_64/registers.h"
 #include "unwind/x86_64/signal_frame.h"
 #include "unwind/x86_64/system_call.h"
+#include "unwind/x86_64/thread_pointer.h"
 #include "unwind/x86_64/valgrind.h"
 
 #endif

@@ -1,53 +1,95 @@
 #include "libprof/signal/handler.h"
 
-#include "libprof/signal/adopt.h"
 #include "libprof/signal/modules/jit_table.h"
-#include "libprof/signal/thread.h"
+#include "libprof/signal/os/machine.h"
+#include "libprof/signal/program/deliver.h"
+#include "libprof/signal/run/state.h"
+#include "libprof/signal/threads/adopt.h"
+#include "libprof/signal/threads/flush.h"
+#include "libprof/signal/threads/sample.h"
+#include "libprof/signal/threads/thread_clocks.h"
+#include "libprof/signal/threads/waiting.h"
 
-static void take_sample(struct thread *thread, const siginfo_t *info, const ucontext_t *context)
+static void sample_cpu_time(struct thread *thread, const siginfo_t *info, const ucontext_t *context)
 {
-    unsigned ticket = jit_read_begin();
-    if (signal_source(info) == SOURCE_WALL_TIMER) {
-        wall_clock_signal(thread, context);
-    } else {
-        struct charge charge = cpu_clock_charge(thread, info, context);
-        if (charge.nanoseconds) {
-            thread_start_clocks(thread, false);
-            wall_clock_resume_and_walk(thread, context);
-            sample_commit(thread, METRIC_TIME, charge.flags, charge.nanoseconds);
-        }
-    }
-    jit_read_end(ticket);
-    adopt_if_due(thread);
+    struct cpu_charge charge = cpu_clock_signal(&thread->cpu, info, context);
+    int64_t weight = thread->pacing.held += charge.nanoseconds;
+    if (!charge.nanoseconds || weight < sample_least_spacing(thread))
+        return;
+    thread->pacing.held = 0;
+    if (settings.wall)
+        waiting_start(thread);
+    waiting_note_sample(thread, context, sample_walk_signal(thread, context));
+    uint32_t flags = (thread->cpu.perf_page ? SAMPLE_PERF_CLOCK : 0) | //
+                     (charge.in_kernel ? SAMPLE_IN_KERNEL : 0);
+    sample_store(thread, &thread->walked, METRIC_TIME, flags, weight);
 }
 
-static void handle_ours(const siginfo_t *info, ucontext_t *context)
+__attribute__((noinline)) static void take_sample(const siginfo_t *info, ucontext_t *context)
 {
     enum signal_source source = signal_source(info);
     struct thread *thread = source == SOURCE_PERF ? current_thread : adopt_resolve(info, context);
-    if (current_thread && mask_of(&context->uc_sigmask) & signal_bit(info->si_signo))
-        current_thread->wall.cut_wait_short = true;
-    if (!thread)
+    if (current_thread && context_is_at_eintr(context))
+        current_thread->call.interruptions++;
+    /* Time that is missed for want of the lock shows in the books as uncovered. */
+    if (!thread || !try_lock(&thread->locked))
         return;
-    if (!try_lock(&thread->locked)) {
-        if (source != SOURCE_WALL_TIMER)
-            cpu_clock_postpone(thread, info);
-        return;
+    if (is_sampling()) {
+        unsigned ticket = jit_read_begin();
+        if (source == SOURCE_WALL_TIMER)
+            waiting_signal(thread, context);
+        else
+            sample_cpu_time(thread, info, context);
+        jit_read_end(ticket);
+        adopt_if_due();
     }
-    if (sampler.running)
-        take_sample(thread, info, context);
     unlock(&thread->locked);
 }
 
-void handle_signal(int number, siginfo_t *info, void *context)
+__attribute__((noinline)) static void go_dormant(void)
 {
-    (void)number;
+    if (state_go_dormant() == STATE_DORMANT)
+        return;
+    run_note_obstacle(OBSTACLE_OWN_RUNTIME, 0);
+    int64_t deadline = clock_read(CLOCK_MONOTONIC) + LOCK_PATIENCE;
+    threads_visit(thread_stop_clocks, deadline);
+    sampling_signal = 0;
+    flush_all(deadline);
+}
+
+/* A runtime has taken the thread pointer. libc's is put back for as long as it takes to stop. */
+NO_THREAD_STORAGE static void stop_for_runtime(uintptr_t runtimes_pointer)
+{
+    pid_t tid = is_sampling() ? KERNEL(gettid) : -1;
+    FOR_EACH_SLOT (thread) {
+        uintptr_t libcs_pointer = thread_pointer_of(thread->index);
+        if (thread->tid == tid && libcs_pointer && libcs_pointer != runtimes_pointer) {
+            thread_pointer_write(libcs_pointer);
+            go_dormant();
+            thread_pointer_write(runtimes_pointer);
+            return;
+        }
+    }
+}
+
+NO_THREAD_STORAGE static bool is_libcs(uintptr_t pointer, const siginfo_t *info)
+{
+    if (signal_source(info) == SOURCE_PERF)
+        return thread_pointer_is_known(pointer);
+    /* An adopted thread's is learnt at its first signal. */
+    uintptr_t known = thread_pointer_of(signal_thread_index(info));
+    return !known || known == pointer;
+}
+
+NO_THREAD_STORAGE void handle_signal(int number, siginfo_t *info, void *context)
+{
     if (signal_source(info) == SOURCE_PROGRAM) {
-        pass_to_program(info, context,
-                        signal_frame_returns_to(context, __builtin_return_address(0)));
+        deliver_shared(number, info, context, CALLED_BY_KERNEL(context));
         return;
     }
-    int saved_errno = errno;
-    handle_ours(info, context);
-    errno = saved_errno;
+    uintptr_t pointer = thread_pointer_read(machine.reads_thread_pointer);
+    if (is_libcs(pointer, info))
+        take_sample(info, context);
+    else
+        stop_for_runtime(pointer);
 }

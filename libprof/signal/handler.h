@@ -2,9 +2,9 @@
 #ifndef LIBPROF_SIGNAL_HANDLER_H
 #define LIBPROF_SIGNAL_HANDLER_H
 
-#include <signal.h>
+#include "libprof/signal/program/action_table.h"
 
 /* Runs with every signal blocked. */
-void handle_signal(int number, siginfo_t *info, void *context);
+signal_handler handle_signal;
 
 #endif

@@ -1,132 +1,57 @@
-#include "libprof/wrap/actions.h"
+/* The calls that set what a signal does. */
+#include "libprof/wrap/by_number.h"
 
-#include "libprof/signal/handler.h"
-#include "libprof/wrap/next.h"
-
-#include <dlfcn.h>
+#include "libprof/actions.h"
+#include "libprof/lifetime.h"
+#include "libprof/next.h"
+#include "libprof/sampling_signal.h"
+#include "libprof/signal/program/action_table.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* old programs still call them */
 
-static _Atomic bool reached;
-
-/* For each signal, what we added to the mask of the program's handler. */
-static _Atomic signal_mask added_to_mask[NSIG];
-
-static bool is_borrowed(int number)
+void action_claim(int number, const struct sigaction *action)
 {
-    return borrowed_signals & signal_bit(number);
+    /* Resetting a quiet signal takes nothing from us, since ours is dropped as that would be. */
+    if (action->sa_handler != SIG_DFL || signal_bit(number) & FATAL_SIGNALS)
+        sampling_signal_yield(signal_bit(number));
+    if (!wrappers_are_reached && action->sa_flags & SA_ONSTACK)
+        library_note_early_handler();
 }
 
-static bool is_ours(const struct sigaction *action)
+bool action_stand_in(int number, const struct sigaction *action, struct sigaction *old, int *error)
 {
-    return action->sa_sigaction == handle_signal;
-}
-
-static int real_action(int number, const struct sigaction *action, struct sigaction *old)
-{
-    return NEXT(sigaction)(number, action, old);
-}
-
-static int install_handler(int number)
-{
-    struct sigaction ours = {.sa_sigaction = handle_signal,
-                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    mask_store(&ours.sa_mask, ALL_SIGNALS);
-    return real_action(number, &ours, NULL) ? -errno : 0;
-}
-
-bool wrappers_are_reached(void)
-{
-    __typeof__(&sigaction) as_the_program_sees_it = dlsym(RTLD_DEFAULT, "sigaction");
-    reached = false;
-    as_the_program_sees_it(SIGURG, NULL, &(struct sigaction){0});
-    return reached;
-}
-
-int signal_borrow(int number)
-{
-    struct sigaction present;
-    if (real_action(number, NULL, &present))
-        return -errno;
-    if (!is_ours(&present))
-        program_action_swap(number, &present, NULL);
-    borrowed_signals |= signal_bit(number);
-    return is_ours(&present) ? 0 : install_handler(number);
-}
-
-signal_mask signals_ignore_as_wished(void)
-{
-    signal_mask ignored = 0;
-    for (int number = 1; number < NSIG; number++) {
-        if (!is_borrowed(number))
-            continue;
-        struct sigaction wished, present;
-        program_action_swap(number, NULL, &wished);
-        if (wished.sa_handler == SIG_IGN && !real_action(number, NULL, &present) &&
-            is_ours(&present) && !real_action(number, &wished, NULL))
-            ignored |= signal_bit(number);
-    }
-    return ignored;
-}
-
-void signals_stop_ignoring(signal_mask ignored)
-{
-    for (int number = 1; number < NSIG; number++) {
-        if (ignored & signal_bit(number))
-            install_handler(number);
-    }
-}
-
-/* A signal stack that holds the program's handler may have no room for ours on top of it. */
-static int change_other_action(int number, const struct sigaction *action, struct sigaction *old)
-{
-    if (!signal_bit(number))
-        return real_action(number, action, old);
-    signal_mask added = 0;
-    struct sigaction guarded;
-    if (action && (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK) {
-        guarded = *action;
-        added = borrowed_signals & ~mask_of(&guarded.sa_mask);
-        mask_store(&guarded.sa_mask, mask_of(&guarded.sa_mask) | added);
-    }
-    if (real_action(number, added ? &guarded : action, old))
-        return -1;
-    signal_mask added_before = added_to_mask[number];
-    if (old)
-        mask_store(&old->sa_mask, mask_of(&old->sa_mask) & ~added_before);
-    if (action && added != added_before && in_own_process())
-        added_to_mask[number] = added;
-    return 0;
-}
-
-static int change_borrowed_action(int number, const struct sigaction *action, struct sigaction *old)
-{
-    if (!in_own_process()) {
-        int result = real_action(number, action, old);
-        if (result || !is_ours(old))
-            return result;
-        action = NULL;
-    }
-    BEGIN_SECTION;
-    program_action_swap(number, action && !is_ours(action) ? action : NULL, old);
-    return 0;
+    if (!action_needs_stand_in(number, action))
+        return false;
+    ENTER_SECTION(false);
+    lock(&actions_lock);
+    *error = action_read(number, old) || action_write(number, action) ? errno : 0;
+    unlock(&actions_lock);
+    return true;
 }
 
 static int change_action(int number, const struct sigaction *action, struct sigaction *old)
 {
-    if (!is_borrowed(number))
-        return change_other_action(number, action, old);
     /* A bad pointer must fault here, where the program's handlers can run. */
     struct sigaction wanted = action ? *action : (struct sigaction){0}, before;
-    int result = change_borrowed_action(number, action ? &wanted : NULL, &before);
-    if (old && !result)
-        *old = before;
+    int error;
+    if (action)
+        action_claim(number, &wanted);
+    if (action && action_stand_in(number, &wanted, &before, &error)) {
+        if (error)
+            errno = error;
+        else if (old)
+            *old = before;
+        return error ? -1 : 0;
+    }
+    int result = NEXT(sigaction)(number, action, old);
+    if (!result && old)
+        action_translate(number, old);
     return result;
 }
 
 WRAPPER(int, sigaction, int number, const struct sigaction *action, struct sigaction *old)
 {
-    reached = true;
+    next_note_reached();
     return change_action(number, action, old);
 }
 
@@ -135,19 +60,35 @@ WRAPPER(int, __sigaction, int number, const struct sigaction *action, struct sig
     return change_action(number, action, old);
 }
 
-static sighandler_t change_handler(int number, sighandler_t handler, int flags)
+static void add_relay(int number)
 {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old;
-    if (handler == SIG_ERR)
-        errno = EINVAL;
-    return handler == SIG_ERR || change_action(number, &action, &old) ? SIG_ERR : old.sa_handler;
+    ENTER_SECTION();
+    lock(&actions_lock);
+    action_refresh(number);
+    unlock(&actions_lock);
+}
+
+typedef sighandler_t signal_function(int number, sighandler_t handler);
+
+/* libc's own function is left to do the work where it can, since it alone knows of siginterrupt. */
+static sighandler_t change_handler(signal_function *next, int number, sighandler_t handler,
+                                   int flags)
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old = {0};
+    action_claim(number, &action);
+    if (signal_bit(number) & signal_bit(sampling_signal) && handler != SIG_ERR)
+        return change_action(number, &action, &old) ? SIG_ERR : old.sa_handler;
+    old.sa_handler = next(number, handler);
+    action_translate(number, &old);
+    if (action_needs_stand_in(number, &action))
+        add_relay(number);
+    return old.sa_handler;
 }
 
 #define SIGNAL_WRAPPER(name, original, flags)                                                      \
     WRAPPER(sighandler_t, name, int number, sighandler_t handler)                                  \
     {                                                                                              \
-        return is_borrowed(number) ? change_handler(number, handler, flags)                        \
-                                   : NEXT(original)(number, handler);                              \
+        return change_handler(NEXT(original), number, handler, flags);                             \
     }
 
 SIGNAL_WRAPPER(signal, signal, SA_RESTART)
@@ -158,19 +99,15 @@ SIGNAL_WRAPPER(__sysv_signal, sysv_signal, SA_RESETHAND | SA_NODEFER)
 
 WRAPPER(int, sigignore, int number)
 {
-    if (!is_borrowed(number))
-        return NEXT(sigignore)(number);
-    return change_handler(number, SIG_IGN, 0) == SIG_ERR ? -1 : 0;
+    return change_action(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
 WRAPPER(sighandler_t, sigset, int number, sighandler_t handler)
 {
-    if (!is_borrowed(number))
-        return NEXT(sigset)(number, handler);
     struct sigaction action = {.sa_handler = handler}, old;
     sigset_t just_this = {0}, before;
-    sigaddset(&just_this, number);
-    if (change_action(number, handler == SIG_HOLD ? NULL : &action, &old) ||
+    if (sigaddset(&just_this, number) ||
+        change_action(number, handler == SIG_HOLD ? NULL : &action, &old) ||
         sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &just_this, &before))
         return SIG_ERR;
     return sigismember(&before, number) ? SIG_HOLD : old.sa_handler;

@@ -1,8 +1,9 @@
-/* A new program starts with the signals that the old one wished for, and none of ours pending. */
+/* A new program starts with the mask that the old one asked for, and no signal of ours pending. */
 #include "libprof/control.h"
-#include "libprof/wrap/actions.h"
-#include "libprof/wrap/masks.h"
-#include "libprof/wrap/next.h"
+#include "libprof/dormancy.h"
+#include "libprof/next.h"
+#include "libprof/signal/program/deliver.h"
+#include "libprof/signal/program/mask.h"
 
 #include <alloca.h>
 #include <spawn.h>
@@ -10,84 +11,120 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum succession {
-    BY_EXEC,
-    BY_SPAWN,
-    BY_SHELL, /* may take long, and ignoring our signal would blind every thread meanwhile */
-};
+static char dormant_entry[] = DORMANT_VARIABLE "=1";
 
 struct handover {
-    bool leaving; /* this very process, not a child of it */
+    bool is_leaving; /* this very process, and not a child of it */
     signal_mask blocked;
-    signal_mask ignored;
 };
 
-static struct handover hand_over(enum succession succession)
+static bool prepare_exec(void)
 {
-    if (!borrowed_signals)
-        return (struct handover){0};
-    BEGIN_SECTION;
-    struct handover handover = {
-        .leaving = succession == BY_EXEC && in_own_process(),
-        .blocked = mask_as_wished(section.mask) & ~section.mask,
-    };
-    if (handover.leaving) {
-        control_prepare_exit(current_thread);
-        signals_discard_ours(borrowed_signals);
+    ENTER_SECTION(false);
+    control_prepare_exit(true);
+    if (section.mask & signal_bit(sampling_signal))
+        discard_pending_samples();
+    return true;
+}
+
+static void cancel_exec(void)
+{
+    ENTER_SECTION();
+    control_cancel_exit();
+}
+
+/* The mask is a thread's own, so a child of vfork may change it too. */
+static struct handover hand_over(bool by_exec)
+{
+    struct handover handover = {.is_leaving = by_exec && is_sampling() && prepare_exec()};
+    struct thread *self = current_thread;
+    if (self && self->view.spared && spareable_bit()) {
+        signal_mask real = mask_change(SIG_BLOCK, 0);
+        handover.blocked = mask_as_seen(self, real) & ~real;
     }
-    if (succession != BY_SHELL)
-        handover.ignored = signals_ignore_as_wished();
-    section.mask |= handover.blocked;
+    if (handover.blocked)
+        mask_change(SIG_BLOCK, handover.blocked);
     return handover;
 }
 
 static void take_back(const struct handover *handover)
 {
-    if (!handover->leaving && !handover->blocked && !handover->ignored)
-        return;
-    BEGIN_SECTION;
-    signals_stop_ignoring(handover->ignored);
-    if (handover->leaving)
-        control_cancel_exit(current_thread);
-    section.mask &= ~handover->blocked;
+    if (handover->is_leaving)
+        cancel_exec();
+    if (handover->blocked)
+        mask_change(SIG_UNBLOCK, handover->blocked);
 }
 
-#define HANDING_OVER(succession, name, ...)                                                        \
+#define HANDING_OVER(by_exec, name, ...)                                                           \
     ({                                                                                             \
-        __attribute__((cleanup(take_back), unused)) struct handover handover =                     \
-            hand_over(succession);                                                                 \
+        __attribute__((cleanup(take_back), unused)) struct handover handover = hand_over(by_exec); \
         NEXT(name)(__VA_ARGS__);                                                                   \
     })
 
+static size_t count_entries(char *const *environment)
+{
+    size_t count = 0;
+    while (environment && environment[count])
+        count++;
+    return count;
+}
+
+static char *const *add_dormant_entry(char *const *environment, char **copy)
+{
+    size_t count = 0;
+    for (; environment && *environment; environment++) {
+        if (strcmp(*environment, dormant_entry) != 0)
+            copy[count++] = *environment;
+    }
+    copy[count++] = dormant_entry;
+    copy[count] = NULL;
+    return copy;
+}
+
+/* Keeps libprof dormant in a program that inherits a filter which would kill it for our calls. */
+#define PASS_ON_DORMANCY(environment)                                                              \
+    if (dormancy_is_inherited()) {                                                                 \
+        char **copy = alloca((count_entries(environment) + 2) * sizeof *copy);                     \
+        (environment) = add_dormant_entry(environment, copy);                                      \
+    }
+
 WRAPPER(int, execve, const char *path, char *const *arguments, char *const *environment)
 {
-    return HANDING_OVER(BY_EXEC, execve, path, arguments, environment);
+    PASS_ON_DORMANCY(environment)
+    return HANDING_OVER(true, execve, path, arguments, environment);
 }
 
 WRAPPER(int, execvpe, const char *file, char *const *arguments, char *const *environment)
 {
-    return HANDING_OVER(BY_EXEC, execvpe, file, arguments, environment);
+    PASS_ON_DORMANCY(environment)
+    return HANDING_OVER(true, execvpe, file, arguments, environment);
 }
 
 WRAPPER(int, execv, const char *path, char *const *arguments)
 {
-    return HANDING_OVER(BY_EXEC, execv, path, arguments);
+    if (dormancy_is_inherited())
+        return wrapped_execve(path, arguments, environ);
+    return HANDING_OVER(true, execv, path, arguments);
 }
 
 WRAPPER(int, execvp, const char *file, char *const *arguments)
 {
-    return HANDING_OVER(BY_EXEC, execvp, file, arguments);
+    if (dormancy_is_inherited())
+        return wrapped_execvpe(file, arguments, environ);
+    return HANDING_OVER(true, execvp, file, arguments);
 }
 
 WRAPPER(int, fexecve, int fd, char *const *arguments, char *const *environment)
 {
-    return HANDING_OVER(BY_EXEC, fexecve, fd, arguments, environment);
+    PASS_ON_DORMANCY(environment)
+    return HANDING_OVER(true, fexecve, fd, arguments, environment);
 }
 
 WRAPPER(int, execveat, int folder, const char *path, char *const *arguments,
         char *const *environment, int flags)
 {
-    return HANDING_OVER(BY_EXEC, execveat, folder, path, arguments, environment, flags);
+    PASS_ON_DORMANCY(environment)
+    return HANDING_OVER(true, execveat, folder, path, arguments, environment, flags);
 }
 
 /* Calls `exec` with the list as an array, and with the environment that may follow it. */
@@ -124,8 +161,8 @@ LIST_WRAPPER(execlp, wrapped_execvpe, false)
     WRAPPER(int, name, pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,    \
             const posix_spawnattr_t *attributes, char *const *arguments, char *const *environment) \
     {                                                                                              \
-        return HANDING_OVER(BY_SPAWN, name, pid, path, actions, attributes, arguments,             \
-                            environment);                                                          \
+        PASS_ON_DORMANCY(environment)                                                              \
+        return HANDING_OVER(false, name, pid, path, actions, attributes, arguments, environment);  \
     }
 
 SPAWN_WRAPPER(posix_spawn)
@@ -133,10 +170,14 @@ SPAWN_WRAPPER(posix_spawnp)
 
 WRAPPER(int, system, const char *command)
 {
-    return HANDING_OVER(BY_SHELL, system, command);
+    if (dormancy_is_inherited())
+        putenv(dormant_entry);
+    return HANDING_OVER(false, system, command);
 }
 
 WRAPPER(FILE *, popen, const char *command, const char *mode)
 {
-    return HANDING_OVER(BY_SHELL, popen, command, mode);
+    if (dormancy_is_inherited())
+        putenv(dormant_entry);
+    return HANDING_OVER(false, popen, command, mode);
 }

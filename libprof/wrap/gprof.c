@@ -1,13 +1,13 @@
 /* libc's own profiler installs its SIGPROF handler past any wrapper, so we move out of its way. */
-#include "libprof/control.h"
-#include "libprof/wrap/next.h"
+#include "libprof/next.h"
+#include "libprof/sampling_signal.h"
 
 #include <sys/gmon.h>
 #include <sys/profil.h>
 
 WRAPPER(void, __monstartup, unsigned long low, unsigned long high)
 {
-    control_give_up_sigprof();
+    sampling_signal_yield(signal_bit(SIGPROF));
     NEXT(__monstartup)(low, high);
 }
 
@@ -18,12 +18,12 @@ WRAPPER(void, monstartup, unsigned long low, unsigned long high)
 
 WRAPPER(int, profil, unsigned short *counts, size_t size, size_t offset, unsigned scale)
 {
-    control_give_up_sigprof();
+    sampling_signal_yield(signal_bit(SIGPROF));
     return NEXT(profil)(counts, size, offset, scale);
 }
 
 WRAPPER(int, sprofil, struct prof *regions, int count, struct timeval *period, unsigned flags)
 {
-    control_give_up_sigprof();
+    sampling_signal_yield(signal_bit(SIGPROF));
     return NEXT(sprofil)(regions, count, period, flags);
 }

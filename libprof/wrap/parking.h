@@ -1,34 +1,27 @@
 /*
- * Shields a call from the wall clock's signal, which would end it early. The thread's stack is
- * taken beforehand, and the wait is charged to that. All of this keeps errno.
+ * Shields a call that cannot be resumed from the wall clock's signal, by stopping the thread's
+ * timer. Its stack is taken beforehand, and the wait is charged to that. All of this keeps errno.
  */
 #ifndef LIBPROF_WRAP_PARKING_H
 #define LIBPROF_WRAP_PARKING_H
 
+#include "libprof/next.h"
 #include "libprof/section.h"
-#include "libprof/wrap/next.h"
+#include "libprof/signal/threads/thread.h"
 
 static inline bool wall_clock_runs_here(void)
 {
-    return sampler.wall_signal && current_thread;
+    return libprof_state == STATE_WALL_CLOCK && current_thread;
 }
 
-/* For a caller that keeps our signal blocked by itself. False if it was not parked. */
-bool park_thread(const char *call);
-void resume_thread(void);
+/* False if the thread was not parked. */
+bool park_begin(const char *call);
 
-/* The same, and blocks our signal. It gives what it blocked, to be passed to park_end. */
-signal_mask park_begin(const char *call);
-void park_end(const signal_mask *blocked);
-
-/* A parked wait that can be resumed is made in slices, so that a kill loses little. */
-#define PARKED_SLICE SECOND
-
-/* Between two slices: writes the wait so far. False, with EINTR, if a handler has ended it. */
-bool park_between_slices(void);
+/* Charges the wait that has ended, if `parked`, and starts the timer again. */
+void park_end(const bool *parked);
 
 /* Parks to the end of the block. */
-#define PARK(call) __attribute__((cleanup(park_end), unused)) signal_mask parked = park_begin(call)
+#define PARK(call) __attribute__((cleanup(park_end), unused)) bool parked = park_begin(call)
 
 /* Returns what the hidden function does, having parked around it if `needed`. */
 #define RETURN_PARKED_IF(needed, name, ...)                                                        \

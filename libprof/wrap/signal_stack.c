@@ -1,32 +1,20 @@
-#include "libprof/wrap/signal_stack.h"
+/* Shows the program the signal stack that it asked for, while the kernel has ours. */
+#include "libprof/wrap/by_number.h"
 
-#include "libprof/wrap/next.h"
+#include "libprof/next.h"
+#include "libprof/section.h"
+#include "libprof/signal/program/signal_stack.h"
 
-static bool is_lent(struct thread *self, const stack_t *stack)
+/* The kernel judges the program's stack, and ours is back before any signal can come. */
+static int change_and_lend(struct thread *self, const stack_t *stack, stack_t *old)
 {
-    return !(stack->ss_flags & SS_DISABLE) && stack->ss_sp == thread_signal_stack(self).ss_sp;
-}
-
-void signal_stack_lend(struct thread *self, bool newborn)
-{
-    stack_t ours = thread_signal_stack(self), present;
-    if (KERNEL(sigaltstack, newborn ? &ours : NULL, &present) || is_lent(self, &present))
-        return;
-    bool unfit = signal_stack_unfit(&present);
-    if (unfit)
-        self->program_stack = present;
-    if (unfit != newborn)
-        KERNEL(sigaltstack, unfit ? &ours : &present, NULL);
-}
-
-void signal_stack_take_back(struct thread *self)
-{
-    stack_t none = {.ss_flags = SS_DISABLE}, present;
-    if (KERNEL(sigaltstack, &none, &present))
-        return;
-    const stack_t *programs = is_lent(self, &present) ? &self->program_stack : &present;
-    if (!(programs->ss_flags & SS_DISABLE))
-        KERNEL(sigaltstack, programs, NULL);
+    struct section section = section_begin();
+    int result = NEXT(sigaltstack)(stack, old);
+    section.saved_errno = errno;
+    if (!result && section.entered)
+        signal_stack_lend(self);
+    section_end(&section);
+    return result;
 }
 
 WRAPPER(int, sigaltstack, const stack_t *stack, stack_t *old)
@@ -34,19 +22,17 @@ WRAPPER(int, sigaltstack, const stack_t *stack, stack_t *old)
     struct thread *self = current_thread;
     if (!self)
         return NEXT(sigaltstack)(stack, old);
-    /* No sample may land on a stack that is too small, in the moment before we replace it. */
-    signal_mask before = mask_change(SIG_BLOCK, borrowed_signals);
-    stack_t present;
-    int result = NEXT(sigaltstack)(stack, &present);
-    if (!result && old) {
-        *old = is_lent(self, &present) ? self->program_stack : present;
-        if (!(old->ss_flags & SS_DISABLE))
-            old->ss_flags |= present.ss_flags & SS_ONSTACK;
+    stack_t programs = self->view.stack;
+    bool is_on_it = signal_stack_holds(&programs, (uintptr_t)__builtin_frame_address(0));
+    if (stack && is_on_it && !is_dormant()) {
+        errno = EPERM;
+        return -1;
     }
-    if (!result && stack && in_own_process()) {
-        BEGIN_SECTION;
-        signal_stack_lend(self, false);
+    int result = stack ? change_and_lend(self, stack, old) : NEXT(sigaltstack)(NULL, old);
+    if (!result && old && signal_stack_is_ours(self, old)) {
+        bool is_on_ours = old->ss_flags & SS_ONSTACK && !(programs.ss_flags & SS_DISABLE);
+        *old = programs;
+        old->ss_flags |= is_on_it || is_on_ours ? SS_ONSTACK : 0;
     }
-    mask_change(SIG_SETMASK, before);
     return result;
 }

@@ -57,9 +57,10 @@ static ssize_t read_once(int fd, void *data, size_t size)
 /* /dev/zero, /dev/urandom and their kin stop at the end of a page when a signal is pending. */
 static bool was_cut_short(int fd, ssize_t got, size_t wanted)
 {
-    struct stat status;
-    return got > 0 && (size_t)got < wanted && got % PAGE_BYTES == 0 && !fstat(fd, &status) &&
-           S_ISCHR(status.st_mode) && major(status.st_rdev) == MEM_MAJOR;
+    struct stat status = {0};
+    return got > 0 && (size_t)got < wanted && got % PAGE_BYTES == 0 &&
+           !KERNEL(fstat, fd, &status) && S_ISCHR(status.st_mode) &&
+           major(status.st_rdev) == MEM_MAJOR;
 }
 
 WRAPPER(ssize_t, read, int fd, void *data, size_t size)

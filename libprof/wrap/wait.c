@@ -1,71 +1,81 @@
 #include "libprof/wrap/wait.h"
 
-#include "libprof/wrap/masks.h"
-
-#include <pthread.h>
+#include "libprof/signal/modules/readable.h"
 
 #define CENTURY_SECONDS (INT64_C(100) * 365 * 24 * 3600)
 
-int64_t deadline_after(const struct timespec *timeout)
+static void announce(struct wait *wait, struct wrapped_call *call)
 {
-    if (!timeout)
-        return NO_DEADLINE;
-    return clock_read(CLOCK_MONOTONIC) + SMALLER(timeout->tv_sec, CENTURY_SECONDS) * SECOND +
-           timeout->tv_nsec;
+    wait->interruptions = call->interruptions;
+    call->mask_holder = &wait->mask;
+    call->mask = wait->mask;
+    call->name = wait->name;
 }
 
-struct timespec time_until(int64_t deadline)
+static bool blocks_ours(const sigset_t *mask)
 {
-    int64_t left = deadline - clock_read(CLOCK_MONOTONIC);
-    return timespec_of(LARGER(left, 0));
+    return mask && memory_is_readable((uintptr_t)mask, sizeof(signal_mask)) &&
+           mask_of(mask) & signal_bit(sampling_signal);
 }
 
-bool wait_needs_care(const struct timespec *timeout, const sigset_t *mask)
+void wait_begin(struct wait *wait, const char *name, const sigset_t *mask)
 {
-    /* A mask may let in a signal that the thread believes it has blocked. */
-    return current_thread && (sampler.wall_signal || (mask && current_thread->wish.blocked)) &&
-           timeout_is_valid(timeout);
+    struct thread *self = current_thread;
+    *wait = (struct wait){
+        .name = name,
+        .mask = mask,
+        .start = clock_read(CLOCK_MONOTONIC),
+        .handlers = self->call.handlers,
+        .saved_errno = errno,
+    };
+    /*
+     * If no signal could find out where the thread waits, it says that itself. It may have no timer
+     * yet, or have left another wrapper by a long jump while its timer was stopped.
+     */
+    if (wall_clock_runs_here() && (!self->wall.timer.exists ||
+                                   self->waiting.parking == PARKED_IN_WRAPPER || blocks_ours(mask)))
+        wait->is_parked = park_begin(name);
+    announce(wait, &self->call);
 }
 
-/*
- * Since Linux 6.13 a signal is dropped on delivery if its timer has been set since, as our handler
- * may have done. It would still end epoll_wait, with no handler to tell whose it was.
- */
-static void flush_stale_signal(const sigset_t *mask)
+bool wait_resumes(struct wait *wait, int error)
 {
-    mask_change(SIG_UNBLOCK, sampler.wall_signal & ~mask_of(mask));
-    mask_change(SIG_BLOCK, BLOCKABLE_SIGNALS);
+    struct wrapped_call *call = &current_thread->call;
+    if (error != EINTR || call->interruptions == wait->interruptions)
+        return false;
+    /* From here on, a handler of the program's makes our signal come again. See deliver.c. */
+    announce(wait, call);
+    if (call->handlers != wait->handlers)
+        return false;
+    errno = wait->saved_errno;
+    return wait->is_resumed = true;
 }
 
-int wait_out(struct wait *wait)
+void wait_end(struct wait *wait)
 {
-    struct wall_clock *wall = &current_thread->wall;
-    int saved_errno = errno;
-    int64_t deadline = deadline_after(wait->timeout);
-    sigset_t mask = wait->mask ? *wait->mask : (sigset_t){0};
-    /* Or else the cleanup handlers of a cancelled thread would run with every signal blocked. */
-    pthread_testcancel();
-    signal_mask before = mask_change(SIG_BLOCK, BLOCKABLE_SIGNALS);
-    if (!wait->mask)
-        mask_store(&mask, mask_as_wished(before));
-    bool needs_parking =
-        sampler.wall_signal && (mask_of(&mask) & sampler.wall_signal || !wall->timer.exists);
-    bool parked = needs_parking && park_thread(wait->name);
-    int result;
-    for (;; flush_stale_signal(&mask)) {
-        errno = saved_errno;
-        wait->left = time_until(deadline);
-        wall->cut_wait_short = false;
-        wall->call = wait->name;
-        result = wait->attempt(wait->arguments, wait->timeout ? &wait->left : NULL, &mask);
-        if (result >= 0 || errno != EINTR || !wall->cut_wait_short)
-            break;
-    }
-    wall->cut_wait_short = false;
-    wait->left = time_until(deadline);
-    if (parked)
-        resume_thread();
-    mask_change(SIG_SETMASK, before);
-    wall->call = NULL;
-    return result;
+    struct thread *self = current_thread;
+    self->call.mask = NULL;
+    /* After a long wait the timer is slow or stopped. */
+    bool is_slow = wall_clock_runs_here() && self->waiting.since &&
+                   (self->waiting.parking || self->wall.interval != settings.period);
+    park_end(&(bool){wait->is_parked || is_slow});
+    self->call.name = NULL;
+}
+
+const struct timespec *wait_time_left(struct wait *wait, const struct timespec *timeout)
+{
+    if (!wait->is_resumed || !timeout)
+        return timeout;
+    int64_t left = SMALLER(timeout->tv_sec, CENTURY_SECONDS) * SECOND + timeout->tv_nsec -
+                   (clock_read(CLOCK_MONOTONIC) - wait->start);
+    wait->left = timespec_of(LARGER(left, 0));
+    return &wait->left;
+}
+
+int wait_milliseconds_left(struct wait *wait, int milliseconds)
+{
+    if (milliseconds < 0)
+        return milliseconds;
+    struct timespec timeout = timespec_of(milliseconds * MILLISECOND);
+    return (int)((nanoseconds_of(*wait_time_left(wait, &timeout)) + MILLISECOND - 1) / MILLISECOND);
 }

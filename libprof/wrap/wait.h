@@ -1,6 +1,7 @@
 /*
- * Waits that go on after a sample, and end after any signal of the program's. Every signal is
- * blocked except inside the wait itself, so the handler can tell that it alone ended it.
+ * Waits that go on after a sample, and end after any signal of the program's. The wrapper makes the
+ * very call that the program made, and makes it again for as long as only our signal ends it. The
+ * thread's mask is never touched, and no argument is read before the kernel has accepted it.
  */
 #ifndef LIBPROF_WRAP_WAIT_H
 #define LIBPROF_WRAP_WAIT_H
@@ -9,27 +10,46 @@
 
 struct wait {
     const char *name;
-    /* Waits once, as ppoll does. */
-    int (*attempt)(void *arguments, const struct timespec *timeout, const sigset_t *mask);
-    void *arguments;
-    const struct timespec *timeout; /* NULL for ever */
-    const sigset_t *mask;           /* NULL for the thread's own */
-    struct timespec left;           /* of the timeout, afterwards */
+    const sigset_t *mask; /* the call's temporary one, or NULL */
+    int64_t start;
+    uint32_t handlers;      /* the thread's count of them, at the start */
+    uint32_t interruptions; /* likewise, before this attempt */
+    int saved_errno;
+    bool is_resumed;
+    bool is_parked;
+    struct timespec left;
 };
 
-/* Whether a call needs wait_out. One with a bad timeout is left to fail by itself. */
-bool wait_needs_care(const struct timespec *timeout, const sigset_t *mask);
-
-/* Gives the result of the last attempt. */
-int wait_out(struct wait *wait);
-
-/* When a timeout ends by the monotonic clock, and how much of it is left. */
-int64_t deadline_after(const struct timespec *timeout);
-struct timespec time_until(int64_t deadline);
-
-static inline bool timeout_is_valid(const struct timespec *timeout)
+/* Under the CPU clock, only a temporary mask can let in a signal of ours that was pending. */
+static inline bool wait_needs_care(const sigset_t *mask)
 {
-    return !timeout || (timeout->tv_sec >= 0 && timeout->tv_nsec >= 0 && timeout->tv_nsec < SECOND);
+    return (libprof_state == STATE_WALL_CLOCK || (mask && sampling_signal)) && current_thread;
 }
+
+/* Declares `wait`, which lasts to the end of the block. */
+#define WAIT(name, mask)                                                                           \
+    __attribute__((cleanup(wait_end))) struct wait wait;                                           \
+    wait_begin(&wait, name, mask)
+
+void wait_begin(struct wait *wait, const char *name, const sigset_t *mask);
+void wait_end(struct wait *wait);
+
+/* After each attempt, with its errno or 0. True if it is to be made again. */
+bool wait_resumes(struct wait *wait, int error);
+
+/* What is left of a timeout. At the first attempt, and if it is for ever, that is the timeout. */
+const struct timespec *wait_time_left(struct wait *wait, const struct timespec *timeout);
+int wait_milliseconds_left(struct wait *wait, int milliseconds);
+
+/* Returns what the hidden function does, having resumed it as needed. The arguments may use `wait`.
+ */
+#define RETURN_RESUMED(name, mask, ...)                                                            \
+    __auto_type next = NEXT(name);                                                                 \
+    WAIT(#name, mask);                                                                             \
+    for (;;) {                                                                                     \
+        int result = next(__VA_ARGS__);                                                            \
+        if (!wait_resumes(&wait, result < 0 ? errno : 0))                                          \
+            return result;                                                                         \
+    }
 
 #endif

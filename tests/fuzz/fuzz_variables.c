@@ -1,6 +1,6 @@
 /* Reads libprof's variables from lines of NAME=VALUE. */
 #include "libprof/options.h"
-#include "libprof/signal/say.h"
+#include "libprof/signal/os/say.h"
 #include "tests/fuzz/target.h"
 
 #include <signal.h>
@@ -28,13 +28,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     lines_end = lines + size;
     for (size_t i = 0; i < size; i++)
         lines[i] = data[i] == '\n' ? '\0' : (char)data[i];
-    static struct settings settings;
-    if (options_resolve(&settings, NULL, variable) == 0) {
-        assert(settings.frequency >= 1 && settings.frequency <= 10000);
-        assert(settings.signal >= 0 && settings.signal < NSIG && settings.signal != SIGKILL);
-        assert(!settings.output[0] != !settings.socket[0]);
-        assert(strlen(settings.socket) < sizeof settings.socket);
-        assert(strlen(settings.service) < sizeof settings.service);
+    static struct settings resolved;
+    if (options_resolve(&resolved, NULL, variable) == 0) {
+        assert(resolved.frequency >= 1 && resolved.frequency <= 10000);
+        assert(resolved.signal >= 0 && resolved.signal < NSIG && resolved.signal != SIGKILL);
+        assert(!resolved.output[0] != !resolved.socket[0]);
+        assert(strlen(resolved.socket) < sizeof resolved.socket);
+        assert(strlen(resolved.service) < sizeof resolved.service);
     }
     free(lines);
     return 0;

@@ -1,5 +1,5 @@
 /* The ring, read as profd reads it while its writer is stopped or runs on. */
-#include "libprof/signal/ring.h"
+#include "libprof/signal/output/ring.h"
 
 #include <setjmp.h>
 #include <signal.h>

@@ -1,43 +1,80 @@
 #include "unwind/x86_64/signal_frame.h"
 
-#include "unwind/x86_64/registers.h"
+#include <errno.h>
 
 #define SYSTEM_CALL_SIZE 2
-#define RED_ZONE_SIZE    128
+#define FPU_ALIGNMENT    64
+/* The trap, direction and resume flags, which the kernel clears for a handler. */
+#define FLAGS_CLEARED 0x10500
+#define CODE_SEGMENT  0x33 /* of 64-bit programs */
 
 uintptr_t context_pc(const ucontext_t *context)
 {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
 }
 
+uintptr_t context_sp(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
 /* `syscall` leaves the next instruction's address in rcx. To restart it, the kernel steps back. */
 bool context_is_at_system_call(const ucontext_t *context)
 {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    uintptr_t ahead = (uintptr_t)registers[REG_RCX] - (uintptr_t)registers[REG_RIP];
+    uintptr_t ahead = (uintptr_t)context->uc_mcontext.gregs[REG_RCX] - context_pc(context);
     return ahead == 0 || ahead == SYSTEM_CALL_SIZE;
 }
 
-/* The kernel's frame is the return address, the context, the siginfo and the saved FPU state. */
-bool signal_frame_returns_to(const ucontext_t *context, const void *address)
+bool context_is_at_eintr(const ucontext_t *context)
 {
-    return ((const void *const *)context)[-1] == address;
+    return context_is_at_system_call(context) && context->uc_mcontext.gregs[REG_RAX] == -EINTR;
 }
 
-void signal_frame_move(siginfo_t *info, ucontext_t *context, void *handler, void (*before)(void *),
-                       void *argument)
+/* The instruction does nothing where there is no shadow stack. */
+static bool has_shadow_stack(void)
 {
-    const uintptr_t fpu_alignment = 64;
-    uintptr_t frame = (uintptr_t)context - WORD_SIZE;
-    uintptr_t top = (uintptr_t)context->uc_stack.ss_sp + context->uc_stack.ss_size;
-    uintptr_t shift = (context->uc_mcontext.gregs[REG_RSP] - RED_ZONE_SIZE - top) & -fpu_alignment;
-    context->uc_mcontext.fpregs = (void *)((uintptr_t)context->uc_mcontext.fpregs + shift);
-    memcpy((void *)(frame + shift), (void *)frame, top - frame);
-    before(argument);
-    __asm__ volatile("mov %0, %%rsp\n\tjmp *%1"
-                     :
-                     : "b"(frame + shift), "c"(handler), "a"(0), "D"(info->si_signo),
-                       "S"((uintptr_t)info + shift), "d"((uintptr_t)context + shift)
-                     : "memory");
-    __builtin_unreachable();
+    uintptr_t pointer = 0;
+    __asm__ volatile("rdsspq %0" : "+r"(pointer));
+    return pointer;
+}
+
+/* The frame is the return address, the context, the siginfo and the saved FPU state. */
+static uintptr_t frame_start(const ucontext_t *context)
+{
+    return (uintptr_t)context - sizeof(void *);
+}
+
+static uintptr_t frame_end(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_stack.ss_sp + context->uc_stack.ss_size;
+}
+
+size_t signal_frame_size(const ucontext_t *context)
+{
+    /* A shadow stack holds part of the frame too, and an old gVisor keeps the FPU state itself. */
+    if (has_shadow_stack() || !context->uc_mcontext.fpregs)
+        return 0;
+    return frame_end(context) - frame_start(context) + FPU_ALIGNMENT;
+}
+
+void signal_frame_move(int number, siginfo_t *info, ucontext_t *context, void *handler,
+                       uintptr_t top)
+{
+    uintptr_t shift = (top - frame_end(context)) & -(uintptr_t)FPU_ALIGNMENT;
+    /* Not memcpy, in which AddressSanitizer would object to writing below the stack pointer. */
+    for (uintptr_t at = frame_start(context); at < frame_end(context); at += sizeof at)
+        *(volatile uintptr_t *)(at + shift) = *(const volatile uintptr_t *)at;
+    ucontext_t *moved = (ucontext_t *)((uintptr_t)context + shift);
+    moved->uc_mcontext.fpregs = (void *)((uintptr_t)context->uc_mcontext.fpregs + shift);
+
+    greg_t *registers = context->uc_mcontext.gregs;
+    registers[REG_RIP] = (greg_t)handler;
+    registers[REG_RSP] = (greg_t)frame_start(moved);
+    registers[REG_RDI] = number;
+    registers[REG_RSI] = (greg_t)((uintptr_t)info + shift);
+    registers[REG_RDX] = (greg_t)moved;
+    registers[REG_RAX] = 0;
+    registers[REG_EFL] &= ~FLAGS_CLEARED;
+    registers[REG_CSGSFS] = (registers[REG_CSGSFS] & ~0xffff) | CODE_SEGMENT;
+    context->uc_mcontext.fpregs = NULL; /* the kernel then resets the FPU, as for any handler */
 }

@@ -7,19 +7,32 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+/* The bytes below the stack pointer that a function may use, and a signal frame must spare. */
+#define RED_ZONE_SIZE 128
+
+/* For a kernel that does not tell: enough for the registers of AVX-512. */
+#define SIGNAL_FRAME_SIZE_USUAL 3632
+
+/* In a handler: whether the kernel called it, and not another library's handler. */
+#define CALLED_BY_KERNEL(context) (__builtin_dwarf_cfa() == (context))
+
 uintptr_t context_pc(const ucontext_t *context);
+uintptr_t context_sp(const ucontext_t *context);
 
 /* Whether the thread was interrupted just after a system call, or at one that will be restarted. */
 bool context_is_at_system_call(const ucontext_t *context);
 
-/*
- * Leaves the signal stack for good, and calls `handler` on a copy of the signal's frame where the
- * kernel would have built it without one. `before` runs first, once the copy is safe.
- */
-_Noreturn void signal_frame_move(siginfo_t *info, ucontext_t *context, void *handler,
-                                 void (*before)(void *), void *argument);
+/* Whether the signal has ended a system call with EINTR. */
+bool context_is_at_eintr(const ucontext_t *context);
 
-/* Whether a handler that returns to this address was called by the kernel itself. */
-bool signal_frame_returns_to(const ucontext_t *context, const void *address);
+/* The size of a frame that lies at the top of the signal stack; 0 if it cannot be moved. */
+size_t signal_frame_size(const ucontext_t *context);
+
+/*
+ * Copies that frame to just under `top`, and edits the original so that returning from the present
+ * handler enters `handler` on the copy, as if the kernel had built it there.
+ */
+void signal_frame_move(int number, siginfo_t *info, ucontext_t *context, void *handler,
+                       uintptr_t top);
 
 #endif

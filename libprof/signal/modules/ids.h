@@ -1,6 +1,6 @@
 /* Ids for the definitions that samples refer to. Signal-safe. */
-#ifndef LIBPROF_SIGNAL_IDS_H
-#define LIBPROF_SIGNAL_IDS_H
+#ifndef LIBPROF_SIGNAL_MODULES_IDS_H
+#define LIBPROF_SIGNAL_MODULES_IDS_H
 
 #include "format/record.h"
 

@@ -2,8 +2,8 @@
  * What a handler searches: added code, in two B-trees whose nodes never change. An edit copies one
  * path and stores a new root, so a reader, or a forked child, always sees a whole tree.
  */
-#ifndef LIBPROF_SIGNAL_JIT_INDEX_H
-#define LIBPROF_SIGNAL_JIT_INDEX_H
+#ifndef LIBPROF_SIGNAL_MODULES_JIT_INDEX_H
+#define LIBPROF_SIGNAL_MODULES_JIT_INDEX_H
 
 #include "format/cursor.h"
 #include "libprof/prof.h"

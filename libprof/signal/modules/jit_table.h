@@ -1,6 +1,6 @@
 /* The handler's side of the code that runtimes have added: lock-free, and all signal-safe. */
-#ifndef LIBPROF_SIGNAL_JIT_TABLE_H
-#define LIBPROF_SIGNAL_JIT_TABLE_H
+#ifndef LIBPROF_SIGNAL_MODULES_JIT_TABLE_H
+#define LIBPROF_SIGNAL_MODULES_JIT_TABLE_H
 
 #include "format/record.h"
 #include "libprof/signal/modules/jit_index.h"

@@ -1,6 +1,6 @@
 /* Which file a loaded image came from, and whether a file is still that one. Signal-safe. */
-#ifndef LIBPROF_SIGNAL_MODULE_FILE_H
-#define LIBPROF_SIGNAL_MODULE_FILE_H
+#ifndef LIBPROF_SIGNAL_MODULES_MODULE_FILE_H
+#define LIBPROF_SIGNAL_MODULES_MODULE_FILE_H
 
 #include "format/record.h"
 #include "unwind/image.h"

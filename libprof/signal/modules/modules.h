@@ -4,8 +4,8 @@
  * An id stands for a file's contents and name, not for an address: a library that is loaded again
  * has its old id, wherever it lands, and another library in its place has a new one.
  */
-#ifndef LIBPROF_SIGNAL_MODULES_H
-#define LIBPROF_SIGNAL_MODULES_H
+#ifndef LIBPROF_SIGNAL_MODULES_MODULES_H
+#define LIBPROF_SIGNAL_MODULES_MODULES_H
 
 #include "libprof/signal/modules/module_file.h"
 #include "unwind/address_space.h"

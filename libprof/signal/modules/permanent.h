@@ -1,6 +1,6 @@
 /* The modules that can never be unloaded, and so need no checking. Signal-safe once noted. */
-#ifndef LIBPROF_SIGNAL_PERMANENT_H
-#define LIBPROF_SIGNAL_PERMANENT_H
+#ifndef LIBPROF_SIGNAL_MODULES_PERMANENT_H
+#define LIBPROF_SIGNAL_MODULES_PERMANENT_H
 
 #include "unwind/image.h"
 

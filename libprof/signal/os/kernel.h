@@ -1,9 +1,9 @@
 /*
  * System calls and signal masks. libc's own entry points will not do: they are cancellation
- * points, and this library or another may wrap them. Callers keep errno.
+ * points, this library or another may wrap them, and they change errno.
  */
-#ifndef LIBPROF_SIGNAL_KERNEL_H
-#define LIBPROF_SIGNAL_KERNEL_H
+#ifndef LIBPROF_SIGNAL_OS_KERNEL_H
+#define LIBPROF_SIGNAL_OS_KERNEL_H
 
 #include "unwind/processor.h"
 
@@ -24,17 +24,17 @@
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define LARGER(a, b)  ((a) > (b) ? (a) : (b))
 
+/* For code that may run when a runtime has taken the thread pointer, where the stack guard lies. */
+#define NO_THREAD_STORAGE __attribute__((no_stack_protector))
+
 /* Gives the result, or a negative errno. */
 #define KERNEL(name, ...) system_call(SYS_##name __VA_OPT__(, ) __VA_ARGS__)
 
-/* Gives NULL on failure. */
-static inline void *kernel_map(void *address, size_t size, long protection, long flags, long fd,
-                               uint64_t offset)
+/* Gives the address, or a negative errno. */
+static inline long kernel_map(void *address, size_t size, long protection, long flags, long fd,
+                              uint64_t offset)
 {
-    long result = KERNEL(mmap, address, size, protection, flags, fd, offset);
-    if (result < 0)
-        errno = -result;
-    return result < 0 ? NULL : (void *)result;
+    return KERNEL(mmap, address, size, protection, flags, fd, offset);
 }
 
 static inline int64_t nanoseconds_of(struct timespec time)
@@ -47,11 +47,25 @@ static inline struct timespec timespec_of(int64_t nanoseconds)
     return (struct timespec){nanoseconds / SECOND, nanoseconds % SECOND};
 }
 
-/* In nanoseconds; 0 if the clock is that of a thread that has ended. */
+/*
+ * libc's own clock_gettime. A library that stands in for it, as libfaketime does, may take locks
+ * and tell another time.
+ */
+extern int (*true_clock_gettime)(clockid_t clock, struct timespec *time);
+
+/* In nanoseconds, and usually with no system call. */
 static inline int64_t clock_read(clockid_t clock)
 {
     struct timespec now = {0, 0};
-    clock_gettime(clock, &now);
+    true_clock_gettime(clock, &now);
+    return nanoseconds_of(now);
+}
+
+/* In nanoseconds; 0 if the clock is that of a thread that has ended. */
+static inline int64_t cpu_time_read(clockid_t clock)
+{
+    struct timespec now = {0, 0};
+    KERNEL(clock_gettime, clock, &now);
     return nanoseconds_of(now);
 }
 

@@ -1,6 +1,6 @@
 /* Fires a probe of libprof/probes.d. Each is one no-op instruction until a tracer attaches. */
-#ifndef LIBPROF_SIGNAL_PROBES_H
-#define LIBPROF_SIGNAL_PROBES_H
+#ifndef LIBPROF_SIGNAL_OS_PROBES_H
+#define LIBPROF_SIGNAL_OS_PROBES_H
 
 #include "config.h"
 

@@ -1,6 +1,6 @@
 /* Builds strings in a handler, which may not call snprintf. */
-#ifndef LIBPROF_SIGNAL_TEXT_H
-#define LIBPROF_SIGNAL_TEXT_H
+#ifndef LIBPROF_SIGNAL_OS_TEXT_H
+#define LIBPROF_SIGNAL_OS_TEXT_H
 
 #include "format/writer.h"
 

@@ -1,6 +1,6 @@
 /* Walks the calling thread's own stack with the unwinder of unwind/. All of it is signal-safe. */
-#ifndef LIBPROF_SIGNAL_UNWIND_H
-#define LIBPROF_SIGNAL_UNWIND_H
+#ifndef LIBPROF_SIGNAL_STACK_UNWIND_H
+#define LIBPROF_SIGNAL_STACK_UNWIND_H
 
 #include "libprof/signal/modules/modules.h"
 #include "unwind/walk.h"

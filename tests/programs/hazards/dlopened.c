@@ -121,6 +121,11 @@ static void cycle(const char *output, int count)
     }
 }
 
+static NAMED void after_dlclose(void)
+{
+    BURN_MEASURED(0.2);
+}
+
 PLAY(start_and_stop)
 {
     load(arguments[1]);
@@ -132,7 +137,7 @@ PLAY(start_and_stop)
     measured("timers", count_lines("/proc/self/timers", "ID:"));
     CHECK(CALL(prof_start, &(struct prof_options){sizeof(struct prof_options), arguments[0]}) == 0);
     CHECK(!library || dlclose(library) == 0);
-    BURN_MEASURED(0.2);
+    after_dlclose();
     finished = true;
     join_thread(busy[0]);
     join_thread(busy[1]);

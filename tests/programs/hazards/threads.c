@@ -2,7 +2,10 @@
 #include "scenario.h"
 
 #include <dlfcn.h>
+#include <linux/perf_event.h>
 #include <semaphore.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <threads.h>
 
 static pthread_key_t key;
@@ -11,9 +14,11 @@ static double destructor_seconds, destructor_ticked_seconds; /* the threads run 
 static NAMED void slow_destructor(void *unused)
 {
     (void)unused;
-    double start = seconds_on(CLOCK_MONOTONIC_COARSE);
+    /* The caller's CPU clock that grows by a whole tick, at each tick that finds it running. */
+    const clockid_t ticked = (clockid_t)(~0u << 3 | 4);
+    double start = seconds_on(ticked);
     destructor_seconds += BURN(0.003);
-    destructor_ticked_seconds += seconds_on(CLOCK_MONOTONIC_COARSE) - start;
+    destructor_ticked_seconds += seconds_on(ticked) - start;
 }
 
 static void *brief(void *wants_destructor)
@@ -48,6 +53,7 @@ PLAY(many_brief_threads)
     measured("timers", count_lines("/proc/self/timers", "ID:"));
     measured("slow_destructor", destructor_seconds);
     measured("ticked", destructor_ticked_seconds);
+    measured("process", seconds_on(CLOCK_PROCESS_CPUTIME_ID));
 }
 
 static NAMED int c11_thread(void *unused)
@@ -106,8 +112,22 @@ static NAMED void *one_of_many(void *unused)
     return unused;
 }
 
+/* Uses up this many of the pages that a user may lock for perf. */
+static void lock_perf_pages(long pages)
+{
+    struct perf_event_attr attributes = {
+        .size = sizeof attributes, .type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1, .disabled = 1};
+    for (; pages > 0; pages--) {
+        int event = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0);
+        CHECK(event >= 0 &&
+              mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, event, 0) != MAP_FAILED);
+        close(event);
+    }
+}
+
 PLAY(many_at_once)
 {
+    lock_perf_pages(strtol(arguments[1], NULL, 10));
     sem_init(&has_worked, 0, 0);
     for (long count = strtol(arguments[0], NULL, 10); count > 0; count--) {
         start_thread(one_of_many, NULL);

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import LIBPROF, PROF, run
-from hazard import Outcome, beside_control, both_clocks, preloaded
+from hazard import Outcome, beside_control, both_clocks, preloaded, text_report
 
 NOBODY = 65534
 
@@ -19,11 +19,6 @@ def resources(program):
 
 def limited(limit, value):
     return {"preexec_fn": lambda: resource.setrlimit(limit, (value, value))}
-
-
-def text_report(profile):
-    result = run(PROF, "report", profile, status=None)
-    return " ".join((result.stdout + result.stderr).split())
 
 
 @pytest.mark.parametrize("daemon", [False, True])
@@ -96,9 +91,10 @@ def test_an_ordinary_user_with_no_locked_memory_keeps_every_thread(folder, progr
     options = limited(resource.RLIMIT_MEMLOCK, 0) | user
     # Each event locks a page, and a user may lock this many for perf whatever the limit is.
     allowed = int(Path("/proc/sys/kernel/perf_event_mlock_kb").read_text()) // 4 * os.cpu_count()
-    count = min(allowed + 60, 1000)
-    outcome = beside_control(folder, built, "many_at_once", count, env=env, **options)
-    assert outcome.summary["losses"]["threads_without_perf"] or count < allowed + 60
+    # The program first takes all but a few of those, so that few threads are needed on any machine.
+    command = (built, "many_at_once", 100, allowed - 20)
+    outcome = beside_control(folder, *command, env=env, **options)
+    assert 60 <= outcome.summary["losses"]["threads_without_perf"] < 100
     outcome.assert_sampled("one_of_many")
 
 

@@ -23,10 +23,14 @@ def test_brief_threads_leave_nothing_behind_and_keep_their_time(folder, threads)
     outcome = beside_control(folder, threads, "many_brief_threads", daemon=True)
     assert outcome.measured["timers"] == 1
     assert outcome.measured["new_mappings"] < 20
-    # Only ticks reach a thread this brief, and in a virtual machine it can get over its share.
+    # Only ticks reach a thread this brief, and on a busy machine it can run in step with them. So
+    # it gets what the kernel's ticks gave it, and the rest must be owned up to.
     truth, ticked = outcome.measured["slow_destructor"], outcome.measured["ticked"]
-    seconds = seconds_in(outcome.summary, "slow_destructor")
-    assert 0.9 * truth <= seconds <= max(1.1 * truth, 1.03 * ticked)
+    summary = outcome.summary
+    seconds = seconds_in(summary, "slow_destructor")
+    assert 0.95 * min(truth, ticked) <= seconds <= 1.05 * max(truth, ticked)
+    known = summary["seconds"] + summary["losses"]["uncovered_seconds"]
+    assert known == pytest.approx(outcome.measured["process"], rel=0.03)
 
 
 def test_a_thread_that_libc_started_is_found_and_reclaimed(folder, threads):
@@ -60,4 +64,4 @@ def test_ten_thousand_starts_and_stops_and_a_dlclose_leak_nothing(folder, progra
     outcome = dlopened(program, profile, "start_and_stop", profile)
     measured = outcome.measured
     assert (measured["new_pages"], measured["new_descriptors"], measured["timers"]) == (0, 0, 0)
-    outcome.assert_seen("start_and_stop")
+    outcome.assert_seen("after_dlclose")

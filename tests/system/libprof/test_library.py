@@ -51,7 +51,7 @@ def test_a_thread_that_blocked_signals_before_the_start_is_sampled(folder, linke
 
 
 def test_losses_to_an_absent_daemon_are_counted(folder, linked):
-    assert play(folder, linked, "no_daemon").stderr == ""
+    assert play(folder, linked, "no_daemon").stderr.count("libprof: no profd answers") == 1
 
 
 def settings(folder, linked, **variables):
@@ -63,7 +63,8 @@ def test_a_linked_library_starts_only_when_asked(folder, linked):
     assert settings(folder, linked, PROF_OUTPUT="")[0].startswith("running=0")
     assert settings(folder, linked) == ("running=1 frequency=999 wall=0", [])
     to_daemon = settings(folder, linked, PROF_OUTPUT="", PROF_SOCKET=folder / "absent")
-    assert to_daemon == ("running=1 frequency=99 wall=0", [])
+    assert to_daemon[0] == "running=1 frequency=99 wall=0"
+    assert len(to_daemon[1]) == 1 and "no profd answers" in to_daemon[1][0]
 
 
 @pytest.mark.parametrize("typed", ["2000", " 2000\r", "2000Hz", "2000 hz", "2k", "2 kHz", "02000"])

@@ -1,16 +1,20 @@
-"""Holds the handler to what is safe in one, and the library to what it may export and link."""
+"""Holds the handler to what is safe in one, and the library to what it may export and link.
 
+All of it reads the objects and the library that the build made, and no build of its own.
+"""
+
+import functools
 import re
 
-import pytest
 from harness import BUILD, LIBPROF, SOURCE, run
 
 # POSIX lists the first line as async-signal-safe. glibc's manual says so of the functions on the
-# second. The third is data, or is put there by the compiler.
+# second. The rest is data, or is put there by the compiler.
 ALLOWED = """
     clock_gettime memchr memcmp memcpy memmove memset strcmp strlen strnlen strstr
-    _dl_find_object strerrordesc_np __errno_location
-    __libc_single_threaded __libc_stack_end _GLOBAL_OFFSET_TABLE_
+    _dl_find_object strerrordesc_np
+    __libc_stack_end _GLOBAL_OFFSET_TABLE_ __stack_chk_fail __memcpy_chk __memmove_chk __memset_chk
+    bcmp
 """.split()
 
 API = """
@@ -21,8 +25,8 @@ API = """
 HOOKS = ["__asan_default_options", "mono_profiler_init_stat"]
 
 WRAPPERS = """
-    pthread_create thrd_create pthread_setname_np prctl _exit _Exit quick_exit
-    __monstartup monstartup profil sprofil
+    pthread_create thrd_create pthread_setname_np prctl syscall _exit _Exit quick_exit
+    setuid setreuid setresuid chroot __monstartup monstartup profil sprofil
     sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore
     sigprocmask pthread_sigmask sigaltstack sigwait sigwaitinfo sigtimedwait signalfd sigsuspend
     execve execv execvp execvpe execl execle execlp fexecve execveat
@@ -35,17 +39,15 @@ WRAPPERS = """
     msgrcv msgsnd semop semtimedop sem_timedwait sem_clockwait
 """.split()
 
+HANDLERS = ["handle_signal", "relay_on_stack", "relay_in_place"]
 
-@pytest.fixture(scope="module")
-def objects(tmp_path_factory):
-    """All that a handler can reach, with the compiler's record of calls and stack frames."""
-    folder = tmp_path_factory.mktemp("signal")
-    sources = [*(SOURCE / "libprof/signal").rglob("*.c"), *(SOURCE / "unwind").rglob("*.c")]
-    sources += [SOURCE / "format/block.c", SOURCE / "format/record.c"]
-    flags = ("-O2", "-fPIC", "-fvisibility=hidden", "-fno-stack-protector", "-U_FORTIFY_SOURCE")
-    includes = ("-D_GNU_SOURCE", f"-I{SOURCE}", f"-I{BUILD}")
-    run("gcc", "-c", "-fcallgraph-info=su", *flags, *includes, *sources, cwd=folder)
-    return folder
+# Each may use only itself and those before it. The longest that begins a path is its room.
+ROOMS = """
+    common/ format/ unwind/
+    libprof/signal/os/ libprof/signal/modules/ libprof/signal/stack/ libprof/signal/run/
+    libprof/signal/output/ libprof/signal/clocks/ libprof/signal/threads/ libprof/signal/program/
+    libprof/signal/ libprof/ libprof/wrap/
+""".split()
 
 
 def symbols(*arguments):
@@ -53,32 +55,119 @@ def symbols(*arguments):
     return {line.split()[0] for line in lines if not line.endswith(":")}
 
 
-def test_the_handler_calls_nothing_that_is_unsafe(objects):
-    files = list(objects.glob("*.o"))
+@functools.cache
+def objects():
+    """Each source of the library, by its path in the tree, and the object that was linked."""
+    found = {}
+    for top, prefix in (
+        ("libprof", "lib_libprof_la-"),
+        ("unwind", "lib_libprof_la-"),
+        ("format", "libframing_la-"),
+    ):
+        for source in (SOURCE / top).rglob("*.c"):
+            path = source.relative_to(SOURCE)
+            built = BUILD / path.parent / ".libs" / f"{prefix}{path.stem}.o"
+            if built.exists():
+                found[str(path)] = built
+    assert "libprof/signal/handler.c" in found
+    return found
+
+
+def test_the_handler_calls_nothing_that_is_unsafe():
+    safe = ("libprof/signal/", "unwind/", "format/")
+    files = [built for source, built in objects().items() if source.startswith(safe)]
     outside = symbols("--undefined-only", *files) - symbols("--defined-only", *files)
     assert "memcpy" in outside
     assert {name for name in outside if not name.endswith("_semaphore")} <= set(ALLOWED)
 
 
-def test_the_handlers_deepest_calls_fit_the_stack_that_it_asks_for(objects):
-    graph = "".join(file.read_text() for file in objects.glob("*.ci"))
-    assert "(dynamic)" not in graph
-    frames = {
-        name: int(size)
-        for name, size in re.findall(r'title: "(\S+)" label: ".*?(\d+) bytes', graph)
+def uses_among_objects():
+    """For each source, those whose functions or variables it uses."""
+    definers = {
+        name: source
+        for source, built in objects().items()
+        for name in symbols("--defined-only", "--extern-only", built) - set(WRAPPERS)
     }
-    calls = re.findall(r'sourcename: "(\S+)" targetname: "(\S+)"', graph)
+    return {
+        source: {definers[name] for name in symbols("--undefined-only", built) if name in definers}
+        for source, built in objects().items()
+    }
 
-    def depth(name, chain):
-        assert name not in chain, f"{name} is recursive"
-        callees = {callee for caller, callee in calls if caller == name}
-        below = (depth(callee, chain + [name]) for callee in callees)
-        return frames.get(name, 0) + max(below, default=0)
 
-    source = (SOURCE / "libprof/signal/thread.c").read_text()
+def rank(path):
+    return ROOMS.index(max((room for room in ROOMS if path.startswith(room)), key=len))
+
+
+def test_a_room_includes_only_those_before_it():
+    files = [file for top in ("libprof", "unwind") for file in (SOURCE / top).rglob("*.[ch]")]
+    upward = [
+        (str(file.relative_to(SOURCE)), included)
+        for file in files
+        for included in re.findall(r'#include "(\w+/.*)"', file.read_text())
+        if included not in ("libprof/prof.h", "libprof/probes.gen.h")
+        and rank(included) > rank(str(file.relative_to(SOURCE)))
+    ]
+    assert len(files) > 100 and not upward
+
+
+def test_no_two_sources_call_each_other_in_a_circle():
+    left = uses_among_objects()
+    assert left["libprof/signal/handler.c"]
+    while leaves := {source for source, used in left.items() if not used & left.keys()}:
+        left = {source: used for source, used in left.items() if source not in leaves}
+    assert not left
+
+
+def disassembly():
+    """The instructions of each function of the library, by its name and address."""
+    text = run("objdump", "--disassemble", "--no-show-raw-insn", "--section=.text", LIBPROF).stdout
+    blocks = re.findall(r"^0*([0-9a-f]+) <(\S+)>:\n(.*?)(?=\n\n|\Z)", text, re.M | re.S)
+    return {address: (name, code) for address, name, code in blocks}
+
+
+def test_the_handlers_deepest_calls_fit_the_stack_that_it_asks_for():
+    functions = disassembly()
+
+    def targets(instruction, code):
+        return (
+            set(re.findall(rf"\t{instruction} .*?\b([0-9a-f]+) <[^+>]+>$", code, re.M))
+            & functions.keys()
+        )
+
+    def reach(addresses):
+        found, new = set(), set(addresses)
+        while new:
+            found |= new
+            new = {to for at in new for to in targets(r"\w+", functions[at][1])} - found
+        return found
+
+    handlers = {address for address, (name, _) in functions.items() if name in HANDLERS}
+    # A call through a pointer may reach any function whose address the handler's code takes.
+    callbacks = {to for at in reach(handlers) for to in targets("lea", functions[at][1])}
+
+    @functools.cache
+    def depth(address, may_call_back):
+        name, code = functions[address]
+        assert not re.search(r"sub +%r\w+,%rsp", code), f"{name} has a frame of any size"
+        reserved = re.findall(r"(?:sub +\$0x|add +\$0xffffffffffffff(?=80))(\w+),%rsp", code)
+        frame = 8 + 8 * code.count("\tpush") + sum(int(size, 16) for size in reserved)
+        below = [depth(to, may_call_back) for to in targets(r"(?:call|j\w+)", code) - {address}]
+        if may_call_back and re.search(r"\t(call|jmp) +\*", code):
+            below += [depth(to, False) for to in callbacks]
+        return frame + max(below, default=0)
+
+    source = (SOURCE / "libprof/signal/program/signal_stack.c").read_text()
     need = int(re.search(r"HANDLER_STACK_NEED \((\d+)u << 10\)", source).group(1)) << 10
     libc_and_red_zone = 512
-    assert 500 < depth("handle_signal", []) <= need - libc_and_red_zone
+    assert len(handlers) == len(HANDLERS)
+    assert 500 < max(depth(handler, True) for handler in handlers) <= need - libc_and_red_zone
+
+
+def test_the_judge_of_seccomp_filters_knows_every_call_that_we_make():
+    sources = "".join(file.read_text() for file in (SOURCE / "libprof").rglob("*.[ch]"))
+    made = set(re.findall(r"(?<!define )\bKERNEL\((\w+)", sources)) - {"perf_event_open"}
+    known = set(re.findall(r"SYS_(\w+)", (SOURCE / "libprof/seccomp_filter.c").read_text()))
+    assert "timer_create" in made and made <= known
 
 
 def test_the_library_exports_its_api_and_wrappers_and_no_more():

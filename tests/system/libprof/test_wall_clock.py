@@ -72,3 +72,24 @@ def test_idle_threads_are_sampled_without_being_woken(folder, waits):
     outcome = beside_control(folder, waits, "thousand_idle_threads", 2, clock="wall", env=env)
     outcome.assert_sampled("idle")
     assert outcome.measured["wakings"] < 1000
+
+
+@pytest.fixture
+def interruptions(program):
+    return program("hazards/interruptions.c")
+
+
+def test_no_alarm_is_lost_among_our_own_signals(folder, interruptions):
+    env = {"PROF_FREQUENCY": 10000}
+    outcome = beside_control(folder, interruptions, "one_alarm_each", clock="wall", env=env)
+    assert outcome.summary["off_cpu_seconds"] > 1
+
+
+@pytest.mark.parametrize("scenario", ["bad_pointers", "cancel_waiters"])
+def test_a_wait_fails_and_is_cancelled_as_it_would_be(folder, interruptions, scenario):
+    beside_control(folder, interruptions, scenario, clock="wall").assert_seen(scenario)
+
+
+def test_a_long_jump_out_of_a_wait_leaves_no_mask_and_no_parked_thread(folder, interruptions):
+    outcome = beside_control(folder, interruptions, "jump_out_of_waits", clock="wall")
+    outcome.assert_sampled("rest_afterwards")

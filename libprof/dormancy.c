@@ -1,0 +1,97 @@
+#include "libprof/dormancy.h"
+
+#include "libprof/actions.h"
+#include "libprof/control.h"
+#include "libprof/sampling_signal.h"
+#include "libprof/seccomp_filter.h"
+#include "libprof/signal/modules/permanent.h"
+#include "libprof/signal/program/signal_stack.h"
+
+#include <link.h>
+#include <pthread.h>
+
+/* These sanitizers would see our handler's reads and writes, and take them for the program's. */
+extern __attribute__((weak)) void __tsan_init(void), __msan_init(void), __hwasan_init(void),
+    dfsan_set_label(void);
+
+static _Atomic bool in_sandbox, is_inherited;
+
+static bool has_sanitizer(void)
+{
+    /* One that was linked statically may export only the functions of libc's that it replaces. */
+    return __tsan_init || __msan_init || __hwasan_init || dfsan_set_label ||
+           (!permanent_holds(PERMANENT_LIBC, (uintptr_t)pthread_spin_lock) &&
+            !permanent_holds(PERMANENT_LIBC, (uintptr_t)memcpy));
+}
+
+/* A program that needs no library, as Go without cgo, sets up its threads and signals by itself. */
+static bool needs_no_library(void)
+{
+    const Elf64_Dyn *entry = _r_debug.r_map ? _r_debug.r_map->l_ld : NULL;
+    while (entry && entry->d_tag != DT_NULL && entry->d_tag != DT_NEEDED)
+        entry++;
+    return entry && entry->d_tag == DT_NULL;
+}
+
+bool dormancy_is_needed(enum obstacle *reason)
+{
+    *reason = has_sanitizer() ? OBSTACLE_SANITIZER : OBSTACLE_OWN_RUNTIME;
+    return *reason == OBSTACLE_SANITIZER || needs_no_library();
+}
+
+static bool is_alone(void)
+{
+    FOR_EACH_SLOT (thread) {
+        if (thread->tid && thread != current_thread)
+            return false;
+    }
+    return true;
+}
+
+void dormancy_enter(enum obstacle reason)
+{
+    if (in_bare_clone())
+        state_go_dormant();
+    ENTER_SECTION();
+    enum state before = state_go_dormant();
+    if (before == STATE_DORMANT)
+        return;
+    in_sandbox = reason == OBSTACLE_SECCOMP;
+    sections_drain(clock_read(CLOCK_MONOTONIC) + LOCK_PATIENCE);
+    if (before != STATE_IDLE) {
+        run_note_obstacle(reason, 0);
+        control_end_run();
+    }
+    sampling_signal_release(&section);
+    if (current_thread)
+        signal_stack_take_back(current_thread);
+    /* Other threads keep our signal stacks, so their handlers still need the relay. */
+    if (wrappers_are_reached && is_alone())
+        actions_refresh_all();
+}
+
+void dormancy_enter_sandbox(uintptr_t program)
+{
+    if (settings.samples_in_sandbox)
+        return;
+    /* Reading the filter safely takes system calls, which an earlier filter may forbid. */
+    if (!is_inherited && !seccomp_filter_spares_us(program))
+        is_inherited = true;
+    dormancy_enter(OBSTACLE_SECCOMP);
+}
+
+void dormancy_inherit(void)
+{
+    is_inherited = true;
+    state_go_dormant();
+}
+
+bool dormancy_is_inherited(void)
+{
+    return is_inherited;
+}
+
+bool dormancy_leave_sandbox(void)
+{
+    return atomic_exchange(&in_sandbox, false) && state_change(STATE_DORMANT, STATE_IDLE);
+}

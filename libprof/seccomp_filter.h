@@ -1,0 +1,11 @@
+/* Works out what a seccomp filter would do to the system calls that libprof makes. */
+#ifndef LIBPROF_SECCOMP_FILTER_H
+#define LIBPROF_SECCOMP_FILTER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* `program` is the address of a struct sock_fprog, and may be bad. False if it cannot be told. */
+bool seccomp_filter_spares_us(uintptr_t program);
+
+#endif

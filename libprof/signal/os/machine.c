@@ -1,0 +1,3 @@
+#include "libprof/signal/os/machine.h"
+
+struct machine machine;

@@ -1,0 +1,30 @@
+/* Where one thread's samples wait to be sent. Signal-safe; needs that thread's lock. */
+#ifndef LIBPROF_SIGNAL_OUTPUT_OUTBOX_H
+#define LIBPROF_SIGNAL_OUTPUT_OUTBOX_H
+
+#include "libprof/signal/output/batch.h"
+#include "libprof/signal/output/ring.h"
+
+/* It starts as all zeros. Times are monotonic. */
+struct outbox {
+    struct ring ring;
+    uint64_t ordinal;             /* of the ring's next sample */
+    uint64_t batch_start;         /* in the ring */
+    int64_t due_at;               /* of the next flush */
+    _Atomic int64_t unsent_since; /* 0 if all is sent; other threads read it without the lock */
+    uint32_t sink_generation;
+    uint32_t memfd_generation;
+    struct batch batch;
+};
+
+/* Adds a sample that has its metric, flags and value. False if it was dropped, which is counted. */
+bool outbox_add(struct outbox *outbox, struct identity *identity, const struct named_trace *stack,
+                struct sample *sample);
+
+/* Sends the ring, under this number. Needs the sink's lock too. True if all was taken. */
+bool outbox_send(struct outbox *outbox, uint32_t ring_number);
+
+/* Forgets what it held, and unmaps the ring. A ring is not `mapped` in the child of a fork. */
+void outbox_clear(struct outbox *outbox, bool mapped);
+
+#endif

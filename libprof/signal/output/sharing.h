@@ -1,0 +1,35 @@
+/*
+ * The memfd through which profd can read the rings after the process has died. Signal-safe. Unless
+ * it says otherwise, each function needs the sink's lock.
+ */
+#ifndef LIBPROF_SIGNAL_OUTPUT_SHARING_H
+#define LIBPROF_SIGNAL_OUTPUT_SHARING_H
+
+#include "libprof/signal/output/ring.h"
+
+/* One for each thread. A thread can take four mappings, and this leaves the program half of the
+ * kernel's usual 65530. */
+#define RINGS_MAX 8192
+
+/* These two need no lock. */
+uint32_t ring_slot_size(void);
+
+/* As kernel_map. The memory is private if `fd` is -1, and no child inherits it. */
+long ring_slot_map(void *fixed_address, size_t size, int fd, uint64_t offset);
+
+/* Fills in a hello and gives the memfd, made anew if the program has closed it; or -1. */
+int sharing_offer(struct hello *hello);
+
+/* Whether there was a memfd and the program has closed it. */
+bool sharing_lost(void);
+
+/* Moves a ring into the memfd, unless `generation` shows that it is there. */
+void sharing_admit(struct ring *ring, uint32_t index, uint32_t *generation);
+
+/* Lets profd see the counters. Any thread's lock will do for this. */
+void sharing_publish_counters(void);
+
+/* The header is not `mapped` in the child of a fork. */
+void sharing_close(bool mapped);
+
+#endif

@@ -1,0 +1,3 @@
+#include "libprof/signal/run/settings.h"
+
+struct settings settings;
