@@ -5,6 +5,7 @@
 #ifndef UNWIND_ADDRESS_SPACE_H
 #define UNWIND_ADDRESS_SPACE_H
 
+#include "format/record.h"
 #include "unwind/image.h"
 #include "unwind/rule_cache.h"
 
@@ -34,6 +35,11 @@ struct code_site {
     uint64_t frame; /* as a sample has it; see format/record.h */
     union rule rule;
 };
+
+static inline bool site_is_in_module(struct code_site site)
+{
+    return frame_id(site.frame) - 1 < RULE_CACHE_ID_MAX;
+}
 
 struct address_space {
     /*

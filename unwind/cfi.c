@@ -186,7 +186,7 @@ bool cfi_run(struct cfi *cfi, uintptr_t pc)
 {
     cfi->row_start = cfi->fde.start;
     cfi->row_end = cfi->fde.start + cfi->fde.size;
-    if (pc < cfi->row_start || pc >= cfi->row_end || cfi->fde.return_register != REGISTER_PC)
+    if (pc < cfi->row_start || pc >= cfi->row_end || cfi->fde.return_register >= REGISTER_COUNT)
         return false;
     cfi->remembered_count = 0;
     cfi->row = cfi->initial = (struct cfi_row){.cfa.how = CFI_UNDEFINED};

@@ -48,6 +48,11 @@ struct cfi {
 /* Fills in the row for `pc` from `cfi->fde`. False if that does not cover it, or is malformed. */
 bool cfi_run(struct cfi *cfi, uintptr_t pc);
 
+static inline struct cfi_rule cfi_return_rule(const struct cfi *cfi)
+{
+    return cfi->row.registers[cfi->fde.return_register];
+}
+
 static inline struct bytes cfi_expression_of(const struct cfi *cfi, struct cfi_rule rule)
 {
     return bytes_of(cfi->fde.instructions.data + rule.operand, rule.expression_size);

@@ -3,6 +3,7 @@
 #include "unwind/eh_frame.h"
 
 enum {
+    DW_OP_addr = 0x03,
     DW_OP_deref = 0x06,
     DW_OP_const1u = 0x08, /* then 1s, 2u, 2s and so on */
     DW_OP_const8s = 0x0f,
@@ -13,8 +14,12 @@ enum {
     DW_OP_over = 0x14,
     DW_OP_pick = 0x15,
     DW_OP_swap = 0x16,
+    DW_OP_rot = 0x17,
+    DW_OP_abs = 0x19,
     DW_OP_and = 0x1a,
+    DW_OP_div = 0x1b,
     DW_OP_minus = 0x1c,
+    DW_OP_mod = 0x1d,
     DW_OP_mul = 0x1e,
     DW_OP_neg = 0x1f,
     DW_OP_not = 0x20,
@@ -23,6 +28,7 @@ enum {
     DW_OP_plus_uconst = 0x23,
     DW_OP_shl = 0x24,
     DW_OP_shr = 0x25,
+    DW_OP_shra = 0x26,
     DW_OP_xor = 0x27,
     DW_OP_bra = 0x28,
     DW_OP_eq = 0x29,
@@ -34,8 +40,11 @@ enum {
     DW_OP_skip = 0x2f,
     DW_OP_lit0 = 0x30,
     DW_OP_lit31 = 0x4f,
+    DW_OP_reg0 = 0x50,
+    DW_OP_reg31 = 0x6f,
     DW_OP_breg0 = 0x70,
     DW_OP_breg31 = 0x8f,
+    DW_OP_regx = 0x90,
     DW_OP_bregx = 0x92,
     DW_OP_deref_size = 0x94,
     DW_OP_nop = 0x96,
@@ -95,11 +104,11 @@ static uintptr_t read_constant(struct cursor *code, unsigned kind)
     return (cursor_fixed(code, size) ^ sign) - sign;
 }
 
-static uintptr_t read_register(struct machine *machine, uint64_t number)
+static uintptr_t read_register(struct machine *machine, uint64_t number, bool has_offset)
 {
     uintptr_t value = 0;
-    fail(machine,
-         cfi_register_plus(machine->frame, number, cursor_signed_varint(&machine->code), &value));
+    int64_t offset = has_offset ? cursor_signed_varint(&machine->code) : 0;
+    fail(machine, cfi_register_plus(machine->frame, number, offset, &value));
     return value;
 }
 
@@ -127,6 +136,14 @@ static uintptr_t combine(struct machine *machine, uint8_t opcode)
         return left - right;
     case DW_OP_mul:
         return left * right;
+    case DW_OP_div:
+        if (right == UINTPTR_MAX) /* the least number would overflow */
+            return -left;
+        return right ? (uintptr_t)((intptr_t)left / (intptr_t)right) : fail(machine, CFI_MALFORMED);
+    case DW_OP_mod:
+        return right ? left % right : fail(machine, CFI_MALFORMED);
+    case DW_OP_shra:
+        return (intptr_t)left >> (right < 64 ? right : 63);
     case DW_OP_shl:
         return right < 64 ? left << right : 0;
     case DW_OP_shr:
@@ -162,9 +179,16 @@ static uintptr_t compute(struct machine *machine, uint8_t opcode)
     case DW_OP_consts:
         return cursor_signed_varint(code);
     case DW_OP_breg0 ... DW_OP_breg31:
-        return read_register(machine, opcode - DW_OP_breg0);
+        return read_register(machine, opcode - DW_OP_breg0, true);
+    case DW_OP_reg0 ... DW_OP_reg31: /* not for CFI, says DWARF, but libgcc takes these */
+        return read_register(machine, opcode - DW_OP_reg0, false);
+    case DW_OP_regx:
     case DW_OP_bregx:
-        return read_register(machine, cursor_varint(code));
+        return read_register(machine, cursor_varint(code), opcode == DW_OP_bregx);
+    case DW_OP_addr:
+        return cursor_fixed(code, WORD_SIZE);
+    case DW_OP_abs:
+        return (intptr_t)pick(machine, 0) < 0 ? -pop(machine) : pop(machine);
     case DW_OP_deref:
         return dereference(machine, WORD_SIZE);
     case DW_OP_deref_size:
@@ -203,6 +227,11 @@ static void execute(struct machine *machine, uint8_t opcode)
     } else if (opcode == DW_OP_swap) {
         uintptr_t top = pop(machine), second = pop(machine);
         push(machine, top);
+        push(machine, second);
+    } else if (opcode == DW_OP_rot) {
+        uintptr_t top = pop(machine), second = pop(machine), third = pop(machine);
+        push(machine, top);
+        push(machine, third);
         push(machine, second);
     } else if (opcode == DW_OP_drop) {
         pop(machine);

@@ -4,7 +4,7 @@
 
 #include "unwind/processor.h"
 
-#define EXPRESSION_DEPTH_MAX      16
+#define EXPRESSION_DEPTH_MAX      32
 #define EXPRESSION_OPERATIONS_MAX 256
 
 enum cfi_status {

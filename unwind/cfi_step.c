@@ -12,16 +12,16 @@ static enum cfi_status find_cfa(const struct cfi *cfi, const struct cfi_frame *f
 static enum cfi_status recover(const struct cfi *cfi, const struct cfi_frame *frame, uintptr_t cfa,
                                int number, uintptr_t *value)
 {
-    struct cfi_rule rule = cfi->row.registers[number];
+    int column = number == REGISTER_PC ? (int)cfi->fde.return_register : number;
+    struct cfi_rule rule = cfi->row.registers[column];
     enum cfi_status status = CFI_OK;
     switch (rule.how) {
     case CFI_SAME:
         *value = cfa;
         if (number == REGISTER_SP)
             return CFI_OK;
-        if (!(REGISTERS_PRESERVED & REGISTER_BIT(number)))
-            return CFI_MALFORMED;
-        return cfi_register_plus(frame, number, 0, value);
+        /* Even a scratch register: a caller's rule names one only if this callee keeps it. */
+        return column == REGISTER_PC ? CFI_MALFORMED : cfi_register_plus(frame, column, 0, value);
     case CFI_IN_REGISTER:
         return cfi_register_plus(frame, rule.operand, 0, value);
     case CFI_AT_OFFSET:

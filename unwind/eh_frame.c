@@ -15,12 +15,6 @@ enum {
     ENCODING_FORMAT = 0x0f,
 };
 
-/* A row of the search table. Both are offsets from the start of .eh_frame_hdr. */
-struct table_entry {
-    int32_t code;
-    int32_t fde;
-};
-
 int64_t cursor_signed_varint(struct cursor *cursor)
 {
     size_t left = cursor->left;
@@ -65,14 +59,14 @@ uintptr_t eh_frame_pointer(struct view memory, struct cursor *cursor, uint8_t en
     return base + read_number(cursor, encoding);
 }
 
-static struct table_entry entry_at(const uint8_t *table, size_t index)
+static struct search_row entry_at(const uint8_t *table, size_t index)
 {
-    struct table_entry entry;
+    struct search_row entry;
     memcpy(&entry, table + index * sizeof entry, sizeof entry);
     return entry;
 }
 
-uintptr_t eh_frame_search(struct view header, uintptr_t pc)
+struct view eh_frame_header_rows(struct view header)
 {
     struct cursor cursor = view_cursor(header);
     uint8_t version = cursor_fixed(&cursor, 1);
@@ -81,27 +75,35 @@ uintptr_t eh_frame_search(struct view header, uintptr_t pc)
     uint8_t table_encoding = cursor_fixed(&cursor, 1);
     read_number(&cursor, section_encoding);
     uint64_t count = read_number(&cursor, count_encoding);
-    if (version != 1 || table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || !count ||
-        count > cursor.left / sizeof(struct table_entry))
-        return 0;
+    if (version != 1 || table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
+        count > cursor.left / sizeof(struct search_row))
+        return (struct view){0};
+    return (struct view){header.start, count * sizeof(struct search_row), cursor.at};
+}
 
-    intptr_t wanted = pc - header.start;
+uintptr_t eh_frame_search(struct view rows, uintptr_t pc)
+{
+    size_t count = rows.size / sizeof(struct search_row);
+    if (!count)
+        return 0;
+    intptr_t wanted = pc - rows.start;
     size_t low = 0;
     for (; count > 1; count -= count / 2) {
         /* The table is cold, so fetch both of the rows that may be needed next. */
-        __builtin_prefetch(cursor.at + (low + count / 4) * sizeof(struct table_entry));
-        __builtin_prefetch(cursor.at + (low + count * 3 / 4) * sizeof(struct table_entry));
-        if (entry_at(cursor.at, low + count / 2).code <= wanted)
+        __builtin_prefetch(rows.data + (low + count / 4) * sizeof(struct search_row));
+        __builtin_prefetch(rows.data + (low + count * 3 / 4) * sizeof(struct search_row));
+        if (entry_at(rows.data, low + count / 2).code <= wanted)
             low += count / 2;
     }
-    struct table_entry found = entry_at(cursor.at, low);
-    return found.code <= wanted ? header.start + found.fde : 0;
+    struct search_row found = entry_at(rows.data, low);
+    return found.code <= wanted ? rows.start + found.fde : 0;
 }
 
 /* What follows an entry's length; nothing if it does not fit. */
 static struct cursor take_entry(struct cursor *entries)
 {
-    return cursor_over(cursor_take(entries, cursor_fixed(entries, 4)));
+    uint64_t size = cursor_fixed(entries, 4);
+    return cursor_over(cursor_take(entries, size == UINT32_MAX ? cursor_fixed(entries, 8) : size));
 }
 
 static struct cursor entry_body(struct view memory, uintptr_t address)
@@ -126,8 +128,11 @@ static bool parse_augmentation(struct cursor letters, struct cursor data, struct
         case 'L': /* the encoding of its tables */
             cursor_take(&data, 1);
             break;
-        default:
-            return false;
+        case 'B': /* Arm: the key that signs return addresses */
+        case 'G': /* Arm: the stack is tagged */
+            break;
+        default: /* the rest of the data cannot be understood, and 'z' lets it be skipped */
+            return !data.failed;
         }
     }
     return !data.failed;
@@ -140,11 +145,11 @@ static bool parse_common_entry(struct cursor cie, struct fde *fde, bool *is_augm
     uint8_t version = cursor_fixed(&cie, 1);
     size_t letter_count = bytes_of_text((const char *)cie.at, cie.left).size;
     struct cursor letters = cursor_over(cursor_take(&cie, letter_count));
-    cursor_take(&cie, 1);
+    cursor_take(&cie, version == 4 ? 3 : 1); /* the zero, and the sizes of address and segment */
     fde->code_alignment = cursor_varint(&cie);
     fde->data_alignment = cursor_signed_varint(&cie);
     fde->return_register = version == 1 ? cursor_fixed(&cie, 1) : cursor_varint(&cie);
-    if (id != 0 || (version != 1 && version != 3))
+    if (id != 0 || (version != 1 && version != 3 && version != 4))
         return false;
 
     fde->pointer_encoding = DW_EH_PE_absptr;
@@ -165,6 +170,7 @@ bool eh_frame_parse(struct view memory, uintptr_t address, struct fde *fde)
     bool is_augmented;
     if (!parse_common_entry(entry_body(memory, common_address), fde, &is_augmented))
         return false;
+    fde->address = address;
     fde->start = eh_frame_pointer(memory, &entry, fde->pointer_encoding);
     fde->size = read_number(&entry, fde->pointer_encoding);
     if (is_augmented)

@@ -6,7 +6,8 @@
 
 /* A frame description entry, with what it inherits from its common entry. */
 struct fde {
-    uintptr_t start; /* of the code that it covers */
+    uintptr_t address; /* of the entry itself */
+    uintptr_t start;   /* of the code that it covers */
     uintptr_t size;
     uint64_t code_alignment;
     int64_t data_alignment;
@@ -17,8 +18,17 @@ struct fde {
     struct view instructions;
 };
 
-/* Searches .eh_frame_hdr for the address of the only entry that can cover `pc`; 0 if none. */
-uintptr_t eh_frame_search(struct view header, uintptr_t pc);
+/* A row of a search table, which is sorted by `code`. Both count from the `start` of its view. */
+struct search_row {
+    int32_t code;
+    int32_t fde;
+};
+
+/* The search table in .eh_frame_hdr; empty if the linker made none. */
+struct view eh_frame_header_rows(struct view header);
+
+/* The address of the only entry that can cover `pc`; 0 if none. */
+uintptr_t eh_frame_search(struct view rows, uintptr_t pc);
 
 /* Parses the entry at `address`, which must lie in `memory` together with its common entry. */
 bool eh_frame_parse(struct view memory, uintptr_t address, struct fde *fde);

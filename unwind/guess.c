@@ -35,16 +35,24 @@ enum return_site guess_return_site(struct address_space *space, uintptr_t return
     if (!code.size)
         return SITE_UNREADABLE;
     verdict = (union rule){.is_return_site = code_ends_in_call(code)};
-    if (!verdict.is_return_site && code_ends_goroutine(code, return_address))
-        return SITE_GOROUTINE_EXIT;
     rule_cache_put(space->rules, return_address, verdict);
     return verdict.is_return_site ? SITE_AFTER_CALL : SITE_PLANTED;
+}
+
+bool guess_is_signal_return(struct address_space *space, uintptr_t pc)
+{
+    return code_returns_from_signal(code_at(space, pc, SIGNAL_RETURN_SIZE));
+}
+
+uintptr_t guess_callee(struct address_space *space, uintptr_t return_address)
+{
+    return code_call_target(code_before(space, return_address), return_address);
 }
 
 /* Whether the call before `return_address` entered the code at `pc`, which has built no frame. */
 static bool called_frameless(struct address_space *space, uintptr_t return_address, uintptr_t pc)
 {
-    uintptr_t entry = code_call_target(code_before(space, return_address), return_address);
+    uintptr_t entry = guess_callee(space, return_address);
     if (pc - entry > LEAF_SIZE_MAX)
         return false;
     struct bytes so_far = code_at(space, entry, pc - entry);

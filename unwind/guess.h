@@ -1,4 +1,4 @@
-/* Evidence for walking code that has no unwind information: the code itself. */
+/* Quick evidence for code that has no unwind information: calls, and the frame pointer. */
 #ifndef UNWIND_GUESS_H
 #define UNWIND_GUESS_H
 
@@ -8,10 +8,14 @@ enum return_site {
     SITE_UNREADABLE,
     SITE_AFTER_CALL,
     SITE_PLANTED, /* follows no call: it is junk, or was pushed, as the JVM's interpreter does */
-    SITE_GOROUTINE_EXIT,
 };
 
 enum return_site guess_return_site(struct address_space *space, uintptr_t return_address);
+
+bool guess_is_signal_return(struct address_space *space, uintptr_t pc);
+
+/* Where the call before `return_address` goes if it is direct, else 0. */
+uintptr_t guess_callee(struct address_space *space, uintptr_t return_address);
 
 /*
  * A rule by the frame pointer, or RULE_STOP if that cannot be one. A frame that was interrupted

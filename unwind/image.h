@@ -14,6 +14,7 @@ struct image {
     size_t segment_count;
     const char *name;  /* the loader's, which may be relative */
     struct bytes file; /* where its segments are read; empty if it is loaded in this process */
+    struct view search_table; /* made by search_table_add, or empty */
 };
 
 /* Describes the module that `file` gives when it is loaded at `start`. False if it is not ELF. */

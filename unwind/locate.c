@@ -13,11 +13,11 @@ struct module_span locate_module(struct walk *walk, uintptr_t address)
     return span;
 }
 
-static union rule module_rule(struct walker *walker, uint64_t frame, uintptr_t address)
+static union rule module_rule(struct walker *walker, uint64_t frame, uintptr_t address,
+                              bool was_interrupted)
 {
     struct address_space *space = walker->walk.space;
     struct cfi *cfi = &walker->cfi;
-    bool was_interrupted = walker->walk.was_interrupted;
     union rule rule;
     if (!frame_id(frame))
         return rule_from_module(space, cfi, address);
@@ -34,7 +34,7 @@ static union rule module_rule(struct walker *walker, uint64_t frame, uintptr_t a
     return rule;
 }
 
-struct code_site locate(struct walker *walker, uintptr_t address)
+struct code_site locate(struct walker *walker, uintptr_t address, bool was_interrupted)
 {
     struct address_space *space = walker->walk.space;
     struct code_site site;
@@ -47,6 +47,7 @@ struct code_site locate(struct walker *walker, uintptr_t address)
         module.id ? frame_make(module.id, address - module.start) : address & ~FRAME_HAS_ID;
     if (has_rule)
         return (struct code_site){frame, site.rule};
-    return (struct code_site){frame, module.size ? module_rule(walker, frame, address)
-                                                 : (union rule){.kind = RULE_NONE}};
+    return (struct code_site){frame, module.size
+                                         ? module_rule(walker, frame, address, was_interrupted)
+                                         : (union rule){.kind = RULE_NONE}};
 }

@@ -10,6 +10,7 @@ enum rule_kind {
     RULE_FP,        /* it is the frame pointer plus `frame_size` */
     RULE_CFI,       /* anything less usual: run the CFI each time */
     RULE_SIGNAL,    /* likewise, and the caller was interrupted rather than making a call */
+    RULE_EMULATED,  /* no CFI, and nothing usual: read the code each time */
     RULE_OUTERMOST, /* there is no caller */
     RULE_STOP,      /* the caller cannot be found */
     RULE_NOT_CODE,
@@ -32,7 +33,7 @@ union rule {
     ((union rule){                                                                                 \
         .kind = RULE_FP, .frame_size = -FRAME_POINTER_OFFSET, .saved_fp = FRAME_POINTER_OFFSET})
 
-static inline bool rule_can_hold_saved_fp(int32_t offset)
+static inline bool rule_can_hold_saved_fp(int64_t offset)
 {
     return offset >= -RULE_SAVED_FP_LIMIT && offset < RULE_SAVED_FP_LIMIT;
 }

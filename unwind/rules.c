@@ -1,8 +1,10 @@
 #include "unwind/rules.h"
 
+#include "unwind/search_table.h"
+
 static bool run_cfi(struct cfi *cfi, const struct image *image, uintptr_t address)
 {
-    uintptr_t entry = eh_frame_search(image_eh_frame_header(image), address);
+    uintptr_t entry = eh_frame_search(search_table_of(image), address);
     return entry && eh_frame_parse(image_segment_at(image, entry, PF_R), entry, &cfi->fde) &&
            cfi_run(cfi, address);
 }
@@ -13,9 +15,10 @@ bool cfi_for_address(struct address_space *space, struct cfi *cfi, uintptr_t add
     return space->find_image(space, address, &image) && run_cfi(cfi, &image, address);
 }
 
-static bool is_usual(const struct cfi_row *row)
+static bool is_usual(const struct cfi *cfi)
 {
-    struct cfi_rule pc = row->registers[REGISTER_PC], fp = row->registers[REGISTER_FP];
+    const struct cfi_row *row = &cfi->row;
+    struct cfi_rule pc = cfi_return_rule(cfi), fp = row->registers[REGISTER_FP];
     return row->cfa.how == CFI_IN_REGISTER &&
            (row->cfa.operand == REGISTER_SP || row->cfa.operand == REGISTER_FP) &&
            row->cfa_offset > 0 && row->cfa_offset <= INT32_MAX &&
@@ -25,14 +28,14 @@ static bool is_usual(const struct cfi_row *row)
             (fp.how == CFI_AT_OFFSET && fp.operand && rule_can_hold_saved_fp(fp.operand)));
 }
 
-static union rule condense(const struct cfi *cfi)
+union rule rule_from_row(const struct cfi *cfi)
 {
     const struct cfi_row *row = &cfi->row;
     if (cfi->fde.is_signal_frame)
         return (union rule){.kind = RULE_SIGNAL};
-    if (row->registers[REGISTER_PC].how == CFI_UNDEFINED)
+    if (cfi_return_rule(cfi).how == CFI_UNDEFINED)
         return (union rule){.kind = RULE_OUTERMOST};
-    if (!is_usual(row))
+    if (!is_usual(cfi))
         return (union rule){.kind = RULE_CFI};
     return (union rule){.kind = row->cfa.operand == REGISTER_SP ? RULE_SP : RULE_FP,
                         .frame_size = row->cfa_offset,
@@ -55,7 +58,7 @@ union rule rule_from_module(struct address_space *space, struct cfi *cfi, uintpt
     if (has_headers && !image_segment_at(&image, address, PF_X).size)
         rule.kind = RULE_NOT_CODE;
     else if (has_headers && run_cfi(cfi, &image, address))
-        rule = condense(cfi);
+        rule = rule_from_row(cfi);
 
     if (rule.kind == RULE_NONE || rule.kind == RULE_NOT_CODE)
         cfi->row_start = cfi->row_end = address;

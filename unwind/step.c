@@ -1,8 +1,6 @@
 #include "unwind/step.h"
 
 #include "unwind/cfi_step.h"
-#include "unwind/guess.h"
-#include "unwind/rules.h"
 
 #define STACK_SWITCHES_MAX 16
 
@@ -13,7 +11,7 @@ static bool can_be_caller(struct walk *walk, uintptr_t caller_sp)
            walk->stack_switches++ < STACK_SWITCHES_MAX;
 }
 
-static enum walk_end step_by_rule(struct walk *walk, union rule rule)
+enum walk_end step_by_rule(struct walk *walk, union rule rule)
 {
     uintptr_t *value = walk->registers.value;
     int base = rule.kind == RULE_SP ? REGISTER_SP : REGISTER_FP;
@@ -38,51 +36,61 @@ static bool read_stack(void *walk, uintptr_t address, uintptr_t *word)
     return walk_read_word(walk, address, word);
 }
 
-/* By the row in `walker->cfi`. */
-static enum walk_end step_by_cfi(struct walker *walker)
+enum walk_end step_to(struct walk *walk, enum cfi_status status, const struct registers *caller)
 {
-    struct walk *walk = &walker->walk;
-    struct cfi_frame frame = {&walk->registers, read_stack, walk};
-    enum cfi_status status = cfi_step(&walker->cfi, &frame, &walker->caller);
     walk->lacks_register = status == CFI_UNKNOWN_REGISTER;
     if (status != CFI_OK)
         return status == CFI_UNREADABLE ? WALK_UNREADABLE : WALK_NO_RULE;
-    if (!can_be_caller(walk, walker->caller.value[REGISTER_SP]))
+    if (!can_be_caller(walk, caller->value[REGISTER_SP]))
         return WALK_BAD_FRAME;
-    walk->registers = walker->caller;
+    walk->registers = *caller;
     return WALK_GOES_ON;
 }
 
-static enum walk_end step_by_guess(struct walk *walk)
+enum walk_end step_by_cfi(struct walker *walker)
 {
-    /* The loader's entry point has no CFI. */
-    if (space_is_at_entry(walk->space, walk->registers.value[REGISTER_SP]))
-        return WALK_COMPLETE;
-    if (!walk->has_guessed) /* a wild pointer could find a guard page within the thread's stack */
-        walk->stack = (struct view){0};
-    walk->has_guessed = true;
-    union rule rule = guess_rule(walk);
-    return rule.kind == RULE_STOP ? WALK_NO_RULE : step_by_rule(walk, rule);
+    struct cfi_frame frame = {&walker->walk.registers, read_stack, &walker->walk};
+    return step_to(&walker->walk, cfi_step(&walker->cfi, &frame, &walker->caller), &walker->caller);
 }
 
-enum walk_end step_to_caller(struct walker *walker, uintptr_t address, union rule rule,
-                             bool keeps_all_registers)
+enum walk_end step_over_signal(struct walker *walker)
 {
-    switch (rule.kind) {
-    case RULE_SP:
-    case RULE_FP:
-        if (keeps_all_registers && cfi_for_address(walker->walk.space, &walker->cfi, address))
-            return step_by_cfi(walker);
-        return step_by_rule(&walker->walk, rule);
-    case RULE_CFI:
-    case RULE_SIGNAL:
-        return cfi_for_address(walker->walk.space, &walker->cfi, address) ? step_by_cfi(walker)
-                                                                          : WALK_NO_RULE;
-    case RULE_OUTERMOST:
-        return WALK_COMPLETE;
-    case RULE_STOP:
-        return WALK_NO_RULE;
-    default:
-        return step_by_guess(&walker->walk);
+    struct walk *walk = &walker->walk;
+    uintptr_t frame = walk->registers.value[REGISTER_SP];
+    for (int number = 0; number < REGISTER_COUNT; number++)
+        if (!walk_read_word(walk, frame + register_offset_in_signal_frame(number),
+                            &walker->caller.value[number]))
+            return WALK_UNREADABLE;
+    walker->caller.known = REGISTERS_ALL;
+    walk->has_left_handler = true;
+    return step_to(walk, CFI_OK, &walker->caller);
+}
+
+static enum cfi_status evaluate(struct walk *walk, const struct formula *formula, uintptr_t *value)
+{
+    struct cfi_frame frame = {.registers = &walk->registers};
+    enum cfi_status status = cfi_register_plus(&frame, formula->base, formula->offsets[0], value);
+    for (unsigned load = 1; status == CFI_OK && load <= formula->loads; load++) {
+        if (!walk_read_word(walk, *value, value))
+            return CFI_UNREADABLE;
+        *value += formula->offsets[load];
     }
+    return status;
+}
+
+enum walk_end step_by_emulation(struct walker *walker)
+{
+    struct registers *caller = &walker->caller;
+    caller->known = 0;
+    for (int number = 0; number < REGISTER_COUNT; number++) {
+        if (!((REGISTERS_PRESERVED | REGISTERS_OF_FRAME) & REGISTER_BIT(number)))
+            continue;
+        enum cfi_status status =
+            evaluate(&walker->walk, &walker->emulator.registers[number], &caller->value[number]);
+        if (status == CFI_OK)
+            caller->known |= REGISTER_BIT(number);
+        else if (REGISTERS_OF_FRAME & REGISTER_BIT(number))
+            return step_to(&walker->walk, status, caller);
+    }
+    return step_to(&walker->walk, CFI_OK, caller);
 }

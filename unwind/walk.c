@@ -2,6 +2,8 @@
 
 #include "unwind/guess.h"
 #include "unwind/locate.h"
+#include "unwind/recover.h"
+#include "unwind/rules.h"
 #include "unwind/step.h"
 
 #include <sys/param.h>
@@ -13,51 +15,72 @@ enum credit {
 };
 
 /* How far to believe that the current frame is a real one. */
-static enum credit judge(const struct walk *walk, struct code_site *site)
+static enum credit judge(const struct walk *walk, union rule rule)
 {
-    if (walk->was_interrupted || site->rule.is_return_site)
+    if (walk->was_interrupted || rule.is_return_site)
         return CREDIT_FULL;
-    if (site->rule.kind != RULE_NONE)
+    if (rule.kind != RULE_NONE)
         return CREDIT_NONE;
     enum return_site verdict = guess_return_site(walk->space, walk->registers.value[REGISTER_PC]);
-    if (verdict == SITE_GOROUTINE_EXIT && frame_id(site->frame) &&
-        !walk->registers.value[REGISTER_FP]) {
-        site->rule.kind = RULE_OUTERMOST;
-        return CREDIT_FULL;
-    }
     if (verdict == SITE_AFTER_CALL)
         return CREDIT_FULL;
     return verdict == SITE_UNREADABLE ? CREDIT_NONE : CREDIT_PROVISIONAL;
 }
 
-/* Mono enters its fault handler as if called from the fault, but further down the stack. */
-static bool has_staged_call(const struct walk *walk, const struct stack_trace *trace)
-{
-    const uint64_t *end = trace->frames + trace->depth;
-    return !walk->was_interrupted && trace->depth > 1 && frame_id(end[-1]) > RULE_CACHE_ID_MAX &&
-           frame_id(end[-2]) <= RULE_CACHE_ID_MAX &&
-           guess_return_site(walk->space, walk->registers.value[REGISTER_PC]) == SITE_PLANTED;
-}
-
-struct walk_limits {
+/* What to do differently, after a walk that failed. */
+struct walk_plan {
     uint32_t max_frames;
     uint32_t thorough_frames; /* how many to walk by full CFI, which recovers every register */
+    uint32_t suspect_depth;   /* of a frame whose rule gave a caller that cannot be one; or 0 */
 };
+
+static enum walk_end step(struct walker *walker, struct code_site site, uintptr_t address,
+                          bool is_thorough)
+{
+    switch (site.rule.kind) {
+    case RULE_FP:
+        if (!(walker->walk.registers.known & REGISTER_BIT(REGISTER_FP)))
+            return recover_without_frame_pointer(walker, site, address);
+        __attribute__((fallthrough));
+    case RULE_SP:
+        if (is_thorough && cfi_for_address(walker->walk.space, &walker->cfi, address))
+            return step_by_cfi(walker);
+        return step_by_rule(&walker->walk, site.rule);
+    case RULE_CFI:
+    case RULE_SIGNAL:
+        return cfi_for_address(walker->walk.space, &walker->cfi, address) ? step_by_cfi(walker)
+                                                                          : WALK_NO_RULE;
+    case RULE_OUTERMOST:
+        return WALK_COMPLETE;
+    case RULE_STOP:
+        return WALK_NO_RULE;
+    default:
+        return recover_without_rule(walker, site, is_thorough);
+    }
+}
+
+/* Whether the last frame is a runtime's own, and the one before it is native. */
+static bool has_entered_runtime(const struct stack_trace *trace)
+{
+    const uint64_t *end = trace->frames + trace->depth;
+    return trace->depth > 1 && frame_id(end[-1]) > RULE_CACHE_ID_MAX &&
+           frame_id(end[-2]) <= RULE_CACHE_ID_MAX;
+}
 
 /* Adds the current frame to the trace, and moves to its caller. */
 static enum walk_end visit_frame(struct walker *walker, const struct walk_request *request,
-                                 struct walk_limits limits, struct stack_trace *trace)
+                                 struct walk_plan plan, struct stack_trace *trace)
 {
     struct walk *walk = &walker->walk;
     uintptr_t pc = walk->registers.value[REGISTER_PC];
     bool ends_context = pc == walk->space->context_exit && pc;
     walk->was_interrupted |= ends_context;
     uintptr_t address = pc - !walk->was_interrupted;
-    struct code_site site = locate(walker, address);
-    enum credit credit = judge(walk, &site);
+    struct code_site site = locate(walker, address, walk->was_interrupted);
+    enum credit credit = judge(walk, site.rule);
     if (credit == CREDIT_NONE)
         return WALK_BAD_FRAME;
-    if (trace->depth == limits.max_frames)
+    if (trace->depth == plan.max_frames)
         return WALK_TOO_DEEP;
 
     if (trace->depth || !address_range_holds(request->hidden, address)) {
@@ -65,15 +88,27 @@ static enum walk_end visit_frame(struct walker *walker, const struct walk_reques
             trace->stack_pointers[trace->depth] = walk->registers.value[REGISTER_SP];
         trace->frames[trace->depth++] = site.frame;
     }
-    if (credit == CREDIT_FULL)
+    if (credit == CREDIT_FULL) {
         walk->confirmed_depth = trace->depth;
+        if (site.rule.kind == RULE_NONE)
+            walk->guessed_depth = trace->depth;
+    }
     if (ends_context)
         return WALK_COMPLETE;
-    if (has_staged_call(walk, trace))
-        return WALK_BAD_FRAME;
-    enum walk_end end =
-        step_to_caller(walker, address, site.rule, trace->depth < limits.thorough_frames);
-    walk->was_interrupted = site.rule.kind == RULE_SIGNAL;
+    bool is_suspect = plan.suspect_depth && trace->depth == plan.suspect_depth;
+    if (has_entered_runtime(trace) && recover_staged_call(walk, is_suspect)) {
+        site = locate(walker, pc, true);
+        trace->frames[trace->depth - 1] = site.frame;
+        is_suspect = false;
+    }
+    enum walk_end end = is_suspect
+                            ? recover_from_bad_caller(walker, site)
+                            : step(walker, site, address, trace->depth < plan.thorough_frames);
+    if (end == WALK_COMPLETE && site_is_in_module(site) &&
+        walk->confirmed_depth + 1 == trace->depth)
+        walk->confirmed_depth++; /* a root's address is often planted */
+    walk->was_interrupted = site.rule.kind == RULE_SIGNAL || walk->has_left_handler;
+    walk->has_left_handler = false;
     return end;
 }
 
@@ -144,12 +179,12 @@ __attribute__((noinline)) static uint32_t visit_module(struct walker *walker,
     return frames - trace->frames;
 }
 
-static void visit_cached_frames(struct walker *walker, struct walk_limits limits,
+static void visit_cached_frames(struct walker *walker, struct walk_plan plan,
                                 struct stack_trace *trace)
 {
     struct walk *walk = &walker->walk;
     if (walk->was_interrupted || walk->stack.size < WORD_SIZE ||
-        trace->depth <= limits.thorough_frames ||
+        trace->depth <= plan.thorough_frames ||
         walk->registers.known != (REGISTERS_OF_FRAME | REGISTER_BIT(REGISTER_FP)))
         return;
     for (;;) {
@@ -158,7 +193,9 @@ static void visit_cached_frames(struct walker *walker, struct walk_limits limits
         if (!module.id ||
             (walk->space->has_runtime_code && walk->space->has_runtime_code(walk->space, module)))
             return;
-        uint32_t depth = visit_module(walker, module, limits.max_frames, trace);
+        uint32_t limit =
+            trace->depth < plan.suspect_depth ? plan.suspect_depth - 1 : plan.max_frames;
+        uint32_t depth = visit_module(walker, module, limit, trace);
         if (depth != trace->depth)
             walk->confirmed_depth = trace->depth = depth;
         if (module_span_holds(module, walk->registers.value[REGISTER_PC] - 1))
@@ -166,8 +203,9 @@ static void visit_cached_frames(struct walker *walker, struct walk_limits limits
     }
 }
 
-static void walk_once(struct walker *walker, const struct walk_request *request,
-                      struct walk_limits limits, struct stack_trace *trace)
+/* Returns whether it ended at a caller that cannot be one. */
+static bool walk_once(struct walker *walker, const struct walk_request *request,
+                      struct walk_plan plan, struct stack_trace *trace)
 {
     struct walk *walk = &walker->walk;
     memset(walk, 0, offsetof(struct walk, modules));
@@ -176,27 +214,39 @@ static void walk_once(struct walker *walker, const struct walk_request *request,
     walk->registers = request->registers;
     walk->was_interrupted = !request->is_return_address;
     trace->depth = 0;
-    while ((trace->end = visit_frame(walker, request, limits, trace)) == WALK_GOES_ON)
-        visit_cached_frames(walker, limits, trace);
+    while ((trace->end = visit_frame(walker, request, plan, trace)) == WALK_GOES_ON)
+        visit_cached_frames(walker, plan, trace);
 
-    if (trace->end != WALK_TOO_DEEP && trace->depth > walk->confirmed_depth) {
-        trace->depth = walk->confirmed_depth;
-        trace->end = WALK_NO_RULE;
-    }
+    if (trace->end == WALK_TOO_DEEP || trace->depth == walk->confirmed_depth)
+        return trace->end == WALK_BAD_FRAME;
+    trace->depth = walk->confirmed_depth;
+    trace->end = WALK_NO_RULE;
+    return true;
 }
 
 /*
  * Cached rules recover only the frame pointer. A rare frame needs another register, as the loader's
- * lazy binding does. Then the walk starts again, and runs the full CFI up to that frame.
+ * lazy binding does. Then the walk starts again, and runs the full CFI up to that frame. It also
+ * starts again, once, to take a closer look at a frame whose rule led nowhere.
  */
 void walk_stack(struct walker *walker, const struct walk_request *request,
                 struct stack_trace *trace)
 {
-    struct walk_limits limits = {MIN(request->max_frames, STACK_DEPTH_MAX), 0};
+    const struct walk *walk = &walker->walk;
+    struct walk_plan plan = {.max_frames = MIN(request->max_frames, STACK_DEPTH_MAX)};
     for (;;) {
-        walk_once(walker, request, limits, trace);
-        if (!walker->walk.lacks_register || trace->depth < limits.thorough_frames)
+        bool has_bad_caller = walk_once(walker, request, plan, trace);
+        if (trace->end == WALK_COMPLETE)
+            return;
+        if (walk->lacks_register && trace->depth >= plan.thorough_frames)
+            plan.thorough_frames = 2 * trace->depth + 1;
+        else if (has_bad_caller && !plan.suspect_depth && trace->depth > walk->guessed_depth)
+            plan.suspect_depth = trace->depth;
+        else
             break;
-        limits.thorough_frames = 2 * trace->depth + 1;
     }
+    /* A caller that was guessed stays only if its own caller was found. */
+    if (walk->guessed_depth && trace->depth == walk->guessed_depth + 1 &&
+        (trace->end == WALK_NO_RULE || trace->end == WALK_BAD_FRAME))
+        trace->depth--;
 }

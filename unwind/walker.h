@@ -2,17 +2,19 @@
 #ifndef UNWIND_WALKER_H
 #define UNWIND_WALKER_H
 
-#include "format/record.h"
 #include "unwind/address_space.h"
 #include "unwind/cfi.h"
+#include "unwind/emulator.h"
 
 #define WALK_MODULES_KEPT 4
 
 /* The state of one walk. */
 struct walk {
     uint32_t confirmed_depth; /* any later frames rest on planted return addresses */
+    uint32_t guessed_depth;   /* of the last confirmed frame that had no rule */
     uint32_t stack_switches;
-    bool was_interrupted; /* this frame is at an instruction, not at a return address */
+    bool was_interrupted;  /* this frame is at an instruction, not at a return address */
+    bool has_left_handler; /* the last step was by step_over_signal */
     bool has_guessed;
     bool lacks_register; /* the last rule needed a register whose value is not known */
     uint32_t modules_met;
@@ -35,7 +37,9 @@ struct walker {
     struct walk walk;
     struct recent_rule recent_rules[RECENT_RULE_COUNT];
     struct registers caller;
+    struct registers before_guess;
     struct cfi cfi;
+    struct emulator emulator;
 };
 
 static inline bool walk_read_word(struct walk *walk, uintptr_t address, uintptr_t *word)

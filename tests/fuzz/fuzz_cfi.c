@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uintptr_t start = TABLES_START;
     struct view tables = {start, input.left, input.at};
 
-    eh_frame_parse(tables, eh_frame_search(tables, start - offset), &cfi.fde);
+    eh_frame_parse(tables, eh_frame_search(eh_frame_header_rows(tables), start - offset), &cfi.fde);
     if (!eh_frame_parse(tables, start + entry, &cfi.fde))
         return 0;
     uintptr_t pc = cfi.fde.start + offset;

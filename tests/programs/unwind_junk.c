@@ -14,18 +14,21 @@
 
 /*
  * Each switches to the stack and frame pointer that it is given, and counts down there. The first
- * has no call frame information, and that of the others takes the switch to be a call.
+ * has no call frame information, and that of the others takes the switch to be a call. The way back
+ * is scrambled, so that reading the code does not find it either.
  */
 typedef void spinner(uintptr_t *sp, uintptr_t fp, long count);
 spinner spin_bare, spin_by_sp, spin_by_fp;
 
 #define SPINNER(name, begin, rule, end)                                                            \
     ".globl " name "\n.type " name ", @function\n" name ":\n" begin "mov %rsp, %r8\n"              \
+    "not %r8\n"                                                                                    \
     "mov %rbp, %r9\n"                                                                              \
     "mov %rdi, %rsp\n"                                                                             \
     "mov %rsi, %rbp\n" rule "1: dec %rdx\n"                                                        \
     "jnz 1b\n"                                                                                     \
     "mov %r9, %rbp\n"                                                                              \
+    "not %r8\n"                                                                                    \
     "mov %r8, %rsp\n"                                                                              \
     "ret\n" end ".size " name ", . - " name "\n"
 

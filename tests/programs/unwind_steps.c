@@ -1,8 +1,11 @@
 /*
- * Single-steps through many kinds of frame, and at every instruction compares the unwinder's stack
- * with glibc's backtrace. It is linked with the unwinder's objects.
+ * unwind_steps [no-tables | sp-and-pc]: single-steps through many kinds of frame, and at every
+ * instruction compares the unwinder's stack with glibc's backtrace. The argument keeps from the
+ * unwinder the CFI of the program and of libc, or most registers. It is linked with the unwinder.
  */
+#include "libprof/signal/modules/permanent.h"
 #include "libprof/signal/stack/unwind.h"
+#include "unwind/eh_frame.h"
 
 #include <alloca.h>
 #include <execinfo.h>
@@ -20,6 +23,7 @@
 static __thread struct unwinder unwinder;
 static struct stack_trace trace;
 static volatile bool is_stepping;
+static bool has_only_sp_and_pc;
 static volatile long sink;
 static long steps, differing, incomplete, deepest;
 
@@ -36,7 +40,8 @@ static bool agrees_with_backtrace(const void *trampoline)
     uint32_t count = backtrace(expected, DEPTH_MAX), first = 0;
     while (first < count && expected[first++] != trampoline)
         continue;
-    bool agrees = count - first == trace.depth;
+    bool agrees =
+        trace.end == WALK_COMPLETE ? count - first == trace.depth : count - first >= trace.depth;
     for (uint32_t index = 0; agrees && index < trace.depth; index++)
         agrees = is_at(trace.frames[index], (uintptr_t)expected[first + index]);
     if (!agrees)
@@ -50,6 +55,11 @@ static void on_step(int number, siginfo_t *info, void *context)
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     registers[REG_EFL] = (registers[REG_EFL] & ~TRAP_FLAG) | (is_stepping ? TRAP_FLAG : 0);
     unwind_signal(&unwinder, context, DEPTH_MAX, &trace);
+    if (has_only_sp_and_pc) {
+        unwinder.request.registers.known = REGISTERS_OF_FRAME;
+        unwinder.request.registers.value[REGISTER_FP] = 0;
+        walk_stack(&unwinder.walker, &unwinder.request, &trace);
+    }
     steps++;
     incomplete += trace.end != WALK_COMPLETE;
     differing += !agrees_with_backtrace(__builtin_return_address(0));
@@ -134,11 +144,24 @@ static void *exercise(void *unused)
     return unused;
 }
 
-int main(void)
+static void hide_tables(enum permanent_kind module)
+{
+    static const struct search_row beyond_all_code = {INT32_MAX, 0};
+    struct image *image = &permanent.images[module];
+    image->search_table =
+        (struct view){image->start, sizeof beyond_all_code, (const uint8_t *)&beyond_all_code};
+}
+
+int main(int argc, char **argv)
 {
     void *first_use_loads_libgcc[1];
     backtrace(first_use_loads_libgcc, 1);
     modules_init();
+    has_only_sp_and_pc = argc > 1 && !strcmp(argv[1], "sp-and-pc");
+    if (argc > 1 && !strcmp(argv[1], "no-tables")) {
+        hide_tables(PERMANENT_PROGRAM);
+        hide_tables(PERMANENT_LIBC);
+    }
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL);
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = in_handler, .sa_flags = SA_ONSTACK}, NULL);

@@ -4,7 +4,6 @@
 
 enum {
     OPCODE_PUSH_RBP = 0x55,
-    OPCODE_NOP = 0x90,
     OPCODE_RETURN_AND_POP = 0xc2,
     OPCODE_RETURN = 0xc3,
     OPCODE_CALL = 0xe8,
@@ -51,19 +50,19 @@ uintptr_t code_call_target(struct bytes code, uintptr_t return_address)
     return return_address + distance;
 }
 
-/* runtime.goexit opens with a nop, after the int3 padding or the return of its neighbour. */
-bool code_ends_goroutine(struct bytes code, uintptr_t return_address)
-{
-    const uint8_t *end = code.data + code.size;
-    return code.size && end[-1] == OPCODE_NOP && return_address % 16 == 1;
-}
-
 static bool starts_with(struct bytes code, const char *instruction, size_t size)
 {
     size_t same = 0;
     while (same < size && same < code.size && code.data[same] == (uint8_t)instruction[same])
         same++;
     return same == size;
+}
+
+bool code_returns_from_signal(struct bytes code)
+{
+    /* mov $SYS_rt_sigreturn, %rax or %eax; syscall */
+    return starts_with(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9) ||
+           starts_with(code, "\xb8\x0f\0\0\0\x0f\x05", 7);
 }
 
 static bool starts_with_mov_rsp_to_rbp(struct bytes code)

@@ -4,8 +4,11 @@
 
 #include "format/cursor.h"
 
-#define CALL_SIZE_MAX     7 /* not counting prefixes */
-#define PROLOGUE_SIZE_MAX 8 /* as much as code_return_slot reads */
+#define INSTRUCTION_SIZE_MAX     15
+#define SIGNAL_RETURN_SIZE       9
+#define SIGNAL_RETURN_SETUP_SIZE 7 /* before its system call */
+#define CALL_SIZE_MAX            7 /* not counting prefixes */
+#define PROLOGUE_SIZE_MAX        8 /* as much as code_return_slot reads */
 
 /* Whether the last instruction of `code` can be a call. */
 bool code_ends_in_call(struct bytes code);
@@ -13,8 +16,9 @@ bool code_ends_in_call(struct bytes code);
 /* Where that call goes if it is direct, else 0. `return_address` is where `code` ends. */
 uintptr_t code_call_target(struct bytes code, uintptr_t return_address);
 
-/* Whether this is the return address that Go plants under every goroutine. */
-bool code_ends_goroutine(struct bytes code, uintptr_t return_address);
+/* Whether `code`, of SIGNAL_RETURN_SIZE bytes, is the trampoline that a signal handler returns to.
+ */
+bool code_returns_from_signal(struct bytes code);
 
 /* Whether an instruction that points the frame pointer at a new frame may lie within `code`. */
 bool code_sets_frame_pointer(struct bytes code);

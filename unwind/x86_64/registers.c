@@ -1,11 +1,17 @@
 #include "unwind/x86_64/registers.h"
 
+static const uint8_t slots[REGISTER_COUNT] = {
+    REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+    REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+};
+
+size_t register_offset_in_signal_frame(int number)
+{
+    return offsetof(ucontext_t, uc_mcontext.gregs) + slots[number] * sizeof(greg_t);
+}
+
 void registers_from_context(struct registers *registers, const ucontext_t *context)
 {
-    static const uint8_t slots[REGISTER_COUNT] = {
-        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
-    };
 #pragma GCC unroll 17
     for (int number = 0; number < REGISTER_COUNT; number++)
         registers->value[number] = context->uc_mcontext.gregs[slots[number]];

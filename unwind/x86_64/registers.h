@@ -30,6 +30,12 @@ enum {
 #define RETURN_ADDRESS_OFFSET (-WORD_SIZE)
 #define FRAME_POINTER_OFFSET  (-2 * WORD_SIZE)
 
+#define RED_ZONE_BYTES 128 /* below the stack pointer, which a signal leaves alone */
+
+/* Mono's MonoContext: its registers in the order of the instruction set, and then rip. */
+#define MONO_CONTEXT_SP_OFFSET (4 * WORD_SIZE)
+#define MONO_CONTEXT_PC_OFFSET (16 * WORD_SIZE)
+
 #define ENTRY_FRAME_SIZE_MAX 32 /* _start aligns the stack and pushes two words */
 
 struct registers {
@@ -38,6 +44,9 @@ struct registers {
 };
 
 void registers_from_context(struct registers *registers, const ucontext_t *context);
+
+/* Where the kernel saved a register, from the stack pointer that a signal handler returns with. */
+size_t register_offset_in_signal_frame(int number);
 
 /* The caller's registers as they will be when this returns. */
 void registers_of_caller(struct registers *registers);

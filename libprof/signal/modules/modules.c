@@ -5,6 +5,7 @@
  */
 #include "libprof/signal/modules/modules.h"
 
+#include "libprof/signal/modules/own_search_table.h"
 #include "libprof/signal/modules/permanent.h"
 #include "libprof/signal/modules/readable.h"
 
@@ -41,6 +42,7 @@ struct identity {
 struct module {
     struct identity identity;
     struct module_file file;
+    struct own_search_table search_table;
 };
 
 struct permanent_modules permanent;
@@ -212,6 +214,7 @@ __attribute__((noinline)) static bool ask_loader(uintptr_t address, bool is_gues
             return false;
     image->bias = object.dlfo_link_map->l_addr;
     image->file = bytes_of(NULL, 0);
+    image->search_table = (struct view){0};
     image->name = object.dlfo_link_map->l_name;
     return !is_guess || memory_is_readable(image->start, 1);
 }
@@ -241,12 +244,16 @@ struct module_span module_find(uintptr_t address, bool is_guess, struct module_s
     return module_span_holds(span, address) ? span : (struct module_span){0};
 }
 
-bool module_image(uintptr_t address, struct image *image)
+bool module_image(uintptr_t address, struct module_scratch *scratch, struct image *image)
 {
     unsigned index = permanent_at(address);
-    if (index == permanent.count)
-        return ask_loader(address, false, image) && read_headers(image);
-    *image = permanent.images[index];
+    if (index < permanent.count)
+        *image = permanent.images[index];
+    else if (!ask_loader(address, false, image) || !read_headers(image))
+        return false;
+    uint32_t id = search_table_of(image).size ? 0 : module_find(address, false, scratch).id;
+    if (id)
+        own_search_table_get(&modules[id - 1].search_table, &modules[id - 1].file, image);
     return true;
 }
 

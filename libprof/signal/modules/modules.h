@@ -33,6 +33,6 @@ int module_open(uint32_t id);
 struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch);
 
 /* The headers of the module that holds `address`. */
-bool module_image(uintptr_t address, struct image *image);
+bool module_image(uintptr_t address, struct module_scratch *scratch, struct image *image);
 
 #endif

@@ -25,8 +25,7 @@ static struct module_span find_own_module(struct address_space *space, uintptr_t
 
 static bool find_own_image(struct address_space *space, uintptr_t address, struct image *image)
 {
-    (void)space;
-    return module_image(address, image);
+    return module_image(address, &((struct unwinder *)space)->module_scratch, image);
 }
 
 static union rule rule_from_runtime(const struct prof_frame_rule *given)

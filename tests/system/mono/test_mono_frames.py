@@ -1,11 +1,12 @@
-"""The agent's frame rules for all of mcs, against Mono's unwind tables and a disassembler."""
+"""Frame rules for Mono: against its unwind tables and a disassembler, and through its faults."""
 
 import bisect
 import re
 from pathlib import Path
 
 import pytest
-from harness import SOURCE, run
+from harness import SOURCE, folded, run
+from mono_harness import assembly, needs_agent, with_agent
 
 IMAGE = Path("/usr/lib/mono/aot-cache/amd64/mcs.exe.so")
 
@@ -46,3 +47,18 @@ def test_rules_hold_in_each_prologue_and_at_each_call_and_return(program):
     pairs = zip(expected.items(), answers, strict=True)
     wrong = [(place, rule, answer) for (place, rule), answer in pairs if rule != answer]
     assert len(expected) > 50000 and wrong[:10] == []
+
+
+@needs_agent
+def test_stacks_are_whole_while_a_fault_becomes_an_exception(folder):
+    with_agent(f"output={folder / 'profile'}", assembly("Faults"))
+    stacks = folded(folder / "profile")
+    for method in "Dereference", "DereferenceResult", "Divide":
+        mine = {
+            ";".join(stack): weight
+            for stack, weight in stacks.items()
+            if any(re.match(rf"Faults\W{method}\b", name) for name in stack)
+        }
+        chain = rf"^_start;.*;Faults\WMain[^;]*;Faults\WAttempt[^;]*;Faults\W{method}\b"
+        whole = sum(weight for stack, weight in mine.items() if re.search(chain, stack))
+        assert whole > 0.99 * sum(mine.values()) > 30000, mine

@@ -1,0 +1,124 @@
+#include "unwind/code_path.h"
+
+#include <sys/param.h>
+
+#define STOP_INSTRUCTIONS_MAX 12
+
+void code_path_decode(struct code_path *path, uintptr_t address, struct instruction *instruction)
+{
+    /* The last instruction of a mapping may be shorter than the longest one. */
+    struct address_space *space = path->space;
+    if (!view_covers(path->code, address, INSTRUCTION_SIZE_MAX) &&
+        !space->read(space, &path->code, address, INSTRUCTION_SIZE_MAX) &&
+        !view_covers(path->code, address, 1))
+        space->read(space, &path->code, address, 1);
+    struct view rest = view_from(path->code, address);
+    instruction_decode(bytes_of(rest.data, MIN(rest.size, INSTRUCTION_SIZE_MAX)), address,
+                       instruction);
+}
+
+static const struct fork *fork_at(const struct code_path *path, uintptr_t address)
+{
+    for (uint32_t index = 0; index < path->fork_count; index++)
+        if (path->start + path->forks[index].offset == address)
+            return &path->forks[index];
+    return NULL;
+}
+
+uintptr_t code_path_next(const struct code_path *path, uintptr_t address,
+                         const struct instruction *instruction)
+{
+    bool is_fork = instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP;
+    const struct fork *fork = is_fork ? fork_at(path, address) : NULL;
+    return fork && fork->is_taken ? instruction->target : address + instruction->size;
+}
+
+/* Heads forward first, but not past the goal. A fork that was met before is a dead end. */
+static bool enter_fork(struct code_path *path, uintptr_t address,
+                       const struct instruction *instruction)
+{
+    intptr_t offset = address - path->start;
+    if (offset != (int32_t)offset || path->fork_count == PATH_FORKS_MAX || fork_at(path, address))
+        return false;
+    bool is_branch = instruction->flow == FLOW_BRANCH;
+    bool leads_on =
+        instruction->target > address && instruction->target - 1 <= path->goal.address - 1;
+    path->forks[path->fork_count++] = (struct fork){offset, !is_branch || leads_on, is_branch};
+    return true;
+}
+
+/* Turns the latest fork that has another way, and gives where that leads; 0 if none is left. */
+static uintptr_t backtrack(struct code_path *path)
+{
+    for (struct fork *fork = path->forks + path->fork_count; fork-- > path->forks;) {
+        if (!fork->has_other_way)
+            continue;
+        *fork = (struct fork){fork->offset, !fork->is_taken, false};
+        struct instruction branch;
+        code_path_decode(path, path->start + fork->offset, &branch);
+        return code_path_next(path, path->start + fork->offset, &branch);
+    }
+    return 0;
+}
+
+static bool is_dead_end(const struct code_path *path, uintptr_t after_call)
+{
+    for (uint32_t index = 0; index < path->dead_end_count; index++)
+        if (path->dead_ends[index] == after_call)
+            return true;
+    return false;
+}
+
+static bool search(struct code_path *path, bool passes_calls, uint32_t budget)
+{
+    path->fork_count = 0;
+    for (uintptr_t address = path->start; address && budget--;) {
+        struct instruction instruction;
+        code_path_decode(path, address, &instruction);
+        if (goal_is_at(path->goal, address, &instruction))
+            return true;
+        bool goes_on = instruction.flow == FLOW_NEXT || instruction.flow == FLOW_PADDING;
+        if (instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP)
+            goes_on = enter_fork(path, address, &instruction);
+        else if (instruction.flow == FLOW_CALL)
+            goes_on = address + instruction.size == path->goal.address ||
+                      (passes_calls && !is_dead_end(path, address + instruction.size));
+        address = goes_on ? code_path_next(path, address, &instruction) : backtrack(path);
+    }
+    return false;
+}
+
+/* A path with no call is certain. After a call that never returns, any code may follow. */
+bool code_path_find(struct code_path *path, uintptr_t start, struct goal goal, uint32_t budget)
+{
+    path->start = start;
+    path->goal = goal;
+    return (!path->dead_end_count && search(path, false, budget)) || search(path, true, budget);
+}
+
+bool code_path_stops(struct code_path *path, uintptr_t start)
+{
+    uintptr_t address = start;
+    for (int count = 0; count < STOP_INSTRUCTIONS_MAX; count++) {
+        struct instruction instruction;
+        code_path_decode(path, address, &instruction);
+        if (instruction.flow == FLOW_JUMP)
+            return instruction.target >= start && instruction.target <= address;
+        if (instruction.flow > FLOW_CALL)
+            return instruction.flow == FLOW_TRAP;
+        address += instruction.size;
+    }
+    return false;
+}
+
+uintptr_t code_path_through_stub(struct code_path *path, uintptr_t address)
+{
+    struct instruction first;
+    code_path_decode(path, address, &first);
+    if (first.flow == FLOW_PADDING)
+        code_path_decode(path, address + first.size, &first);
+    struct view table = {0};
+    if (first.flow == FLOW_RETURN && first.target)
+        space_read_word(path->space, &table, first.target, &address);
+    return address;
+}

@@ -1,0 +1,124 @@
+#include "unwind/stack_search.h"
+
+#include "unwind/guess.h"
+#include "unwind/infer.h"
+#include "unwind/locate.h"
+
+#define FIXED_FRAME_SIZE_MAX     (8 << 10)
+#define VARYING_FRAME_SIZE_MAX   (256 << 10)
+#define FUNCTION_SIZE_MAX        (32 << 10)
+#define SWITCHER_SIZE_MAX        512
+#define SWITCHING_FRAME_SIZE_MAX 1024
+#define ROOT_DISTANCE_MAX        256
+#define ENTRIES_TRIED_MAX        4
+
+/* Whether a word follows a call in a module. If so, gives the function that it names, or 0. */
+static bool find_callee(struct walker *walker, uintptr_t word, uintptr_t *callee)
+{
+    if (!locate_module(&walker->walk, word - 1).size ||
+        !locate(walker, word - 1, false).rule.is_return_site)
+        return false;
+    *callee = guess_callee(walker->walk.space, word);
+    if (*callee)
+        *callee = code_path_through_stub(&walker->emulator.path, *callee);
+    return true;
+}
+
+bool is_root_site(struct walker *walker, uintptr_t return_address)
+{
+    /* A direct call before a trap is only one that does not return, as to abort. */
+    return code_path_stops(&walker->emulator.path, return_address) &&
+           !guess_callee(walker->walk.space, return_address);
+}
+
+/* No path leads to the cases of a switch, but the frame is the same as at its jump. */
+static union rule rule_if_entered_at(struct walker *walker, uintptr_t entry)
+{
+    uintptr_t pc = walker->walk.registers.value[REGISTER_PC];
+    union rule rule = infer_from_entry(&walker->emulator, entry, (struct goal){.address = pc});
+    if (rule.kind != RULE_NONE)
+        return rule;
+    return infer_from_entry(&walker->emulator, entry, (struct goal){.flow = FLOW_COMPUTED_JUMP});
+}
+
+union rule search_by_frame_size(struct walker *walker)
+{
+    struct walk *walk = &walker->walk;
+    uintptr_t pc = walk->registers.value[REGISTER_PC], sp = walk->registers.value[REGISTER_SP];
+    int entries_tried = 0;
+    for (int32_t size = WORD_SIZE; size <= FIXED_FRAME_SIZE_MAX; size += WORD_SIZE) {
+        uintptr_t word, callee;
+        if (!walk_read_word(walk, sp + size + RETURN_ADDRESS_OFFSET, &word))
+            return (union rule){.kind = RULE_STOP};
+        if (!find_callee(walker, word, &callee))
+            continue;
+        /* A root calls through a pointer, as musl's do. But nothing ran before that to go stale. */
+        if (size <= ROOT_DISTANCE_MAX &&
+            (space_is_at_entry(walk->space, sp + size) || is_root_site(walker, word)))
+            return (union rule){.kind = RULE_SP, .frame_size = size};
+        if (pc - callee > FUNCTION_SIZE_MAX)
+            continue;
+        union rule rule = rule_if_entered_at(walker, callee);
+        if (rule.kind == RULE_SP && rule.frame_size == size)
+            return rule;
+        if (++entries_tried == ENTRIES_TRIED_MAX)
+            break;
+    }
+    return (union rule){.kind = RULE_NONE};
+}
+
+static bool is_outermost(struct walker *walker, uintptr_t return_address)
+{
+    union rule rule = locate(walker, return_address - 1, false).rule;
+    return rule.kind == RULE_OUTERMOST ||
+           (rule.kind == RULE_NONE && is_root_site(walker, return_address));
+}
+
+/* It reads up to the root. A word that is found in only a part of the stack may be a stale one. */
+union rule search_by_entry(struct walker *walker, uintptr_t entry)
+{
+    struct walk *walk = &walker->walk;
+    uintptr_t sp = walk->registers.value[REGISTER_SP], word, callee;
+    union rule found = {.kind = RULE_NONE};
+    for (int32_t size = STACK_ALIGNMENT - sp % STACK_ALIGNMENT;
+         size <= VARYING_FRAME_SIZE_MAX && !space_is_at_entry(walk->space, sp + size);
+         size += STACK_ALIGNMENT) {
+        if (!walk_read_word(walk, sp + size + RETURN_ADDRESS_OFFSET, &word))
+            return (union rule){.kind = RULE_STOP};
+        if (word && word == walk->space->context_exit)
+            break;
+        if (!find_callee(walker, word, &callee))
+            continue;
+        /* Recursion, or an earlier call that lies in a buffer: nothing tells which. */
+        if (callee == entry && found.kind == RULE_SP)
+            return (union rule){.kind = RULE_NONE};
+        if (callee == entry)
+            found = (union rule){.kind = RULE_SP, .frame_size = size};
+        else if (is_outermost(walker, word))
+            break;
+    }
+    return found;
+}
+
+bool search_other_stack(struct walker *walker, struct registers *caller)
+{
+    struct walk *walk = &walker->walk;
+    uintptr_t pc = walk->registers.value[REGISTER_PC], fp = walk->registers.value[REGISTER_FP];
+    uintptr_t top = fp - FRAME_POINTER_OFFSET, word, callee;
+    *caller = walk->registers;
+    caller->known = REGISTERS_OF_FRAME | REGISTER_BIT(REGISTER_FP);
+    for (int32_t size = 0; size <= SWITCHING_FRAME_SIZE_MAX; size += WORD_SIZE) {
+        if (!walk_read_word(walk, top - size + RETURN_ADDRESS_OFFSET, &word))
+            return false;
+        if (!find_callee(walker, word, &callee) || pc - callee > SWITCHER_SIZE_MAX)
+            continue;
+        caller->value[REGISTER_PC] = word;
+        caller->value[REGISTER_SP] = top - size;
+        if (!size) /* the frame pointer is this function's own, and not its caller's */
+            return walk_read_word(walk, fp, &caller->value[REGISTER_FP]);
+        union rule rule = infer_from_return(&walker->emulator, word, INFER_BUDGET, false);
+        if (rule.kind == RULE_SP && rule.frame_size == size)
+            return true;
+    }
+    return false;
+}

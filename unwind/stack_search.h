@@ -1,0 +1,28 @@
+/*
+ * Searches the stack for the current frame's return address. Stale ones lie about, so a word is
+ * believed only if the call before it can be shown to have entered this function.
+ */
+#ifndef UNWIND_STACK_SEARCH_H
+#define UNWIND_STACK_SEARCH_H
+
+#include "unwind/walker.h"
+
+/*
+ * For a function whose entry is not known. The code from the call's target to the pc must build a
+ * frame of just that size. RULE_NONE if there is no such word, and RULE_STOP if the stack ran out.
+ */
+union rule search_by_frame_size(struct walker *walker);
+
+/* For a frame of varying size, if just one word follows a call to `entry`. Fails likewise. */
+union rule search_by_entry(struct walker *walker, uintptr_t entry);
+
+/*
+ * For a small function that has switched stacks and left the frame pointer on the old one, as Go's
+ * systemstack and asmcgocall do.
+ */
+bool search_other_stack(struct walker *walker, struct registers *caller);
+
+/* Whether the frame at this return address has no caller: its code stops if it is returned to. */
+bool is_root_site(struct walker *walker, uintptr_t return_address);
+
+#endif
