@@ -38,8 +38,13 @@ void *next_find(struct next *next)
 
 void next_find_all(void)
 {
-    for (struct next *next = __start_prof_next; next != __stop_prof_next; next++)
-        next_find(next);
+    for (struct next *next = __start_prof_next; next != __stop_prof_next; next++) {
+        /* A wrapper that names its function twice has two entries, side by side. */
+        if (next != __start_prof_next && next[-1].name == next->name)
+            next->function = next[-1].function;
+        else
+            next_find(next);
+    }
 }
 
 static _Atomic bool reached;

@@ -28,7 +28,7 @@ enum activity {
 /* A thread does each activity in turn, for a random time with this mean. */
 struct workload {
     int64_t mean[ACTIVITIES];
-    bool dodges_ticks; /* it leaves the CPU just before each tick, for its first second */
+    int64_t dodges_from; /* unless 0: then, for a second, it leaves the CPU just before each tick */
 };
 
 struct machine {
@@ -147,7 +147,8 @@ static void run_thread(struct machine machine, const struct workload *workload, 
          activity = (activity + 1) % ACTIVITIES) {
         int64_t end = now + (int64_t)random_below(2 * workload->mean[activity]);
         while (now < end && thread.clocks.exact < cpu_time) {
-            bool dodges = workload->dodges_ticks && thread.clocks.exact < SECOND &&
+            bool dodges = workload->dodges_from && thread.clocks.exact >= workload->dodges_from &&
+                          thread.clocks.exact < workload->dodges_from + SECOND &&
                           (now + STEP) % machine.tick == 0;
             step(&thread, dodges ? OFF_CPU : activity);
         }
@@ -208,6 +209,23 @@ static void time_in_the_kernel_gets_its_share(void **state)
     }
 }
 
+/*
+ * The timer's overruns are counted up to the end of a system call, and not up to its last tick. So
+ * without perf, each call that meets a tick can take half a tick from what follows it.
+ */
+static void calls_about_as_long_as_a_tick_take_at_most_half_a_tick_too_much(void **state)
+{
+    (void)state;
+    struct workload workload = {.mean = {3 * MILLISECOND, 5 * MILLISECOND, 0, 2 * MILLISECOND}};
+    FOR_EACH_MACHINE(machine)
+    {
+        struct books books = run(*machine, workload, 1, 20 * SECOND);
+        double half_a_tick_a_call = (double)machine->tick / 2 / (8 * MILLISECOND);
+        assert_balanced(&books, 0.01,
+                        machine->period < 2 * MILLISECOND ? 0.01 : half_a_tick_a_call);
+    }
+}
+
 static void stolen_time_is_not_charged(void **state)
 {
     (void)state;
@@ -242,6 +260,10 @@ static void threads_shorter_than_a_tick_get_their_share(void **state)
                                      (int)(100 * SECOND / life), life);
             assert_balanced(&books, 0.05, 0.05);
         }
+        struct workload mixed = {.mean = {100 * MICROSECOND, 100 * MICROSECOND}};
+        struct books books = run(*machine, mixed, 3000, 30 * MILLISECOND);
+        /* Its first sample is a whole tick, which perf makes up for out of user time alone. */
+        assert_balanced(&books, 0.04, (double)machine->tick / 2 / (30 * MILLISECOND));
     }
 }
 
@@ -251,10 +273,14 @@ static void a_thread_that_met_no_tick_gets_no_heavy_sample(void **state)
     (void)state;
     FOR_EACH_MACHINE(machine)
     {
-        struct books books = run(*machine, (struct workload){{SECOND}, true}, 1, 2 * SECOND);
-        assert_true(books.heaviest <= machine->period + 5 * machine->tick);
+        struct books books = run(*machine, (struct workload){{SECOND}, STEP}, 1, 2 * SECOND);
+        int ticks = machine->period < 2 * MILLISECOND ? 3 : 4;
+        assert_true(books.heaviest <= machine->period + ticks * machine->tick);
         assert_true(cpu_time(books.charged) - books.charged[BLOCKING] <= 2 * SECOND);
         assert_true(cpu_time(books.charged) >= SECOND * 99 / 100);
+        struct workload later = {{100 * MICROSECOND, 100 * MICROSECOND}, 20 * MILLISECOND};
+        assert_true(run(*machine, later, 1, 2 * SECOND).heaviest <=
+                    machine->period + 5 * machine->tick);
     }
 }
 
@@ -301,6 +327,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plain_work_is_charged_exactly),
         cmocka_unit_test(time_in_the_kernel_gets_its_share),
+        cmocka_unit_test(calls_about_as_long_as_a_tick_take_at_most_half_a_tick_too_much),
         cmocka_unit_test(stolen_time_is_not_charged),
         cmocka_unit_test(time_with_the_signal_blocked_is_written_off),
         cmocka_unit_test(threads_shorter_than_a_tick_get_their_share),

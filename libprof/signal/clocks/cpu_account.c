@@ -77,11 +77,13 @@ struct cpu_charge cpu_account_timer(struct cpu_account *account, int overruns,
     struct cpu_charge charge = {0};
     int64_t due = (1 + (int64_t)overruns) * period, most = due;
     if (now) {
+        int64_t since_last_signal = now->user + now->system - account->user - account->system;
         charge.blocked = write_off_blocked(account, *now);
         due = MAX(due - charge.blocked, period);
         /* A late signal stands for a long system call, but not for a thread that met no tick. */
         int stray = cpu_account_wants_perf(account) ? STRAY_TICKS_NEAR_PERF : STRAY_TICKS;
-        most = period + take_system_ticks(account, *now) + stray * account->tick;
+        int64_t in_kernel = take_system_ticks(account, *now);
+        most = period + MAX(MIN(in_kernel, since_last_signal), 0) + stray * account->tick;
     } else {
         account->unread++;
         account->user += period; /* at most */
@@ -114,7 +116,7 @@ struct cpu_charge cpu_account_perf(struct cpu_account *account)
 {
     int64_t period = account->period;
     account->ahead += period - cpu_account_perf_period(account);
-    int64_t weight = account->ahead >= period ? 0 : account->ahead <= -period ? 2 * period : period;
+    int64_t weight = account->ahead >= period ? 0 : period;
     account->ahead += weight - period;
     account->charged += weight;
     return (struct cpu_charge){.nanoseconds = weight};
@@ -147,7 +149,7 @@ struct cpu_charge cpu_account_tick(struct cpu_account *account, struct cpu_readi
     if (ticked <= 0)
         return charge;
     /* If the thread has not moved, the tick fell while perf's signal was delivered: that time has
-     * a sample already. */
+     * a sample already. Otherwise one more tick is added, for the time after the thread's last. */
     int64_t fair = ticked == tick && !has_moved ? 0 : ticked + MIN(ticked, tick);
     int64_t weight = MIN((missing + fair) / 2, ticked + STRAY_TICKS_NEAR_PERF * tick);
     /* Whole periods store more compactly. */

@@ -24,7 +24,7 @@ struct cpu_account {
     bool has_perf;
     uint32_t unread; /* signals of the timer since the last reading */
     int64_t charged; /* how far along the exact clock the charges and write-offs have come */
-    int64_t ahead;   /* charged in advance, for coming signals to skip; negative if they must add */
+    int64_t ahead;   /* charged in advance, for coming signals to skip */
     int64_t user;    /* the ticks that have been accounted for */
     int64_t system;
 };
