@@ -39,7 +39,7 @@ static struct cost *cost_of(struct graph *graph, struct profile_frame at, uint32
     return &graph->costs.items[number];
 }
 
-/* Only the outermost call of a function bears the cost, so that recursion counts once. */
+/* Only the outermost call of a function is given the cost, so that recursion counts once. */
 static void add_stacks(struct graph *graph)
 {
     const struct profile *profile = graph->profile;
@@ -53,7 +53,7 @@ static void add_stacks(struct graph *graph)
         struct profile_frame caller = {ROOT, 0, ""};
         for (size_t i = 0; i < frames.count; i++) {
             uint32_t callee = frames.items[i].function;
-            cost_of(graph, caller, SELF); /* callgrind_annotate wants one in each file, if zero */
+            cost_of(graph, caller, SELF); /* callgrind_annotate needs this, even if it is 0 */
             struct cost *call = cost_of(graph, caller, callee);
             call->calls += weights[stack].samples;
             if (seen_in[callee] != stack + 1)
@@ -80,7 +80,7 @@ static int compare_costs(const void *left_cost, const void *right_cost)
     return (left->callee > right->callee) - (left->callee < right->callee);
 }
 
-/* A name is spelled out once, and then goes by its number. */
+/* A name is written in full the first time, and after that as its number. */
 static void print_name(FILE *stream, const char *key, struct intern_table *known, const char *name)
 {
     uint32_t count = intern_count(known), number = intern(known, name, strlen(name));

@@ -23,9 +23,12 @@ static const struct format {
     void (*write_against)(FILE *, const struct profile *, const struct profile *base);
     enum query_detail detail;
     uint32_t time_buckets;
+    size_t row_limit;
+    bool spreads_samples;
     bool binary;
 } formats[] = {
-    {"html", "*.htm?(l)", .write_against = html_write_page, .time_buckets = HTML_TIME_BUCKETS},
+    {"html", "*.htm?(l)", .write_against = html_write_page, .time_buckets = HTML_TIME_BUCKETS,
+     .row_limit = HTML_ROW_LIMIT, .spreads_samples = true},
     {"svg", "*.svg", .write_against = html_write_svg, .detail = DETAIL_FUNCTIONS},
     {"folded", "*.@(folded|collapsed|txt)", .write = folded_write, .detail = DETAIL_FUNCTIONS},
     {"pprof", "*.@(pprof|pb)?(.gz)", .write = pprof_write, .binary = true},
@@ -130,6 +133,8 @@ static void settle_format(struct request *request)
         errx(EXIT_FAILURE, "'%s' is a recording; it will not be overwritten", request->output);
     request->format = format;
     request->query.bucket_limit = format->time_buckets;
+    request->query.row_limit = format->row_limit / (request->base ? 2 : 1);
+    request->query.spreads_samples = format->spreads_samples;
     request->query.detail = format->detail;
 }
 

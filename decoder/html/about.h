@@ -1,13 +1,14 @@
-/* All that the page knows of a profile besides its samples: the About of page/data.js. */
+/* The parts of the page's data that are JSON objects. page/data.js describes them. */
 #ifndef DECODER_HTML_ABOUT_H
 #define DECODER_HTML_ABOUT_H
 
-#include "decoder/model/profile.h"
+#include "decoder/html/contents.h"
+#include "decoder/html/palette.h"
 
 #include <jansson.h>
 
-/* The keys of `functions` are indexes of the functions to list, in the order of the list. */
-json_t *html_about(const struct profile *profile, const struct intern_table *functions,
-                   uint32_t bucket_count);
+json_t *html_about(const struct page_contents *contents, const struct palette *palette);
+
+json_t *html_function(const struct profile_function *function, const struct palette *palette);
 
 #endif

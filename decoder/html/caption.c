@@ -13,8 +13,37 @@ static const char *with_commas(struct caption *caption, uint64_t count)
     return TEXT(caption, "%s", figure_count(count).text);
 }
 
+/* A store is named for its services, and for the one that ran most: waiting does not count. */
+static const char *title_of_store(struct caption *caption, const struct profile *profile)
+{
+    struct intern_table services = {0};
+    ARRAY(uint64_t) running = {0};
+    const char *busiest = "Profile";
+    uint64_t most = 0;
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const struct profile_thread *thread = &profile->threads.items[i];
+        const char *service = profile->processes.items[thread->process].service;
+        uint32_t number = intern(&services, service, strlen(service));
+        if (number == running.count)
+            ARRAY_PUSH(&running, 0);
+        running.items[number] += thread->weight.value - thread->off_cpu;
+        if (running.items[number] >= most) {
+            most = running.items[number];
+            busiest = service;
+        }
+    }
+    size_t count = running.count;
+    free(running.items);
+    intern_free(&services);
+    if (count < 2)
+        return busiest;
+    return TEXT(caption, "%s and %s", busiest, figure_counted(count - 1, "other service").text);
+}
+
 static const char *title_of(struct caption *caption, const struct profile *profile)
 {
+    if (profile->from_store)
+        return title_of_store(caption, profile);
     const struct profile_process *heaviest = NULL;
     for (size_t i = 0; i < profile->processes.count; i++)
         if (!heaviest || profile->processes.items[i].weight.value > heaviest->weight.value)
@@ -36,6 +65,9 @@ static const char *subtitle_of(struct caption *caption, const struct profile *pr
     if (!profile->total.samples)
         return "";
     double span = (double)(profile->last_time - profile->first_time) * 1000;
+    if (span >= 600e9)
+        return TEXT(caption, "%s to %s", time_format(profile->first_time).text,
+                    time_format(profile->last_time).text);
     return TEXT(caption, "%s, for %s", time_format(profile->first_time).text,
                 metric_format(METRIC_TIME, span).text);
 }
@@ -64,7 +96,8 @@ static void add_facts(struct caption *caption, const struct profile *profile)
     }
 
     const char *samples = total->samples == 1 ? metric->sample : metric->samples;
-    if (figure_rate(profile))
+    /* The rate of waiting threads is worked out from their squares, which thinning changes. */
+    if (figure_rate(profile) && !(profile->thinned && profile->off_cpu.value))
         samples = TEXT(caption, "%s at %.0f Hz", samples, figure_rate(profile));
     add_fact(caption, with_commas(caption, total->samples), samples);
 
@@ -72,9 +105,18 @@ static void add_facts(struct caption *caption, const struct profile *profile)
     if (total->samples)
         add_fact(caption, TEXT(caption, "%s", complete.text), "complete stacks");
 
-    /* How many samples a damaged block held may be unknown: "0 lost" would then be a guess. */
-    uint64_t lost = losses_lost_samples(&profile->losses);
-    if (lost || !caption->losses.count)
+    const struct losses *losses = &profile->losses;
+    bool has_gap = is_time && losses_have_gap(losses);
+    if (has_gap)
+        add_fact(caption,
+                 TEXT(caption, "%s of %s", metric_format(METRIC_TIME, losses->seen).text,
+                      metric_format(METRIC_TIME, losses->seen + losses_uncovered(losses)).text),
+                 "CPU time seen");
+
+    /* When something is missing that cannot be counted in samples, "0 lost" would mislead. */
+    uint64_t lost = losses_lost_samples(losses);
+    if (lost || (!caption->losses.count && !has_gap && losses_input_is_complete(losses) &&
+                 !losses_have_dormant_process(losses)))
         add_fact(caption, with_commas(caption, lost), lost == 1 ? "sample lost" : "samples lost");
 }
 

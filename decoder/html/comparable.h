@@ -4,7 +4,7 @@
 
 #include "decoder/model/profile.h"
 
-/* Its frames use one function for each name. It borrows all the rest from `profile`. */
+/* Its frames use one function for each name. All the rest is shared with `profile`. */
 struct profile comparable_profile(const struct profile *profile, const struct profile *other);
 
 void comparable_free(struct profile *comparable);

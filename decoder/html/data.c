@@ -2,67 +2,65 @@
 
 #include "decoder/html/about.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
-/* The page has no use for lines, labels or most flags, so it merges what differs only in those. */
-struct cell {
-    uint32_t stack;
-    uint32_t thread;
-    uint32_t bucket;
-    uint32_t off_cpu;
+/* Stacks and functions shrink more slowly than the rows, so thin by a little more than it takes. */
+#define THINNING_MARGIN 0.9
+
+/* The stacks that have rows and the functions in those, in the order in which they are written. */
+struct numbering {
+    ARRAY(uint32_t) stacks;
+    uint32_t *of_stack;
+    ARRAY(uint32_t) functions;
+    uint32_t *of_function; /* plus one */
 };
 
-struct merged {
-    struct intern_table functions; /* only those with samples: what filters left out stays out */
-    struct intern_table stacks;    /* of those functions, root first */
-    struct intern_table cells;
-    ARRAY(struct weight) weights; /* by cell */
-    uint32_t bucket_count;
+/* Output that is counted, and written only if there is a file. */
+struct output {
+    FILE *file;
+    size_t size;
 };
 
-static uint32_t merge_stack(struct merged *merged, const struct profile *profile, uint32_t stack)
+static void put_character(struct output *out, char character)
 {
-    frame_list frames = {0};
-    profile_stack_frames(profile, stack, &frames);
-    uint32_t *functions = allocated(calloc(frames.count, sizeof *functions));
-    for (size_t i = 0; i < frames.count; i++)
-        functions[i] = intern(&merged->functions, &frames.items[i].function, sizeof(uint32_t));
-    uint32_t number = intern(&merged->stacks, functions, frames.count * sizeof *functions);
-    free(functions);
-    free(frames.items);
-    return number;
+    out->size++;
+    if (out->file)
+        fputc_unlocked(character, out->file);
 }
 
-static struct merged merge_rows(const struct profile *profile)
+static void put_text(struct output *out, const char *text)
 {
-    struct merged merged = {.bucket_count = 1};
-    uint32_t *stacks = allocated(calloc(profile_stack_count(profile) + 1, sizeof *stacks));
-    struct weight *weights = profile_stack_weights(profile);
-    for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++)
-        if (weight_exists(&weights[stack]))
-            stacks[stack] = merge_stack(&merged, profile, stack);
-    free(weights);
+    while (*text)
+        put_character(out, *text++);
+}
 
-    uint64_t start = UINT64_MAX;
-    for (size_t i = 0; i < profile->rows.count; i++)
-        if (profile->rows.items[i].time < start)
-            start = profile->rows.items[i].time;
+/* As PackedNumbers in page/data.js reads it. */
+static void put_number(struct output *out, uint64_t number)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (; number >= 32; number /= 32)
+        put_character(out, digits[32 + number % 32]);
+    put_character(out, digits[number]);
+}
 
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        const struct profile_row *row = &profile->rows.items[i];
-        uint32_t bucket = profile->bucket_width ? (row->time - start) / profile->bucket_width : 0;
-        struct cell cell = {stacks[row->stack], row->thread, bucket,
-                            !!(row->flags & SAMPLE_OFF_CPU)};
-        uint32_t number = intern(&merged.cells, &cell, sizeof cell);
-        if (number == merged.weights.count)
-            ARRAY_EXTEND(&merged.weights, 1);
-        weight_add(&merged.weights.items[number], &row->weight);
-        if (bucket >= merged.bucket_count)
-            merged.bucket_count = bucket + 1;
+/* In JSON a '<' can only be inside a string, where the escape means the same. */
+static int put_without_tags(const char *json, size_t size, void *out)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (json[i] == '<')
+            put_text(out, "\\u003c");
+        else
+            put_character(out, json[i]);
     }
-    free(stacks);
-    return merged;
+    return 0;
+}
+
+/* It frees `json`. */
+static void put_json(struct output *out, json_t *json)
+{
+    json_dump_callback(allocated(json), put_without_tags, out, JSON_COMPACT);
+    json_decref(json);
 }
 
 static int by_key(const void *left, const void *right, void *table)
@@ -73,79 +71,117 @@ static int by_key(const void *left, const void *right, void *table)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-/* Sorted, a stack shares most frames with the one before it. Returns each one's place; free() it.
- */
-static uint32_t *write_stacks(FILE *out, struct intern_table *stacks)
+/* Only what has samples gets a number, so what the filters left out stays out of the page. */
+static struct numbering number_stacks(struct page_contents *contents)
 {
-    uint32_t count = intern_count(stacks);
-    uint32_t *order = allocated(calloc(count + 1, sizeof *order));
-    uint32_t *places = allocated(calloc(count + 1, sizeof *places));
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order, count, sizeof *order, by_key, stacks);
+    uint32_t count = intern_count(&contents->stacks);
+    struct numbering numbering = {
+        .of_stack = allocated(calloc(count + 1, sizeof(uint32_t))),
+        .of_function = allocated(calloc(contents->profile->functions.count + 1, sizeof(uint32_t))),
+    };
+    for (size_t i = 0; i < contents->rows.count; i++)
+        numbering.of_stack[contents->rows.items[i].stack] = true;
+    for (uint32_t stack = 0; stack < count; stack++) {
+        if (!numbering.of_stack[stack])
+            continue;
+        ARRAY_PUSH(&numbering.stacks, stack);
+        struct bytes key = intern_key(&contents->stacks, stack);
+        const uint32_t *functions = (const void *)key.data;
+        for (size_t i = 0; i < key.size / sizeof *functions; i++) {
+            if (!numbering.of_function[functions[i]]) {
+                ARRAY_PUSH(&numbering.functions, functions[i]);
+                numbering.of_function[functions[i]] = numbering.functions.count;
+            }
+        }
+    }
+    if (numbering.stacks.count)
+        qsort_r(numbering.stacks.items, numbering.stacks.count, sizeof(uint32_t), by_key,
+                &contents->stacks);
+    for (uint32_t i = 0; i < numbering.stacks.count; i++)
+        numbering.of_stack[numbering.stacks.items[i]] = i;
+    return numbering;
+}
 
+/* Sorted, a stack shares most frames with the one before it. Gives the number of those left. */
+static size_t put_stacks(struct output *out, const struct intern_table *stacks,
+                         const struct numbering *numbering)
+{
     const uint32_t *previous = NULL;
-    size_t previous_depth = 0;
-    for (uint32_t place = 0; place < count; place++) {
-        struct bytes key = intern_key(stacks, order[place]);
+    size_t previous_depth = 0, nodes = 0;
+    for (size_t stack = 0; stack < numbering->stacks.count; stack++) {
+        struct bytes key = intern_key(stacks, numbering->stacks.items[stack]);
         const uint32_t *functions = (const void *)key.data;
         size_t depth = key.size / sizeof *functions;
         size_t shared = 0;
         while (shared < depth && shared < previous_depth && functions[shared] == previous[shared])
             shared++;
-        fprintf(out, "%s%zu,%zu", place ? "," : "", shared, depth - shared);
+        put_number(out, shared);
+        put_number(out, depth - shared);
         for (size_t i = shared; i < depth; i++)
-            fprintf(out, ",%" PRIu32, functions[i]);
-        places[order[place]] = place;
+            put_number(out, numbering->of_function[functions[i]] - 1);
+        nodes += depth - shared;
         previous = functions;
         previous_depth = depth;
     }
-    free(order);
-    return places;
+    return nodes;
 }
 
-static void write_rows(FILE *out, const struct merged *merged, const uint32_t *stack_places)
+static void put_row(struct output *out, const struct page_row *row,
+                    const struct numbering *numbering)
 {
-    for (size_t i = 0; i < merged->weights.count; i++) {
-        const struct cell *cell = (const void *)intern_key(&merged->cells, i).data;
-        const struct weight *weight = &merged->weights.items[i];
-        fprintf(out, "%s%" PRIu32 ",%" PRIu32 ",%" PRIu32 ",%" PRIu32, i ? "," : "",
-                stack_places[cell->stack], cell->thread, cell->bucket, cell->off_cpu);
-        fprintf(out, ",%" PRIu64 ",%" PRIu64 ",%.7g", weight->samples, weight->value,
-                weight->squares);
+    const struct weight *weight = &row->weight;
+    double grain = weight->value ? fmin(weight->squares / (double)weight->value, 1e18) : 0;
+    uint64_t fields[] = {numbering->of_stack[row->stack],
+                         row->thread,
+                         row->bucket,
+                         row->off_cpu,
+                         weight->samples,
+                         weight->value,
+                         (uint64_t)llround(grain)};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        put_number(out, fields[i]);
+}
+
+/* The lists can be very long, so they are streamed and never held as one tree of Jansson's. */
+static void put_profile(struct output *out, struct page_contents *contents,
+                        const struct palette *palette)
+{
+    struct numbering numbering = number_stacks(contents);
+    put_text(out, "{\"about\":");
+    put_json(out, html_about(contents, palette));
+    put_text(out, ",\n\"functions\":[");
+    for (size_t i = 0; i < numbering.functions.count; i++) {
+        uint32_t function = numbering.functions.items[i];
+        put_text(out, i ? "," : "");
+        put_json(out, html_function(&contents->profile->functions.items[function], palette));
     }
+    put_text(out, "],\n\"stacks\":\"");
+    size_t nodes = put_stacks(out, &contents->stacks, &numbering);
+    put_text(out, "\",\n\"rows\":\"");
+    for (size_t i = 0; i < contents->rows.count; i++)
+        put_row(out, &contents->rows.items[i], &numbering);
+    put_text(out, "\",\n\"counts\":");
+    put_json(out, json_pack("{sI sI sI}", "stacks", (json_int_t)numbering.stacks.count, "nodes",
+                            (json_int_t)nodes, "rows", (json_int_t)contents->rows.count));
+    put_text(out, "}");
+
+    free(numbering.stacks.items);
+    free(numbering.of_stack);
+    free(numbering.functions.items);
+    free(numbering.of_function);
 }
 
-/* In JSON a '<' can only be inside a string, where the escape means the same. */
-static int write_without_tags(const char *json, size_t size, void *out)
+void html_write_data(FILE *file, const struct profile *profile, size_t size_limit)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (json[i] == '<')
-            fputs("\\u003c", out);
-        else
-            fputc(json[i], out);
+    struct page_contents contents = page_contents_of(profile);
+    struct palette palette = palette_choose(profile);
+    for (bool may_shrink = true; may_shrink;) {
+        struct output trial = {0};
+        put_profile(&trial, &contents, &palette);
+        double share = (double)size_limit / (double)trial.size;
+        may_shrink = share < 1 && page_contents_thin(&contents, THINNING_MARGIN * share);
     }
-    return 0;
-}
-
-/* The stacks and rows can be millions of numbers, so they are streamed past Jansson. */
-void html_write_data(FILE *out, const struct profile *profile)
-{
-    struct merged merged = merge_rows(profile);
-    json_t *about = html_about(profile, &merged.functions, merged.bucket_count);
-    fputs("{\"about\":", out);
-    json_dump_callback(about, write_without_tags, out, JSON_COMPACT);
-    json_decref(about);
-
-    fputs(",\n\"stacks\":[", out);
-    uint32_t *stack_places = write_stacks(out, &merged.stacks);
-    fputs("],\n\"rows\":[", out);
-    write_rows(out, &merged, stack_places);
-    fputs("]}", out);
-
-    free(stack_places);
-    free(merged.weights.items);
-    intern_free(&merged.cells);
-    intern_free(&merged.stacks);
-    intern_free(&merged.functions);
+    put_profile(&(struct output){.file = file}, &contents, &palette);
+    palette_free(&palette);
+    page_contents_free(&contents);
 }

@@ -6,7 +6,10 @@
 
 #include <stdio.h>
 
-/* The JSON holds no '<', so it is safe inside a script element. */
-void html_write_data(FILE *out, const struct profile *profile);
+/*
+ * The JSON holds no '<', so it is safe inside a script element. The rows are thinned as far as it
+ * takes to stay within `size_limit` bytes, and the page then says so.
+ */
+void html_write_data(FILE *file, const struct profile *profile, size_t size_limit);
 
 #endif

@@ -5,16 +5,20 @@
 #include "decoder/html/data.h"
 #include "decoder/html/svg.h"
 
+#define PAGE_SIZE_MAX (20 << 20)
+
 typedef void writer_function(FILE *out, const struct profile *profile, const struct profile *base);
 
 static void write_page(FILE *out, const struct profile *profile, const struct profile *base)
 {
+    size_t room =
+        PAGE_SIZE_MAX - strlen(html_page_opening) - strlen(html_page_closing) - strlen("[,]");
     fputs(html_page_opening, out);
     fputc('[', out);
-    html_write_data(out, profile);
+    html_write_data(out, profile, base ? room / 2 : room);
     if (base) {
         fputc(',', out);
-        html_write_data(out, base);
+        html_write_data(out, base, room / 2);
     }
     fputc(']', out);
     fputs(html_page_closing, out);

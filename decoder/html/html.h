@@ -8,6 +8,8 @@
 
 /* The most time buckets to load for the page's timeline. The SVG needs none. */
 #define HTML_TIME_BUCKETS 256
+/* The most rows to load for a page. With it, an export takes under 256 MiB whatever the input. */
+#define HTML_ROW_LIMIT 400000
 
 /*
  * Each writes one whole file, and leaves write errors on the stream. With a `base` of the same

@@ -17,7 +17,10 @@ static bool drop_parameters(char *name)
     return true;
 }
 
-/* Dots part a .NET method or class, but not C's "parse.cold". A constructor goes by its class. */
+/*
+ * In .NET a dot separates scopes, but in C's "parse.cold" it does not. A constructor ("..ctor")
+ * keeps the name of its class.
+ */
 static const char *after_scopes(const char *name, bool had_parameters)
 {
     const char *start = name;

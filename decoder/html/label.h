@@ -4,7 +4,7 @@
 
 #include "decoder/model/profile.h"
 
-/* Escaped as by text_fit. Of nameless code only the address is kept: colour tells the module. */
+/* Escaped as by text_fit. Nameless code keeps only its address: its colour shows the module. */
 struct label {
     char *brief;       /* "Parser::read"; free() it */
     const char *least; /* "read": the end of `brief` */

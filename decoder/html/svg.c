@@ -28,7 +28,7 @@
 #define WARNING "#9a5200"
 #define PLAIN   "#e7e5e0"
 
-/* By strength, as in page/change.js. */
+/* Indexed by the strength of a change, as page/change.js works it out. */
 static const char *const grew[] = {PLAIN, "#fbdcd4", "#f7b5a6", "#f08a76"};
 static const char *const shrank[] = {PLAIN, "#d9e8f9", "#b0d0f3", "#80b2ea"};
 
@@ -40,7 +40,7 @@ struct picture {
     int y; /* where the next part goes */
 };
 
-/* Takes text that text.h made, which has no control characters, and frees it. */
+/* The text comes from text.h, and so has no control characters. This frees it. */
 static void write_fitted(FILE *out, char *fitted)
 {
     for (const char *letter = fitted; *letter; letter++) {
@@ -66,7 +66,7 @@ static void write_line(struct picture *picture, const char *colour, const char *
     picture->y += ROW_HEIGHT;
 }
 
-/* Takes a row, and one more for each loss. */
+/* It fills one row of the picture, and one more for each loss. */
 static void write_caption(struct picture *picture, struct caption *caption, const char *prefix)
 {
     const char *line = caption->subtitle;

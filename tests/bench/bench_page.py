@@ -1,13 +1,15 @@
 """How quickly the HTML page answers, with the browser and the made-up profiles of the tests."""
 
 import importlib
+import os
 import random
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from framework import PROF, SOURCE, Figure, benchmark, interleave, measure
+from framework import PROF, SOURCE, Figure, benchmark, interleave, measure, peak_mebibytes
+from full_store import DEFAULT_SIZE, full_store
 
 STACK_COUNT = 100_000
 FUNCTION_COUNT = 20_000
@@ -16,7 +18,7 @@ FRAME, INSTANT, PAUSE = 17, 100, 1000
 
 
 def from_tests(module: str) -> Any:
-    sys.path.append(str(SOURCE / "tests" / "system"))
+    sys.path.append(str(SOURCE / "tests" / "system" / "support"))
     return importlib.import_module(module)
 
 
@@ -88,3 +90,20 @@ def page(folder: Path) -> Iterator[Figure]:
             tab.press(prepare)
             runs = interleave(7, ours=lambda: cost(action, undo))
             yield Figure(what, runs["ours"], "ms", at_most=limit)
+
+
+@benchmark
+def page_of_store(folder: Path) -> Iterator[Figure]:
+    "The page of a full store of 1 GiB, and of a tenth of its samples over the same stacks."
+    html, peaks = folder / "store.html", []
+    for name, size in ("a tenth", DEFAULT_SIZE // 10), ("full", DEFAULT_SIZE):
+        store = full_store(folder, size)
+        before = os.times()
+        peaks.append(peak_mebibytes(folder, PROF, "export", "-o", html, store.path))
+        cpu = sum(os.times()[2:4]) - sum(before[2:4])
+        yield Figure(f"{name}: samples", store.samples / 1e6, "million")
+        yield Figure(f"{name}: writing the page", cpu, "s")
+        yield Figure(f"{name}: memory", peaks[-1], "MiB", at_most=256)
+        yield Figure(f"{name}: its size", html.stat().st_size / 2**20, "MiB", at_most=20)
+    # The peak varies a little with where in a round of thinning the input ends.
+    yield Figure("memory for ten times the samples", peaks[1] / peaks[0], "x", at_most=1.1)

@@ -1,29 +1,37 @@
-// What each thread did in each time bucket, and the small charts that show it.
+// What some threads did in each time bucket, and the small chart that shows it.
 
 import { ROW, ROW_SIZE } from "./data.js";
+import { UNWANTED_ROWS } from "./weights.js";
 
 /** @import { Side } from "./model.js" */
+/** @import { CpuState } from "./weights.js" */
 
 export class Activity {
     value = 0;
     onCpuValue = 0;
 
-    /** @param {number} bucketCount */
-    constructor(bucketCount) {
+    /**
+     * It adds up the same rows as a selection does, so the two agree.
+     * @param {Side} side
+     * @param {Iterable<number>} threads
+     * @param {CpuState} cpu
+     */
+    constructor({ rows, bucketCount, lanes: { rowBounds } }, threads, cpu) {
         this.all = new Float64Array(bucketCount);
         this.onCpu = new Float64Array(bucketCount);
-    }
-
-    get peak() {
-        return Math.max(...this.all);
-    }
-
-    /** @param {Activity} other */
-    add(other) {
-        this.value += other.value;
-        other.all.forEach((value, bucket) => (this.all[bucket] += value));
-        other.onCpu.forEach((value, bucket) => (this.onCpu[bucket] += value));
-        return this;
+        const unwanted = UNWANTED_ROWS[cpu];
+        for (const thread of threads) {
+            for (let at = rowBounds[thread]; at < rowBounds[thread + 1]; at += ROW_SIZE) {
+                if (rows[at + ROW.offCpu] === unwanted) continue;
+                const value = rows[at + ROW.value];
+                const onCpu = rows[at + ROW.offCpu] ? 0 : value;
+                this.all[rows[at + ROW.bucket]] += value;
+                this.onCpu[rows[at + ROW.bucket]] += onCpu;
+                this.value += value;
+                this.onCpuValue += onCpu;
+            }
+        }
+        this.peak = Math.max(...this.all);
     }
 
     /**
@@ -35,42 +43,6 @@ export class Activity {
         const [all, onCpu] = chart.children;
         all.setAttribute("d", this.onCpuValue === this.value ? "" : stepPath(this.all, peak));
         onCpu.setAttribute("d", stepPath(this.onCpu, peak));
-    }
-}
-
-/**
- * @param {Side} side
- * @returns {Activity[]} By thread.
- */
-export function threadActivities({ rows, threads, bucketCount, bucketWidth, metric }) {
-    const activities = threads.map(() => new Activity(bucketCount));
-    for (let at = 0; at < rows.length; at += ROW_SIZE) {
-        const activity = activities[rows[at + ROW.thread]];
-        const value = rows[at + ROW.value];
-        const onCpu = rows[at + ROW.offCpu] ? 0 : value;
-        activity.all[rows[at + ROW.bucket]] += value;
-        activity.onCpu[rows[at + ROW.bucket]] += onCpu;
-        activity.value += value;
-        activity.onCpuValue += onCpu;
-    }
-    for (const activity of metric.inBytes ? [] : activities) {
-        spreadBack(activity.all, bucketWidth);
-        spreadBack(activity.onCpu, bucketWidth);
-    }
-    return activities;
-}
-
-/**
- * A sample stands for the time before it, which may be more than its bucket holds.
- * @param {Float64Array} values
- * @param {number} bucketWidth
- */
-function spreadBack(values, bucketWidth) {
-    let excess = 0;
-    for (let bucket = values.length - 1; bucket >= 0; bucket--) {
-        excess += values[bucket];
-        values[bucket] = Math.min(excess, bucketWidth);
-        excess -= values[bucket];
     }
 }
 

@@ -8,6 +8,9 @@ import { varianceWithin } from "./weights.js";
 
 const STANDARD_ERRORS = 3;
 
+/** So that colour is not the only sign of a verdict. */
+export const VERDICT_MARKS = { grew: "▲", shrank: "▼", steady: "≈" };
+
 /**
  * @param {View} view
  * @param {Weight[]} weights By side.
@@ -37,8 +40,8 @@ export function changeStrength(view, weights) {
  * @param {number} side
  * @param {Weight} part
  */
-function varianceOf({ model, sums }, side, part) {
-    const whole = sums[side];
+function varianceOf({ model, weights }, side, part) {
+    const whole = weights[side].total;
     if (!model.metric.sampled || !whole.value) return 0;
     const isExact = whole.samples === model.sides[side].clockSamples;
     const oneSample = (whole.squares / whole.value) ** 2;

@@ -1,12 +1,13 @@
 // The columns of the function table: what each shows, and what it sorts by.
 
-import { verdict } from "./change.js";
-import { element } from "./dom.js";
+import { VERDICT_MARKS, verdict } from "./change.js";
+import { element, shrinkable } from "./dom.js";
 import { formatChange, formatGrowth, formatShare, valueElement } from "./format.js";
 import { NEW, OLD } from "./model.js";
 import { moduleSwatch } from "./theme.js";
 
 /** @import { View } from "./view.js" */
+/** @import { Weight } from "./weights.js" */
 
 /**
  * @typedef {object} Column
@@ -51,7 +52,7 @@ export function tableColumns(view) {
             title: "Function",
             kind: "name",
             key: (func) => functions[func].name.toLowerCase(),
-            cell: (func) => [functions[func].label],
+            cell: (func) => [shrinkable(functions[func])],
         },
         ...figures,
         {
@@ -72,6 +73,24 @@ export function shareBar(part, whole) {
     const share = element("span", "share bar", formatShare(part, whole));
     share.style.setProperty("--share", `${whole ? (100 * part) / whole : 0}%`);
     return share;
+}
+
+/**
+ * A change as an amount, a ratio and a verdict.
+ * @param {View} view
+ * @param {Weight[]} weights By side.
+ */
+export function changeElement(view, weights) {
+    const [after, before] = weights.map((weight) => weight.value);
+    const outcome = verdict(view, weights);
+    const exists = after > 0 || before > 0;
+    return element(
+        "span",
+        outcome,
+        valueElement(view.model.metric, after - before, exists ? formatChange : () => "–"),
+        element("span", "share", formatGrowth(before, after)),
+        element("span", "mark", exists ? VERDICT_MARKS[outcome] : ""),
+    );
 }
 
 /**
@@ -100,18 +119,12 @@ function valueColumn(view, title, side, key, kind = "") {
  * @returns {Column}
  */
 function changeColumn(view, title, part) {
-    const { metric } = view.model;
-    const weights = (/** @type {number} */ func) => view.totals.map((side) => side[part].at(func));
-    const cell = (/** @type {number} */ func) => {
-        const [after, before] = weights(func).map((weight) => weight.value);
-        const change = valueElement(
-            metric,
-            after - before,
-            after || before ? formatChange : () => "–",
-        );
-        const growth = element("span", "share", formatGrowth(before, after));
-        return [element("span", verdict(view, weights(func)), change, growth)];
-    };
+    const cell = (/** @type {number} */ func) => [
+        changeElement(
+            view,
+            view.totals.map((side) => side[part].at(func)),
+        ),
+    ];
     const key = (/** @type {number} */ func) =>
         Math.abs(view.totals[NEW][part].value(func) - view.totals[OLD][part].value(func));
     return { title, kind: "figure", key, cell };

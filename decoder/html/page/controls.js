@@ -4,17 +4,13 @@ import { byId, find, onKeys } from "./dom.js";
 import { NEW, OLD } from "./model.js";
 
 /** @import { View } from "./view.js" */
-/** @import { CpuState } from "./weights.js" */
 
 /** @param {View} view */
 export function setUpControls(view) {
-    onChoice("direction", true, (value) => view.reshape({ inverted: value === "bottom-up" }));
-    onChoice("widths", view.model.isDiff, (value) =>
-        view.reshape({ side: value === "old" ? OLD : NEW }),
-    );
-    onChoice("cpu", view.model.wallClock, (value) =>
-        view.selectCpuState(/** @type {CpuState} */ (value)),
-    );
+    const { isDiff, wallClock } = view.model;
+    setUpSwitch(view, "direction", true, "inverted", { "top-down": false, "bottom-up": true });
+    setUpSwitch(view, "widths", isDiff, "side", { old: OLD, new: NEW });
+    setUpSwitch(view, "cpu", wallClock, "cpu", { all: "all", on: "on", off: "off" });
 
     const help = find("#help", HTMLDialogElement);
     byId("show-help").addEventListener("click", () => help.showModal());
@@ -23,20 +19,31 @@ export function setUpControls(view) {
         "/": () => byId("search").focus(),
         "?": () => help.showModal(),
         g: () => byId("flame").focus(),
-        i: () => find("#direction input:not(:checked)", HTMLInputElement).click(),
+        i: () => view.choose({ inverted: !view.state.inverted }),
         t: () => byId("theme").click(),
     });
 }
 
 /**
+ * @template {keyof import("./state.js").State} Field
+ * @param {View} view
  * @param {string} id Of a group of radio buttons.
  * @param {boolean} applies
- * @param {(value: string) => void} choose
+ * @param {Field} field
+ * @param {Record<string, View["state"][Field]>} values By the value of each button.
  */
-function onChoice(id, applies, choose) {
+function setUpSwitch(view, id, applies, field, values) {
     const group = byId(id);
     group.hidden = !applies;
-    // Some browsers keep the last choice through a reload.
-    find("[checked]", HTMLInputElement, group).checked = true;
-    group.addEventListener("change", () => choose(find(":checked", HTMLInputElement, group).value));
+    const show = () => {
+        for (const button of group.querySelectorAll("input")) {
+            button.checked = values[button.value] === view.state[field];
+        }
+    };
+    view.follow([field], show);
+    // On the way back from another page, browsers restore the buttons as they remember them.
+    addEventListener("pageshow", show);
+    group.addEventListener("change", () =>
+        view.choose({ [field]: values[find(":checked", HTMLInputElement, group).value] }),
+    );
 }

@@ -1,59 +1,77 @@
 // The selected function, with its callers and its callees.
 
-import { shareBar } from "./columns.js";
-import { breakable, byId, element } from "./dom.js";
-import { formatChange, formatCount, valueElement } from "./format.js";
+import { changeElement, shareBar } from "./columns.js";
+import { breakable, byId, element, shrinkable } from "./dom.js";
+import { formatCount, valueElement } from "./format.js";
 import { NEW, NO_FUNCTION, OLD } from "./model.js";
 import { describeOrigin } from "./tooltip.js";
 import { weighNeighbours } from "./weights.js";
 
 /** @import { View } from "./view.js" */
+/** @import { Weight } from "./weights.js" */
 
 const MOST_NEIGHBOURS = 100;
-const NAME_COLUMNS = 30;
 
 /** @param {View} view */
 export function setUpDetails(view) {
-    view.on(["samples", "function"], () => showDetails(view));
+    view.follow(["samples", "function"], () => showDetails(view));
+    view.follow(["func", "function"], () => {
+        const isChosen = view.state.func === view.selectedFunction;
+        byId("details").classList.toggle("chosen", isChosen);
+    });
     byId("reveal").addEventListener("click", () => {
         byId("flame").focus();
         view.revealFunction(view.selectedFunction);
     });
+    byId("close-details").addEventListener("click", () =>
+        view.choose({ func: NO_FUNCTION }, "glance"),
+    );
 }
 
 /** @param {View} view */
 function showDetails(view) {
-    byId("details").hidden = view.selectedFunction === NO_FUNCTION;
-    if (view.selectedFunction === NO_FUNCTION) return;
-    const func = view.model.functions[view.selectedFunction];
+    const { selectedFunction, totals, sums } = view;
+    byId("details").hidden = selectedFunction === NO_FUNCTION;
+    if (selectedFunction === NO_FUNCTION) return;
+    const func = view.model.functions[selectedFunction];
     byId("details-name").replaceChildren(breakable(func.name));
     byId("details-origin").replaceChildren(describeOrigin(func));
-    byId("callers").replaceChildren(...neighbourItems(view, -1));
-    byId("callees").replaceChildren(...neighbourItems(view, 1));
+    for (const part of /** @type {const} */ (["self", "total"])) {
+        const weights = totals.map((side) => side[part].at(selectedFunction));
+        byId(`details-${part}`).replaceChildren(...figuresOf(view, weights, sums[NEW].value));
+    }
+    byId("callers").replaceChildren(...neighbourItems(view, "callers"));
+    byId("callees").replaceChildren(...neighbourItems(view, "callees"));
 }
 
 /**
  * @param {View} view
- * @param {-1 | 1} step Towards the callers, or the callees.
+ * @param {Weight[]} weights By side.
+ * @param {number} whole
  */
-function neighbourItems(view, step) {
-    const { model, selectedFunction } = view;
-    const sides = view.weights.map((side) => weighNeighbours(model, side, selectedFunction, step));
-    const valueOf = (/** @type {number} */ func, /** @type {number} */ side) =>
-        sides[side]?.get(func) ?? 0;
-    const size = (/** @type {number} */ func) => Math.abs(valueOf(func, NEW) - valueOf(func, OLD));
-    const neighbours = [...new Set(sides.flatMap((side) => [...side.keys()]))];
+function figuresOf(view, weights, whole) {
+    const { value } = weights[NEW];
+    return view.model.isDiff
+        ? [changeElement(view, weights)]
+        : [valueElement(view.model.metric, value), shareBar(value, whole)];
+}
+
+/**
+ * @param {View} view
+ * @param {"callers" | "callees"} which
+ */
+function neighbourItems(view, which) {
+    const { calls, weights, selectedFunction } = view;
+    const neighbours = [...weighNeighbours(calls, weights, selectedFunction, which)];
     if (!neighbours.length) return [element("li", "remark", "None")];
-    neighbours.sort((a, b) => size(b) - size(a));
+    const size = (/** @type {Weight[]} */ sides) =>
+        Math.abs(sides[NEW].value - (sides[OLD]?.value ?? 0));
+    neighbours.sort(([, a], [, b]) => size(b) - size(a));
 
     const total = view.totals[NEW].total.value(selectedFunction);
-    const items = neighbours.slice(0, MOST_NEIGHBOURS).map((func) => {
-        const value = valueOf(func, NEW);
-        const figures = model.isDiff
-            ? [valueElement(model.metric, value - valueOf(func, OLD), formatChange)]
-            : [valueElement(model.metric, value), shareBar(value, total)];
-        return neighbourItem(view, func, figures);
-    });
+    const items = neighbours
+        .slice(0, MOST_NEIGHBOURS)
+        .map(([func, sides]) => neighbourItem(view, func, figuresOf(view, sides, total)));
     const left = neighbours.length - items.length;
     return left ? [...items, element("li", "remark", `and ${formatCount(left, "others")}`)] : items;
 }
@@ -64,16 +82,15 @@ function neighbourItems(view, step) {
  * @param {Node[]} figures
  */
 function neighbourItem(view, func, figures) {
-    const { name, label, brief } = view.model.functions[func];
     const button = element(
         "button",
         "",
-        element("span", "name", label.length > NAME_COLUMNS ? brief : label),
+        element("span", "name", shrinkable(view.model.functions[func])),
         element("span", "figure", ...figures),
     );
-    button.title = name;
+    button.title = view.model.functions[func].name;
     button.addEventListener("click", () => {
-        view.selectFunction(func);
+        view.choose({ func });
         // The button is gone with its list, and the keyboard must not lose its place.
         byId("details-name").focus({ preventScroll: true });
     });

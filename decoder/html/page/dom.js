@@ -42,6 +42,23 @@ export function breakable(name) {
 }
 
 /**
+ * A name for one line. When room is short it loses its parameters, and then its outer scopes.
+ * @param {{label: string, least: string}} func
+ */
+export function shrinkable({ label, least }) {
+    const parameters = label.indexOf(`${least}(`);
+    const start = parameters < 0 ? label.lastIndexOf(least) : parameters;
+    if (start <= 0) return element("span", "shrinkable", element("span", "method", label));
+    return element(
+        "span",
+        "shrinkable",
+        element("span", "scope", element("bdi", "", label.slice(0, start))),
+        element("span", "method", least),
+        element("span", "parameters", label.slice(start + least.length)),
+    );
+}
+
+/**
  * A copy of what a <template> holds.
  * @param {string} id
  */

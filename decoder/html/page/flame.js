@@ -3,7 +3,9 @@
 import { byId, clamp, find, onKeys } from "./dom.js";
 import { ROW_HEIGHT, layOut } from "./flame_layout.js";
 import { FlamePainter } from "./flame_painter.js";
+import { HiddenMatches } from "./hidden_matches.js";
 import { NO_FUNCTION } from "./model.js";
+import { NO_ZOOM } from "./state.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @import { Box, Stretch } from "./flame_layout.js" */
@@ -32,32 +34,49 @@ export class FlameGraph {
         this.view = view;
         this.tree = view.tree;
         this.zoomed = this.cursor = view.tree.root;
+        /** @type {Stretch} What fills the graph: the zoomed frame, or a run that begins with it. */
+        this.stretch = this.zoomed;
         this.painter = new FlamePainter(view, find("canvas", HTMLCanvasElement, this.viewport));
+        this.hiddenMatches = new HiddenMatches(view, (depth) =>
+            this.scrollTo(depth * ROW_HEIGHT - this.viewport.clientHeight / 2),
+        );
+        const rowCount = layOut(this.tree, this.stretch, this.viewport.clientWidth, 60).length;
+        this.viewport.style.setProperty("--content-height", `${(rowCount + 1) * ROW_HEIGHT}px`);
 
-        view.on(["tree"], () => this.followTree());
-        view.on(["search", "function", "theme"], () => this.repaint());
-        view.on(["reveal"], () => this.zoomTo(this.tree.findWidest(view.selectedFunction)));
-        byId("reset-zoom").addEventListener("click", () => this.zoomTo(this.tree.root));
+        view.on(["tree", "zoom"], () => this.followView());
+        view.on(["query"], () => this.refresh());
+        view.on(["function", "theme"], () => this.repaint());
+        byId("reset-zoom").addEventListener("click", () => view.choose({ zoom: NO_ZOOM }));
         this.listenToPointer();
         this.listenToKeys();
         this.viewport.addEventListener("scroll", () => this.refresh());
         new ResizeObserver(() => this.refresh()).observe(this.viewport);
-
-        const rowCount = layOut(this.tree, this.zoomed, this.viewport.clientWidth, 60).length;
-        this.viewport.style.setProperty("--content-height", `${(rowCount + 1) * ROW_HEIGHT}px`);
+        this.followView(true);
     }
 
     listenToPointer() {
         const { viewport } = this;
-        viewport.addEventListener("pointermove", (event) => this.hover(event));
-        viewport.addEventListener("pointerleave", () => this.hover(null));
+        let isTouch = false;
+        addEventListener("pointerdown", (event) => {
+            isTouch = event.pointerType === "touch";
+            if (isTouch) this.hover(null);
+        });
+        viewport.addEventListener("pointermove", (event) => {
+            if (event.pointerType !== "touch") this.hover(event);
+        });
+        viewport.addEventListener("pointerleave", (event) => {
+            if (event.pointerType !== "touch") this.hover(null);
+        });
         viewport.addEventListener("wheel", () => this.hover(null), { passive: true });
         addEventListener("scroll", () => this.hovered && this.hover(null));
         viewport.addEventListener("click", (event) => {
-            const frame = this.boxAt(event)?.frame;
-            if (!frame) return;
+            const box = this.boxAt(event);
+            if (!box) return;
             this.hover(null);
-            this.choose(frame);
+            if (box.merged) return this.zoomTo(box.frame, box.merged);
+            this.choose(box.frame);
+            // A finger cannot hover, so a tap shows the figures until the next touch.
+            if (isTouch) showTooltip(this.view, box, event.clientX, event.clientY);
         });
     }
 
@@ -74,7 +93,7 @@ export class FlameGraph {
             ArrowLeft: () => this.moveCursor(this.neighbour(-1)),
             ArrowRight: () => this.moveCursor(this.neighbour(1)),
             Enter: () => this.choose(this.cursor),
-            " ": () => this.view.selectFunction(this.cursor.func),
+            " ": () => this.view.choose({ func: this.cursor.func }),
             Backspace: () => this.zoomTo(this.zoomed.parent ?? this.zoomed),
             Escape: () => this.zoomTo(this.tree.root),
         });
@@ -82,15 +101,24 @@ export class FlameGraph {
         viewport.addEventListener("blur", () => this.hover(null));
     }
 
-    /** Stays on the same frame through a change of selection. Inversion has no same frame. */
-    followTree() {
+    /** @param {boolean} isFirst */
+    followView(isFirst = false) {
         const { tree } = this.view;
-        const path = tree.inverted === this.tree.inverted ? this.zoomed.path() : [];
+        const { path, count } = this.view.state.zoom;
+        const isNewTree = isFirst || tree !== this.tree;
+        const isStill = isNewTree || matchMedia("(prefers-reduced-motion: reduce)").matches;
+        this.motion = isStill ? null : { from: this.stretch, start: performance.now() };
         this.tree = tree;
+        this.hovered = null;
         this.zoomed = this.cursor = tree.find(path);
-        this.motion = this.hovered = null;
-        if (this.zoomed === tree.root) this.scrollPastTrunk();
+
+        const run = tree.runFrom(this.zoomed, this.zoomed.depth === path.length ? count : 1);
+        const width = run.reduce((sum, frame) => sum + frame.width, 0);
+        this.stretch = { start: this.zoomed.start, width };
+        if (isNewTree && this.zoomed === tree.root) this.scrollPastTrunk();
         else this.scrollToZoomed();
+        hideTooltip();
+        this.describeCursor();
     }
 
     /** Many programs start with a long chain of calls that nearly all the samples share. */
@@ -107,17 +135,16 @@ export class FlameGraph {
 
     /** @param {Frame} frame */
     choose(frame) {
-        if (frame.func !== NO_FUNCTION) this.view.selectFunction(frame.func);
-        this.zoomTo(frame);
+        const func = frame.func === NO_FUNCTION ? this.view.state.func : frame.func;
+        this.view.choose({ func, zoom: { path: frame.path(), count: 1 } });
     }
 
-    /** @param {Frame} frame */
-    zoomTo(frame) {
-        const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
-        this.motion = isStill ? null : { from: this.zoomed, start: performance.now() };
-        this.zoomed = this.cursor = frame;
-        this.scrollToZoomed();
-        this.describeCursor();
+    /**
+     * @param {Frame} frame
+     * @param {number} count Of the frames to zoom to: that one and its next siblings.
+     */
+    zoomTo(frame, count = 1) {
+        this.view.choose({ zoom: { path: frame.path(), count } });
     }
 
     /** Scrolls only if the zoomed frame is out of sight, or too low to show what it calls. */
@@ -137,7 +164,7 @@ export class FlameGraph {
 
     /** @param {Frame} frame */
     moveCursor(frame) {
-        const { start, width } = this.zoomed;
+        const { start, width } = this.stretch;
         const isOutside = frame.start >= start + width || frame.start + frame.width <= start;
         if (isOutside) return this.zoomTo(frame);
         this.cursor = frame;
@@ -156,7 +183,7 @@ export class FlameGraph {
         for (; rows < 0 && frame.parent; rows++) frame = frame.parent;
         for (; rows > 0; rows--) {
             const children = this.tree.childrenOf(frame);
-            const child = children.find(({ start, width }) => start + width > this.zoomed.start);
+            const child = children.find(({ start, width }) => start + width > this.stretch.start);
             if (!child) break;
             frame = child;
         }
@@ -181,9 +208,9 @@ export class FlameGraph {
 
     describeCursor() {
         if (!this.showsCursor) return;
-        const { cursor, zoomed, viewport } = this;
+        const { cursor, stretch, viewport } = this;
         const { left, top, width } = viewport.getBoundingClientRect();
-        const x = left + Math.max(0, (cursor.start - zoomed.start) / zoomed.width) * width;
+        const x = left + Math.max(0, (cursor.start - stretch.start) / stretch.width) * width;
         const y = top + (cursor.depth + 0.5) * ROW_HEIGHT - viewport.scrollTop;
         showTooltip(this.view, { frame: cursor, merged: 0 }, x, y);
         byId("announcer").textContent = byId("tooltip").innerText;
@@ -212,13 +239,23 @@ export class FlameGraph {
     refresh(scrollTop = this.viewport.scrollTop) {
         const { clientWidth, clientHeight } = this.viewport;
         const limit = Math.ceil((Math.max(0, scrollTop) + clientHeight) / ROW_HEIGHT) + ROWS_AHEAD;
-        this.rows = layOut(this.tree, this.zoomed, clientWidth, limit);
-        const rowCount = this.rows.length < limit ? this.rows.length : this.zoomed.reach + 1;
+        this.rows = layOut(this.tree, this.stretch, clientWidth, limit);
+        const rowCount = this.rows.length < limit ? this.rows.length : this.reach() + 1;
         byId("flame-extent").style.height =
             `${Math.max(rowCount, this.cursor.depth + 1) * ROW_HEIGHT}px`;
         byId("flame-empty").hidden = this.rows.length > 0;
         byId("reset-zoom").hidden = this.zoomed === this.tree.root;
+        const [first, end] = [scrollTop, scrollTop + clientHeight].map((y) =>
+            Math.round(Math.max(0, y) / ROW_HEIGHT),
+        );
+        this.hiddenMatches.show(this.rows, first, end - 1);
         this.repaint();
+    }
+
+    /** How deep the graph could go below the rows that are laid out. */
+    reach() {
+        const frames = this.rows.at(-1)?.map((box) => box.frame) ?? [];
+        return Math.max(...frames.map((frame) => this.tree.reachOf(frame)));
     }
 
     repaint() {
@@ -240,8 +277,8 @@ export class FlameGraph {
         if (!this.motion || progress >= 1) return this.rows;
         const { from } = this.motion;
         const left = (1 - progress) ** 3;
-        const start = this.zoomed.start + (from.start - this.zoomed.start) * left;
-        const width = this.zoomed.width + (from.width - this.zoomed.width) * left;
+        const start = this.stretch.start + (from.start - this.stretch.start) * left;
+        const width = this.stretch.width + (from.width - this.stretch.width) * left;
         const { clientWidth, clientHeight, scrollTop } = this.viewport;
         this.repaint();
         return layOut(

@@ -9,12 +9,15 @@
  * @property {Frame} frame
  * @property {number} left In pixels.
  * @property {number} right
- * @property {number} merged If not 0, the box stands for this many frames that are too narrow to
+ * @property {number} merged If not 0, the box stands for this many siblings that are too narrow to
  *     draw, of which `frame` is the first.
  */
 
 export const ROW_HEIGHT = 20;
 const NARROWEST_BOX = 2;
+/** A long run of narrow frames is cut into boxes, so that zooming into one makes them wide enough. */
+const MERGED_FRAMES = 200;
+const MERGED_PIXELS = 8;
 
 /**
  * @param {Tree} tree
@@ -43,14 +46,21 @@ export function layOut(tree, stretch, pixels, rowLimit) {
 function childBoxes(children, place, pixels) {
     /** @type {Box[]} */
     const boxes = [];
-    for (const [index, frame] of children.entries()) {
-        const isNarrow = place(frame.start + frame.width) - place(frame.start) < NARROWEST_BOX;
-        const last = isNarrow ? children[children.length - 1] : frame;
-        const left = Math.max(0, place(frame.start));
-        const right = Math.min(pixels, place(last.start + last.width));
-        const merged = isNarrow ? children.length - index : 0;
+    const end = (/** @type {number} */ index) =>
+        place(children[index].start + children[index].width);
+    for (let index = 0; index < children.length; index++) {
+        const frame = children[index];
+        const start = place(frame.start);
+        if (start >= pixels) break;
+        if (end(index) <= 0.25) continue;
+        const first = index;
+        const isNarrow = end(index) - start < NARROWEST_BOX;
+        const isFull = () =>
+            index - first + 1 >= MERGED_FRAMES && end(index) - start >= MERGED_PIXELS;
+        while (isNarrow && index + 1 < children.length && end(index) < pixels && !isFull()) index++;
+        const [left, right] = [Math.max(0, start), Math.min(pixels, end(index))];
+        const merged = isNarrow ? index - first + 1 : 0;
         if (right - left > 0.25) boxes.push({ frame, left, right, merged });
-        if (isNarrow || left >= pixels) break;
     }
     return boxes;
 }

@@ -1,8 +1,9 @@
 // Paints rows of boxes on the flame graph's canvas.
 
-import { changeStrength, verdict } from "./change.js";
+import { VERDICT_MARKS, changeStrength, verdict } from "./change.js";
 import { ROW_HEIGHT } from "./flame_layout.js";
 import { formatGrowth, formatShare } from "./format.js";
+import { deepestMatch } from "./hidden_matches.js";
 import { NEW, NO_FUNCTION, OLD } from "./model.js";
 import { moduleColour } from "./theme.js";
 
@@ -15,6 +16,7 @@ import { moduleColour } from "./theme.js";
 const BOX_HEIGHT = ROW_HEIGHT - 1;
 const LABEL_PADDING = 5;
 const NARROWEST_LABEL = 22;
+const MARK_WIDTH = 12;
 
 export class FlamePainter {
     /** @type {Map<string, string>} */
@@ -85,11 +87,15 @@ export class FlamePainter {
             pen.fillStyle = colour;
             pen.fillRect(x + from, top, width - from, BOX_HEIGHT);
         };
-        if (merged) return fill(this.colour("frame-muted"));
+        if (merged) {
+            return fill(
+                this.colour(this.hidesMatch(frame, merged) ? "frame-match" : "frame-muted"),
+            );
+        }
 
         fill(isPassedOver ? this.colour("frame-muted") : this.frameColour(frame));
-        const { offCpu, value } = frame.weights[view.side];
-        if (offCpu && view.cpu === "all" && !view.model.isDiff) {
+        const { offCpu, value } = frame.weights[view.state.side];
+        if (offCpu && view.state.cpu === "all" && !view.model.isDiff) {
             fill(this.colour("frame-veil"), this.snap(width * (1 - offCpu / value)));
         }
         if (frame.depth < zoomed.depth) fill(this.colour("frame-veil"));
@@ -100,6 +106,18 @@ export class FlamePainter {
         else if (isSelected) this.outline(x, top, width, "text", 1);
         pen.fillStyle = this.colour(isPassedOver ? "text-muted" : "frame-text");
         this.label(frame, x + LABEL_PADDING, top + 14, width - 2 * LABEL_PADDING);
+    }
+
+    /**
+     * Whether there is a match in or below a run of narrow frames.
+     * @param {Frame} first
+     * @param {number} count
+     */
+    hidesMatch(first, count) {
+        const { view } = this;
+        if (!view.matches) return false;
+        const run = view.tree.runFrom(first, count);
+        return run.some((frame) => deepestMatch(view, frame) >= frame.depth);
     }
 
     /** @param {Frame} frame */
@@ -130,15 +148,20 @@ export class FlamePainter {
     }
 
     /**
-     * The name, and at the far end a figure if there is room for both.
+     * The verdict of a comparison, the name, and at the far end a figure if there is room for both.
      * @param {Frame} frame
      * @param {number} x
      * @param {number} baseline
      * @param {number} room
      */
     label(frame, x, baseline, room) {
-        if (room < NARROWEST_LABEL) return;
         const { pen, view } = this;
+        if (view.model.isDiff && room > 0) {
+            const mark = VERDICT_MARKS[verdict(view, frame.weights)];
+            pen.fillText(mark, x, baseline, MARK_WIDTH - 3);
+            [x, room] = [x + MARK_WIDTH, room - MARK_WIDTH];
+        }
+        if (room < NARROWEST_LABEL) return;
         const func = view.model.functions[frame.func];
         const name = this.fit(func ? [func.label, func.brief, func.least] : ["all"], room);
         pen.fillText(name, x, baseline);

@@ -4,21 +4,16 @@ import { element } from "./dom.js";
 
 /** @import { Metric } from "./data.js" */
 
-const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
-const TIME_UNITS = ["ns", "µs", "ms", "s"];
-
 /**
  * To three figures, as in `prof report`: "1.25 s", "310 ms", "48.0 MiB".
- * @param {{inBytes: boolean}} metric
+ * @param {Metric} metric
  * @param {number} value
  */
-export function formatValue({ inBytes }, value) {
-    if (!value) return inBytes ? "0 B" : "0 s";
-    const units = inBytes ? BYTE_UNITS : TIME_UNITS;
-    let unit = 0;
-    for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= inBytes ? 1024 : 1000;
-    const decimals = !unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    return `${value.toFixed(decimals)} ${units[unit]}`;
+export function formatValue({ symbols, step }, value) {
+    let unit = value ? 0 : Math.max(0, symbols.indexOf("s"));
+    for (; value >= 999.5 && unit + 1 < symbols.length; unit++) value /= step;
+    const decimals = !unit || !value || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    return `${value.toFixed(decimals)} ${symbols[unit].replace(/^us$/, "µs")}`.trim();
 }
 
 /**
@@ -53,21 +48,8 @@ export function formatShare(part, whole) {
  * @param {number} count
  * @param {string} plural
  */
-export function formatCount(count, plural) {
-    return `${count.toLocaleString("en")} ${count === 1 ? plural.replace(/s$/, "") : plural}`;
-}
-
-/**
- * A time since the first sample, with the decimals that tell one step from the next.
- * @param {number} nanoseconds
- * @param {number} step
- * @param {number} span Of the whole timeline. A long one is read as a clock.
- */
-export function formatMoment(nanoseconds, step, span) {
-    const seconds = nanoseconds / 1e9;
-    if (span < 600e9) return `${seconds.toFixed(Math.max(0, Math.ceil(9 - Math.log10(step))))} s`;
-    const twoDigits = (/** @type {number} */ part) => `${Math.floor(part % 60)}`.padStart(2, "0");
-    return `${Math.floor(seconds / 3600)}:${twoDigits(seconds / 60)}:${twoDigits(seconds)}`;
+export function formatCount(count, plural, singular = plural.replace(/s$/, "")) {
+    return `${count.toLocaleString("en")} ${count === 1 ? singular : plural}`;
 }
 
 /**

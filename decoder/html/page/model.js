@@ -1,4 +1,8 @@
-// Unpacks the profiles into one list of functions and one list of stacks, which never change.
+// Unpacks the profiles into functions, stacks, rows and lanes, which never change.
+
+import { Calls } from "./calls.js";
+import { PackedNumbers, ROW_SIZE } from "./data.js";
+import { Lanes } from "./lanes.js";
 
 /** @import { About, Metric, Module, RawProfile } from "./data.js" */
 
@@ -12,44 +16,38 @@
  * @property {string} source
  */
 
-/** @typedef {About & {rows: number[], firstStack: number}} Side One of the profiles. */
+/**
+ * @typedef {About & {rows: Float64Array, firstStack: number, lanes: Lanes}} Side
+ *     One of the profiles.
+ */
 
 export const NEW = 0;
 export const OLD = 1;
 export const NO_FUNCTION = -1;
 
 export class Model {
+    /** @type {Func[]} */
+    functions = [];
+    /** @type {Map<string, number>} */
+    functionsByName = new Map();
+
     /** @param {RawProfile[]} profiles */
     constructor(profiles) {
         this.isDiff = profiles.length > 1;
         /** @type {Metric} */
         this.metric = profiles[NEW].about.metric;
         this.wallClock = profiles.some((profile) => profile.about.wallClock);
-        /** @type {Func[]} */
-        this.functions = [];
-        /** @type {Map<string, number>} */
-        this.functionsByName = new Map();
-        /** The functions of every stack, root first, end to end. */
-        this.frames = new Int32Array(profiles.reduce((sum, raw) => sum + frameCount(raw), 0));
-        /** Stack N lies in `frames` from bounds[N] up to bounds[N + 1]. */
-        this.bounds = [0];
+        const count = (/** @type {"stacks" | "nodes"} */ what) =>
+            profiles.reduce((sum, { counts }) => sum + counts[what], 0);
+        this.calls = new Calls(count("stacks"), count("nodes"));
         /** @type {Side[]} */
         this.sides = profiles.map((profile) => this.addSide(profile));
-    }
-
-    get stackCount() {
-        return this.bounds.length - 1;
-    }
-
-    /** @param {number} stack */
-    stackFrames(stack) {
-        return this.frames.subarray(this.bounds[stack], this.bounds[stack + 1]);
+        this.calls.finish();
     }
 
     /** @param {RawProfile} profile */
-    addSide({ about, stacks, rows }) {
-        const firstStack = this.stackCount;
-        const functions = about.functions.map(([name, module, file, line, label, brief, least]) =>
+    addSide({ about, functions: rawFunctions, counts, stacks, rows: packedRows }) {
+        const functions = rawFunctions.map(([name, module, file, line, label, brief, least]) =>
             this.addFunction({
                 name,
                 label: label || name,
@@ -59,17 +57,27 @@ export class Model {
                 source: file && line ? `${file}:${line}` : file,
             }),
         );
-        let previous = 0;
-        for (let at = 0; at < stacks.length;) {
-            const start = this.bounds[this.stackCount];
-            const shared = stacks[at++];
-            const end = start + shared + stacks[at++];
-            this.frames.copyWithin(start, previous, previous + shared);
-            for (let i = start + shared; i < end; i++) this.frames[i] = functions[stacks[at++]];
-            this.bounds.push(end);
-            previous = start;
+        const firstStack = this.calls.stackCount;
+        this.addStacks(new PackedNumbers(stacks), counts.stacks, functions);
+
+        const rows = new Float64Array(counts.rows * ROW_SIZE);
+        const numbers = new PackedNumbers(packedRows);
+        for (let at = 0; at < rows.length; at++) rows[at] = numbers.next();
+        return { ...about, rows, firstStack, lanes: new Lanes(about, rows) };
+    }
+
+    /**
+     * @param {PackedNumbers} numbers
+     * @param {number} count
+     * @param {number[]} functions Our index for each of the profile's.
+     */
+    addStacks(numbers, count, functions) {
+        const { calls } = this;
+        for (let stack = 0; stack < count; stack++) {
+            calls.returnTo(numbers.next());
+            for (let left = numbers.next(); left > 0; left--) calls.call(functions[numbers.next()]);
+            calls.endStack();
         }
-        return { ...about, rows, firstStack };
     }
 
     /**
@@ -82,13 +90,4 @@ export class Model {
         if (this.isDiff) this.functionsByName.set(func.name, this.functions.length);
         return this.functions.push(func) - 1;
     }
-}
-
-/** @param {RawProfile} profile */
-function frameCount({ stacks }) {
-    let count = 0;
-    for (let at = 0; at < stacks.length; at += 2 + stacks[at + 1]) {
-        count += stacks[at] + stacks[at + 1];
-    }
-    return count;
 }

@@ -2,13 +2,12 @@
 
 import { verdict } from "./change.js";
 import { byId, element } from "./dom.js";
-import { formatChange, formatCount, formatGrowth } from "./format.js";
+import { formatChange, formatCount, formatGrowth, formatValue } from "./format.js";
 import { NEW, OLD } from "./model.js";
 
-/** @import { Caption } from "./data.js" */
 /** @import { View } from "./view.js" */
 
-/** @param {View} view Before anything is selected. */
+/** @param {View} view */
 export function showSummary(view) {
     const { sides, isDiff } = view.model;
     const [after, before] = sides.map((side) => side.caption);
@@ -22,19 +21,19 @@ export function showSummary(view) {
 
     byId("no-samples").textContent = after.whyEmpty;
 
-    const facts = isDiff
-        ? changeFacts(view)
-        : after.facts.map(({ label, value }) => fact(label, value));
-    byId("facts").append(...facts);
+    if (isDiff) view.follow(["samples"], () => byId("facts").replaceChildren(...changeFacts(view)));
+    else byId("facts").append(...after.facts.map(({ label, value }) => fact(label, value)));
 
-    const remarks = (/** @type {"losses" | "notes"} */ kind) =>
+    const remarks = (/** @type {"losses" | "notes" | "omissions"} */ kind) =>
         sides.flatMap(({ caption }, side) => {
             const prefix = isDiff ? `${side === NEW ? "New" : "Old"} profile: ` : "";
             return caption[kind].map((text) => element("li", "", prefix + text));
         });
-    const [losses, notes] = [remarks("losses"), remarks("notes")];
-    byId("losses").append(...losses);
-    byId("losses").hidden = !losses.length;
+    for (const kind of /** @type {const} */ (["losses", "omissions"])) {
+        byId(kind).append(...remarks(kind));
+        byId(kind).hidden = !byId(kind).hasChildNodes();
+    }
+    const notes = remarks("notes");
     byId("notes-list").append(...notes);
     byId("notes-count").textContent =
         `${formatCount(notes.length, "notes")} on ${isDiff ? "these recordings" : "this recording"}`;
@@ -49,18 +48,27 @@ function fact(label, value) {
     return element("div", "", element("dt", "", label), element("dd", "", value));
 }
 
-/** @param {View} view */
+/**
+ * They are those of the samples that are selected, like the graph's.
+ * @param {View} view
+ */
 function changeFacts(view) {
     const { sides, metric } = view.model;
     const { sums } = view;
     const [after, before] = sums.map((sum) => sum.value);
     const outcome = verdict(view, sums);
     const growth = outcome === "steady" ? "within noise" : formatGrowth(before, after);
-    const amount = (/** @type {string} */ age, /** @type {Caption} */ { facts: [first] }) =>
-        fact(`${age} ${first.label}`, first.value);
+    const amount = (/** @type {string} */ age, /** @type {number} */ side) => {
+        const { from, to, threads } = view.state.selections[side];
+        const isPart = threads.size > 0 || to - from < sides[side].bucketCount;
+        const { label } = sides[side].caption.facts[0];
+        const what = { all: label, on: "time on CPU", off: "time off CPU" }[view.state.cpu];
+        const words = `${age} ${what}${isPart ? ", selected" : ""}`;
+        return fact(words, formatValue(metric, sums[side].value));
+    };
     return [
-        amount("old", sides[OLD].caption),
-        amount("new", sides[NEW].caption),
+        amount("old", OLD),
+        amount("new", NEW),
         fact(
             `change, ${growth || "none"}`,
             element("span", outcome, formatChange(metric, after - before)),

@@ -2,7 +2,6 @@
 
 import { tableColumns } from "./columns.js";
 import { byId, clamp, element, find, listKeys, onKeys } from "./dom.js";
-import { NO_FUNCTION } from "./model.js";
 
 /** @import { Column } from "./columns.js" */
 /** @import { View } from "./view.js" */
@@ -14,43 +13,46 @@ export class FunctionTable {
     body = find("#functions tbody", HTMLTableSectionElement);
     /** @type {number[]} Every function that is listed, in order. Only the first have rows. */
     order = [];
-    reversed = false;
 
     /** @param {View} view */
     constructor(view) {
         this.view = view;
         this.columns = tableColumns(view);
-        this.sortColumn = this.columns[1];
-        this.headers = this.columns.map((column) => this.buildHeader(column));
+        this.headers = this.columns.map((column, index) => this.buildHeader(column, index));
         find("#functions thead", HTMLElement).append(element("tr", "", ...this.headers));
 
-        view.on(["samples", "search"], () => this.rebuild());
+        view.follow(["samples", "query", "sort"], () => this.rebuild());
         view.on(["function"], () => this.markSelected());
         byId("more").addEventListener("click", () => this.addRows(MORE_ROWS));
-        this.body.addEventListener("click", (event) => view.selectFunction(this.functionAt(event)));
+        this.body.addEventListener("click", (event) => this.select(event));
         this.body.addEventListener("dblclick", (event) => this.reveal(event));
         onKeys(this.body, {
             ...listKeys((steps) => this.moveBy(steps)),
-            " ": (event) => view.selectFunction(this.functionAt(event)),
+            " ": (event) => this.select(event),
             Enter: (event) => this.reveal(event),
         });
     }
 
-    /** @param {Column} column */
-    buildHeader(column) {
+    /**
+     * @param {Column} column
+     * @param {number} index
+     */
+    buildHeader(column, index) {
         const button = element("button", "", column.title);
         button.addEventListener("click", () => {
-            this.reversed = column === this.sortColumn && !this.reversed;
-            this.sortColumn = column;
-            this.rebuild();
+            const { sort } = this.view.state;
+            const reversed = index === sort.column && !sort.reversed;
+            this.view.choose({ sort: { column: index, reversed } }, "glance");
         });
         return element("th", column.kind, button);
     }
 
     rebuild() {
-        const { view, sortColumn } = this;
-        const descends = sortColumn.kind.startsWith("figure") !== this.reversed;
-        const keyed = view.listedFunctions().map((func) => ({ func, key: sortColumn.key(func) }));
+        const { view } = this;
+        const { column, reversed } = view.state.sort;
+        const sortColumn = this.columns[column] ?? this.columns[1];
+        const descends = sortColumn.kind.startsWith("figure") !== reversed;
+        const keyed = view.listed.map((func) => ({ func, key: sortColumn.key(func) }));
         keyed.sort((a, b) => (a.key === b.key ? 0 : a.key < b.key === descends ? 1 : -1));
         this.order = keyed.map(({ func }) => func);
         this.headers.forEach((header, index) => {
@@ -62,9 +64,6 @@ export class FunctionTable {
             this.order.length.toLocaleString("en") + (view.matches ? " found" : "");
         this.body.replaceChildren();
         this.addRows(FIRST_ROWS);
-        if (view.selectedFunction === NO_FUNCTION && this.order.length) {
-            view.selectFunction(this.order[0]);
-        }
     }
 
     /** @param {number} count */
@@ -97,7 +96,7 @@ export class FunctionTable {
         const wanted = [...rows].findIndex((row) => row.tabIndex === 0) + steps;
         if (wanted >= rows.length) this.addRows(MORE_ROWS);
         const index = clamp(wanted, 0, rows.length - 1);
-        this.view.selectFunction(this.order[index]);
+        this.view.choose({ func: this.order[index] }, "browsing");
         rows[index].focus();
     }
 
@@ -105,6 +104,11 @@ export class FunctionTable {
     functionAt({ target }) {
         const row = target instanceof Element ? target.closest("tr") : null;
         return row ? this.order[row.sectionRowIndex] : this.view.selectedFunction;
+    }
+
+    /** @param {Event} event */
+    select(event) {
+        this.view.choose({ func: this.functionAt(event) });
     }
 
     /** @param {Event} event */

@@ -27,13 +27,14 @@ export function moduleSwatch(module) {
 
 /** @param {View} view */
 export function setUpTheme(view) {
-    const apply = (/** @type {boolean} */ dark) => {
-        document.documentElement.dataset.theme = dark ? "dark" : "light";
-        byId("theme").textContent = dark ? "Light" : "Dark";
-        view.announce("theme");
-    };
     const system = matchMedia("(prefers-color-scheme: dark)");
-    system.addEventListener("change", () => apply(system.matches));
-    byId("theme").addEventListener("click", () => apply(!isDark()));
-    apply(system.matches);
+    view.follow(["theme"], () => {
+        const theme = view.state.theme || (system.matches ? "dark" : "light");
+        document.documentElement.dataset.theme = theme;
+        byId("theme").textContent = isDark() ? "Light" : "Dark";
+    });
+    system.addEventListener("change", () => view.announce(["theme"]));
+    byId("theme").addEventListener("click", () =>
+        view.choose({ theme: isDark() ? "light" : "dark" }, "glance"),
+    );
 }

@@ -1,12 +1,12 @@
-// The timeline's axis, and choosing a range on it by dragging or with two sliders.
+// Draws the timeline's axis, and chooses a range on it by dragging or with two sliders.
 
 import { clamp, element, find, onKeys } from "./dom.js";
-import { formatMoment } from "./format.js";
+import { timeAxisOf } from "./time_axis.js";
 
 /** @import { View } from "./view.js" */
 
 const SHORTEST_DRAG = 4;
-const TICK_SPACING = 90;
+const TICK_SPACING = 76;
 
 export class TimeRange {
     /**
@@ -18,10 +18,9 @@ export class TimeRange {
         this.view = view;
         this.side = side;
         this.timeline = timeline;
-        this.selection = view.selections[side];
         this.bucketCount = view.model.sides[side].bucketCount;
         this.bucketWidth = view.model.sides[side].bucketWidth;
-        this.span = this.bucketCount * this.bucketWidth;
+        this.times = timeAxisOf(view.model.sides[side]);
         this.axis = find(".axis", HTMLElement, timeline);
         this.sliders = {
             from: find(".handle.from", HTMLElement, timeline),
@@ -32,12 +31,11 @@ export class TimeRange {
         this.listenToKeys("from");
         this.listenToKeys("to");
         new ResizeObserver(() => this.drawTicks()).observe(this.axis);
-        view.on(["samples"], () => this.show(this.selection));
+        view.follow(["selections"], () => this.show(this.selection));
     }
 
-    /** @param {number} bucket */
-    moment(bucket) {
-        return formatMoment(bucket * this.bucketWidth, this.bucketWidth, this.span);
+    get selection() {
+        return this.view.state.selections[this.side];
     }
 
     /** @param {{from: number, to: number}} range */
@@ -49,22 +47,24 @@ export class TimeRange {
             );
             this.sliders[end].ariaValueMax = String(this.bucketCount);
             this.sliders[end].ariaValueNow = String(range[end]);
-            this.sliders[end].ariaValueText = this.moment(range[end]);
+            this.sliders[end].ariaValueText = this.times.moment(range[end] * this.bucketWidth);
         }
         const isWhole = range.to - range.from === this.bucketCount;
-        const words = isWhole ? "" : `${this.moment(range.from)} to ${this.moment(range.to)}`;
+        const words = isWhole
+            ? ""
+            : this.times.range(range.from * this.bucketWidth, range.to * this.bucketWidth);
+        this.timeline.classList.toggle("has-range", !isWhole);
         find(".range", HTMLElement, this.timeline).textContent = words;
     }
 
     /** @param {"from" | "to"} end */
     listenToKeys(end) {
-        const { selection } = this;
         const move = (/** @type {number} */ buckets) => {
+            const { selection } = this;
             const low = end === "from" ? 0 : selection.from + 1;
             const high = end === "from" ? selection.to - 1 : this.bucketCount;
-            this.view.selectSamples(this.side, {
-                [end]: clamp(selection[end] + buckets, low, high),
-            });
+            const edge = clamp(selection[end] + buckets, low, high);
+            this.view.selectSamples(this.side, { [end]: edge }, "sliding");
         };
         onKeys(this.sliders[end], {
             ArrowLeft: (event) => move(event.shiftKey ? -10 : -1),
@@ -119,28 +119,15 @@ export class TimeRange {
     }
 
     drawTicks() {
-        const { span } = this;
-        const perPixel = span / Math.max(1, this.axis.clientWidth);
-        const step = roundStep(perPixel * TICK_SPACING);
-        const ticks = [];
-        for (let time = 0; time < span - (perPixel * TICK_SPACING) / 2; time += step) {
-            const tick = element("span", "", formatMoment(time, step, span));
-            tick.style.left = `${(100 * time) / span}%`;
-            ticks.push(tick);
-        }
-        this.axis.replaceChildren(...ticks);
+        const { span } = this.times;
+        const spacing = (span * TICK_SPACING) / Math.max(TICK_SPACING, this.axis.clientWidth);
+        const ticks = this.times.ticks(spacing).filter(({ time }) => time < span - spacing * 0.6);
+        this.axis.replaceChildren(
+            ...ticks.map(({ time, text }) => {
+                const tick = element("span", "", text);
+                tick.style.left = `${(100 * time) / span}%`;
+                return tick;
+            }),
+        );
     }
-}
-
-/**
- * The next round length of time.
- * @param {number} nanoseconds
- */
-function roundStep(nanoseconds) {
-    const seconds = nanoseconds / 1e9;
-    const onTheClock = [10, 30, 60, 120, 300, 600, 1800, 3600].find((step) => step >= seconds);
-    if (seconds > 5 && onTheClock) return onTheClock * 1e9;
-    const unit = seconds > 5 ? 3600e9 : 1;
-    const power = unit * 10 ** Math.floor(Math.log10(nanoseconds / unit));
-    return power * ([1, 2, 5].find((factor) => power * factor >= nanoseconds) ?? 10);
 }

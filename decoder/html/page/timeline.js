@@ -1,18 +1,21 @@
-// A profile's timeline: all its activity, and a lane for each thread that can be selected.
+// A profile's timeline: all its activity, its lanes, and what is selected of it.
 
-import { Activity, threadActivities } from "./activity.js";
-import { byId, clamp, find, instantiate, listKeys, onKeys } from "./dom.js";
+import { Activity } from "./activity.js";
+import { byId, find, instantiate, onKeys } from "./dom.js";
 import { formatCount, formatShare, formatValue, valueElement } from "./format.js";
+import { LaneList } from "./lane_list.js";
 import { NEW } from "./model.js";
 import { TimeRange } from "./time_range.js";
 
+/** @import { Lane } from "./lanes.js" */
 /** @import { View } from "./view.js" */
+
+const LANE_PLURALS = { service: "services", process: "processes", thread: "threads" };
 
 export class Timeline {
     element = instantiate("timeline-template");
-    list = find(".lanes", HTMLElement, this.element);
-    /** The lane that the keyboard is on, and that a shift-click extends from. */
-    current = 0;
+    /** What the chart of all lanes adds up to. */
+    whole = 0;
 
     /**
      * @param {View} view
@@ -22,33 +25,19 @@ export class Timeline {
         this.view = view;
         this.side = side;
         this.profile = view.model.sides[side];
-        this.selection = view.selections[side];
-        this.activities = threadActivities(this.profile);
-        /** The threads that have samples, busiest first. */
-        this.threads = [...this.activities.keys()].filter(
-            (thread) => this.activities[thread].value,
-        );
-        this.threads.sort((a, b) => {
-            const [first, second] = [this.activities[a], this.activities[b]];
-            return second.onCpuValue - first.onCpuValue || second.value - first.value;
-        });
-        this.whole = this.activities.reduce(
-            (sum, one) => sum.add(one),
-            new Activity(this.profile.bucketCount),
-        );
-        this.lanes = this.threads.map((thread) => this.buildLane(thread));
-        if (!this.lanes.length) return;
+        if (!this.profile.threads.length) return;
 
         this.describe();
-        this.whole.draw(find(".overview svg", SVGSVGElement, this.element), this.whole.peak);
-        for (const lane of this.lanes) this.list.append(lane);
-        this.list.hidden = this.lanes.length === 1;
         byId("timelines").append(this.element);
-
         new TimeRange(view, side, this.element);
-        this.drawLanesInSight();
-        this.listen();
-        view.on(["samples"], () => this.showSelection());
+        new LaneList(view, side, this.part(".lanes"));
+        view.follow(["cpu"], () => this.drawOverview());
+        view.follow(["samples"], () => this.showSelection());
+
+        const all = { from: 0, to: this.profile.bucketCount };
+        const clear = () => view.selectSamples(side, { ...all, threads: new Set() });
+        this.part(".clear").addEventListener("click", clear);
+        onKeys(this.element, { Escape: clear });
     }
 
     /** @param {string} selector */
@@ -57,124 +46,46 @@ export class Timeline {
     }
 
     describe() {
-        const { metric, threads, wallClock } = this.profile;
+        const { lanes, wallClock } = this.profile;
         if (this.view.model.isDiff) this.part("h2").textContent = this.side === NEW ? "New" : "Old";
+        const pick = lanes.all.length > 1 ? `, or pick ${LANE_PLURALS[lanes.roots[0].kind]},` : "";
         this.part(".hint").textContent =
-            `Drag across a range${this.lanes.length > 1 ? ", or pick threads," : ""} to filter.` +
-            (wallClock ? " Grey is off the CPU." : "");
-        // A thread that changed its name has a lane for each name.
-        const ids = new Set(this.threads.map((at) => `${threads[at].pid} ${threads[at].tid}`));
-        this.part(".overview .name").textContent = formatCount(ids.size, "threads");
-        this.part(".overview .amount").textContent = formatValue(metric, this.whole.value);
+            `Drag across a range${pick} to filter.` + (wallClock ? " Grey is off the CPU." : "");
+        this.part(".overview .name").textContent = countLanes(lanes.roots);
     }
 
-    /** @param {number} thread */
-    buildLane(thread) {
-        const { name, tid, process, pid } = this.profile.threads[thread];
-        const lane = instantiate("lane-template");
-        const part = (/** @type {string} */ selector) => find(selector, HTMLElement, lane);
-        lane.id = `lane-${this.side}-${thread}`;
-        part(".thread").title = `Thread ${tid} of ${process} (process ${pid})`;
-        part(".name").textContent = name || process;
-        part(".id").textContent = String(tid);
-        part(".amount").textContent = formatValue(
-            this.profile.metric,
-            this.activities[thread].value,
-        );
-        return lane;
-    }
-
-    /** There may be thousands, so each is drawn when it first scrolls into view. */
-    drawLanesInSight() {
-        const peak = this.activities.reduce((peak, activity) => Math.max(peak, activity.peak), 0);
-        /** @type {Map<Element, number>} */
-        const threadOf = new Map(this.lanes.map((lane, index) => [lane, this.threads[index]]));
-        const observer = new IntersectionObserver(
-            (entries) => {
-                for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-                    const activity = this.activities[threadOf.get(target) ?? 0];
-                    activity.draw(find("svg", SVGSVGElement, target), peak);
-                    observer.unobserve(target);
-                }
-            },
-            { root: this.list, rootMargin: "200px" },
-        );
-        for (const lane of this.lanes) observer.observe(lane);
-    }
-
-    listen() {
-        const clear = () =>
-            this.view.selectSamples(this.side, {
-                from: 0,
-                to: this.profile.bucketCount,
-                threads: new Set(),
-            });
-        this.part(".clear").addEventListener("click", clear);
-        onKeys(this.element, { Escape: clear });
-        onKeys(this.list, {
-            ...listKeys((steps) => this.moveTo(this.current + steps)),
-            " ": () => this.toggle(this.current),
-            Enter: () => this.select([this.threads[this.current]]),
-        });
-        this.list.addEventListener("click", ({ target, shiftKey }) => {
-            const lane = target instanceof Element && target.closest(".thread")?.parentElement;
-            if (!lane) return;
-            const index = this.lanes.indexOf(lane);
-            if (shiftKey) this.extendTo(index);
-            else this.toggle(index);
-            this.moveTo(index);
-        });
-        this.markCurrent(true);
-    }
-
-    /** @param {number} index */
-    moveTo(index) {
-        this.markCurrent(false);
-        this.current = clamp(index, 0, this.lanes.length - 1);
-        this.markCurrent(true);
-        this.lanes[this.current].scrollIntoView({ block: "nearest" });
-    }
-
-    /** @param {boolean} isCurrent */
-    markCurrent(isCurrent) {
-        this.lanes[this.current].classList.toggle("current", isCurrent);
-        this.list.setAttribute("aria-activedescendant", this.lanes[this.current].id);
-    }
-
-    /** @param {number} index */
-    toggle(index) {
-        const threads = new Set(this.selection.threads);
-        if (!threads.delete(this.threads[index])) threads.add(this.threads[index]);
-        this.select(threads);
-    }
-
-    /** @param {number} index */
-    extendTo(index) {
-        const [first, last] = [Math.min(index, this.current), Math.max(index, this.current)];
-        this.select([...this.selection.threads, ...this.threads.slice(first, last + 1)]);
-    }
-
-    /** @param {Iterable<number>} threads */
-    select(threads) {
-        this.view.selectSamples(this.side, { threads: new Set(threads) });
+    drawOverview() {
+        const { profile } = this;
+        const activity = new Activity(profile, profile.threads.keys(), this.view.state.cpu);
+        activity.draw(find(".overview svg", SVGSVGElement, this.element), activity.peak);
+        this.whole = activity.value;
+        this.part(".overview .amount").textContent = formatValue(profile.metric, this.whole);
     }
 
     showSelection() {
-        const { from, to, threads } = this.selection;
-        this.lanes.forEach((lane, index) => {
-            const selected = String(threads.has(this.threads[index]));
-            if (lane.ariaSelected !== selected) lane.ariaSelected = selected;
-        });
-        this.list.classList.toggle("filtering", threads.size > 0);
-
-        const isFiltered = threads.size > 0 || to - from < this.profile.bucketCount;
+        const { lanes, metric, bucketCount } = this.profile;
+        const { from, to, threads } = this.view.state.selections[this.side];
+        const isFiltered = threads.size > 0 || to - from < bucketCount;
         const { value } = this.view.sums[this.side];
         this.part(".hint").hidden = isFiltered;
         this.part(".selected").hidden = this.part(".clear").hidden = !isFiltered;
         this.part(".selected").replaceChildren(
-            threads.size ? `${formatCount(threads.size, "threads")} · ` : "",
-            valueElement(this.profile.metric, value),
-            ` selected (${formatShare(value, this.whole.value)})`,
+            threads.size ? `${countLanes(lanes.covering(threads))} · ` : "",
+            valueElement(metric, value),
+            ` selected (${formatShare(value, this.whole)})`,
         );
     }
+}
+
+/**
+ * Such as "2 services, 1 thread". A thread that changed its name has two lanes, and counts once.
+ * @param {Lane[]} lanes
+ */
+function countLanes(lanes) {
+    const counts = Object.entries(LANE_PLURALS).map(([kind, plural]) => {
+        const ofKind = lanes.filter((lane) => lane.kind === kind);
+        const { size } = new Set(ofKind.map((lane) => lane.id || lane));
+        return size && formatCount(size, plural, kind);
+    });
+    return counts.filter(Boolean).join(", ");
 }

@@ -89,11 +89,11 @@ function valueLines({ model: { metric, wallClock }, tree }, frame) {
     const lines = [line("Total", value)];
     if (frame.parent && !tree.inverted) {
         const inCallees = tree.childrenOf(frame).reduce((sum, child) => sum + child.width, 0);
-        lines.push(line("Self", value - inCallees));
+        lines.push(line("Self", Math.max(0, value - inCallees)));
     }
     if (wallClock) lines.push(line("On CPU", value - offCpu), line("Off CPU", offCpu));
     const counted = metric.samples.replace(/^./, (letter) => letter.toUpperCase());
-    lines.push([counted, samples.toLocaleString("en"), ""]);
+    lines.push([counted, samples ? samples.toLocaleString("en") : "<1", ""]);
     const variance = varianceWithin(frame.weights[NEW], tree.root.weights[NEW]);
     if (metric.sampled && variance)
         lines.push(line("Sampling error ±", CONFIDENCE_95 * Math.sqrt(variance)));

@@ -1,10 +1,12 @@
 // The call tree behind the flame graph. A frame's children are found when they are first wanted,
 // so the cost follows what is on the screen and not the size of the profile.
 
+import { ROOT_NODE } from "./calls.js";
 import { NO_FUNCTION } from "./model.js";
-import { Weight, Weights } from "./weights.js";
+import { Weight } from "./weights.js";
 
-/** @import { Model } from "./model.js" */
+/** @import { Calls } from "./calls.js" */
+/** @import { StackWeights } from "./weights.js" */
 
 export class Frame {
     /**
@@ -17,15 +19,13 @@ export class Frame {
         this.parent = parent;
         /** @type {number} */
         this.depth = parent ? parent.depth + 1 : 0;
-        /** The depth of its deepest descendant. */
-        this.reach = this.depth;
         /** One for each side. */
         this.weights = sideCount > 1 ? [new Weight(), new Weight()] : [new Weight()];
-        /** Its place across the graph, in the metric's unit. */
+        /** Where it lies across the graph, in the metric's unit. */
         this.start = 0;
         this.width = 0;
-        /** @type {number[]} Those that pass through it, until its children take them over. */
-        this.stacks = [];
+        /** @type {number[]} The nodes that it stands for; in an inverted tree, the stacks. */
+        this.members = [];
         /** @type {Frame[] | null} */
         this.children = null;
     }
@@ -41,23 +41,25 @@ export class Frame {
 }
 
 export class Tree {
+    /** @type {Map<number, Frame>} The children that split() has found so far, by function. */
+    found = new Map();
+
     /**
-     * @param {Model} model
-     * @param {Weights[]} weights By side and stack.
+     * @param {Calls} calls
+     * @param {StackWeights[]} weights By side.
      * @param {number} side The one whose values are the widths.
      * @param {boolean} inverted Whether a frame's children are its callers.
      */
-    constructor(model, weights, side, inverted) {
-        this.model = model;
+    constructor(calls, weights, side, inverted) {
+        this.calls = calls;
         this.weights = weights;
         this.side = side;
         this.inverted = inverted;
-        /** @type {(Frame | null)[]} Scratch space for split(). */
-        this.childByFunction = model.functions.map(() => null);
+        /** If inverted: for each stack, the node that comes next on its way to the root. */
+        this.nextNode = calls.leaf.slice(0, inverted ? calls.stackCount : 0);
         this.root = new Frame(NO_FUNCTION, null, weights.length);
-        for (let stack = 0; stack < model.stackCount; stack++) {
-            if (weights.some((side) => side.samples(stack))) this.addStack(this.root, stack);
-        }
+        this.root.members = inverted ? [...calls.leaf.keys()] : [ROOT_NODE];
+        this.root.weights = weights.map(({ total }) => total);
         this.root.width = this.root.weights[side].value;
     }
 
@@ -67,6 +69,17 @@ export class Tree {
      */
     childrenOf(frame) {
         return (frame.children ??= this.arrange(frame, this.split(frame)));
+    }
+
+    /**
+     * A frame and the siblings that follow it.
+     * @param {Frame} frame
+     * @param {number} count At most.
+     */
+    runFrom(frame, count) {
+        const siblings = frame.parent ? this.childrenOf(frame.parent) : [frame];
+        const index = siblings.indexOf(frame);
+        return siblings.slice(index, index + count);
     }
 
     /**
@@ -88,35 +101,47 @@ export class Tree {
      * @param {number} func
      */
     findWidest(func) {
+        const holders = new Uint8Array(this.calls.stackCount);
+        for (const node of this.calls.nodesOf(func)) {
+            holders.fill(1, this.calls.first[node], this.calls.end(node));
+        }
         /** @type {Frame | null} */
         let widest = null;
-        // A tree of only the stacks that hold the function is small, and has the same frames of it.
-        const weights = this.weights[this.side];
-        const holders = new Weights(weights.count);
-        for (let stack = 0; stack < weights.count; stack++) {
-            if (this.model.stackFrames(stack).includes(func)) holders.add(stack, weights, stack);
-        }
-        const tree = new Tree(this.model, [holders], 0, this.inverted);
-        const pending = [tree.root];
+        const pending = [this.root];
         for (let frame; (frame = pending.pop());) {
             if (widest && frame.width <= widest.width) continue;
             if (frame.func === func) widest = frame;
-            else for (const child of tree.childrenOf(frame).reverse()) pending.push(child);
+            else if (this.greatest(frame, (stack) => holders[stack])) {
+                for (const child of this.childrenOf(frame).toReversed()) pending.push(child);
+            }
         }
-        return this.find(widest?.path() ?? []);
+        return widest ?? this.root;
     }
 
     /**
+     * The depth of a frame's deepest descendant.
      * @param {Frame} frame
-     * @param {number} stack
      */
-    addStack(frame, stack) {
-        const { bounds } = this.model;
-        frame.stacks.push(stack);
-        frame.reach = Math.max(frame.reach, bounds[stack + 1] - bounds[stack]);
-        for (let side = 0; side < this.weights.length; side++) {
-            frame.weights[side].add(this.weights[side], stack);
+    reachOf(frame) {
+        return this.greatest(frame, (stack) => this.calls.depth[this.calls.leaf[stack]]);
+    }
+
+    /**
+     * The greatest measure of the stacks that give a frame its width, or 0.
+     * @param {Frame} frame
+     * @param {(stack: number) => number} measure
+     */
+    greatest(frame, measure) {
+        const { calls, inverted } = this;
+        const weights = this.weights[this.side];
+        let most = 0;
+        for (const member of frame.members) {
+            const end = inverted ? member + 1 : calls.end(member);
+            for (let stack = inverted ? member : calls.first[member]; stack < end; stack++) {
+                if (weights.value(stack)) most = Math.max(most, measure(stack));
+            }
         }
+        return most;
     }
 
     /**
@@ -124,23 +149,37 @@ export class Tree {
      * @param {Frame} frame
      */
     split(frame) {
-        const { frames, bounds } = this.model;
-        const children = [];
-        for (const stack of frame.stacks) {
-            const start = bounds[stack];
-            const end = bounds[stack + 1];
-            if (end - start === frame.depth) continue;
-            const func = frames[this.inverted ? end - 1 - frame.depth : start + frame.depth];
-            let child = this.childByFunction[func];
-            if (!child) {
-                child = this.childByFunction[func] = new Frame(func, frame, this.weights.length);
-                children.push(child);
+        const { calls, nextNode } = this;
+        this.found.clear();
+        for (const member of frame.members) {
+            if (!this.inverted) {
+                for (let node = member + 1; node < calls.after[member]; node = calls.after[node]) {
+                    this.deal(frame, calls.func[node], node, calls.first[node], calls.end(node));
+                }
+            } else if (nextNode[member] !== ROOT_NODE) {
+                this.deal(frame, calls.func[nextNode[member]], member, member, member + 1);
+                nextNode[member] = calls.parent[nextNode[member]];
             }
-            this.addStack(child, stack);
         }
-        for (const child of children) this.childByFunction[child.func] = null;
-        frame.stacks = [];
-        return children;
+        return [...this.found.values()];
+    }
+
+    /**
+     * @param {Frame} parent
+     * @param {number} func
+     * @param {number} member
+     * @param {number} first The member's first stack.
+     * @param {number} end
+     */
+    deal(parent, func, member, first, end) {
+        const { weights } = this;
+        if (!weights[0].value(first, end) && !weights[1]?.value(first, end)) return;
+        let child = this.found.get(func);
+        if (!child) this.found.set(func, (child = new Frame(func, parent, weights.length)));
+        child.members.push(member);
+        for (let side = 0; side < weights.length; side++) {
+            child.weights[side].add(weights[side], first, end);
+        }
     }
 
     /**

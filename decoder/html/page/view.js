@@ -1,43 +1,72 @@
-// What the reader has chosen, and the figures that follow from it. Every panel draws from here.
+// The reader's choices, and the figures that follow from them. Every panel draws from here.
 
-import { NEW, NO_FUNCTION } from "./model.js";
+import { matchFunctions } from "./matching.js";
+import { NEW, NO_FUNCTION, OLD } from "./model.js";
+import { NO_ZOOM } from "./state.js";
 import { Tree } from "./tree.js";
-import { weighFunctions, weighStacks } from "./weights.js";
+import { StackWeights, weighFunctions } from "./weights.js";
 
 /** @import { Model } from "./model.js" */
-/** @import { CpuState, Selection, Totals, Weight, Weights } from "./weights.js" */
+/** @import { State } from "./state.js" */
+/** @import { Selection, Totals } from "./weights.js" */
 
-/** @typedef {"samples" | "tree" | "search" | "function" | "reveal" | "theme"} Topic */
+/**
+ * @typedef {keyof State | "samples" | "tree" | "function" | "choice"} Topic What has changed: a
+ *     field of the state, or something that follows from those. "choice" is any act of the reader.
+ */
+
+/**
+ * @typedef {"" | "glance" | "typing" | "sliding" | "browsing"} Gesture A run of changes with one
+ *     gesture is a single step for Back. A glance is no step.
+ */
 
 export class View {
-    /** @type {CpuState} */
-    cpu = "all";
-    inverted = false;
-    /** The profile whose values are the widths of frames. */
-    side = NEW;
-    /** @type {boolean[] | null} By function; null when nothing is searched for. */
-    matches = null;
-    selectedFunction = NO_FUNCTION;
-    /** @type {Weights[]} By side and stack. */
+    /** @type {Gesture} Of the last change. */
+    gesture = "";
+    /** @type {StackWeights[]} By side. */
     weights = [];
     /** @type {Totals[]} By side. */
     totals = [];
-    /** @type {Weight[]} By side. */
-    sums = [];
+    /** @type {import("./matching.js").Matching | null} */
+    matching = null;
+    /** @type {Int32Array} By stack, while there is a query: see Calls.matchDepths. */
+    matchDepths = new Int32Array();
+    /** @type {number[]} The functions that have samples and pass the search. */
+    listed = [];
+    selectedFunction = NO_FUNCTION;
     /** @type {{topics: Topic[], listener: () => void}[]} */
     listeners = [];
 
-    /** @param {Model} model */
-    constructor(model) {
+    /**
+     * @param {Model} model
+     * @param {State} state
+     */
+    constructor(model, state) {
         this.model = model;
-        /** @type {Selection[]} By side. */
-        this.selections = model.sides.map((side) => ({
-            from: 0,
-            to: side.bucketCount,
-            threads: new Set(),
-        }));
+        this.state = state;
+        this.calls = model.calls;
         model.sides.forEach((_, side) => this.weigh(side));
-        this.tree = this.buildTree();
+        this.tree = new Tree(this.calls, this.weights, state.side, state.inverted);
+        this.derive(new Set(["samples", "tree", "query"]));
+    }
+
+    /** By side. */
+    get sums() {
+        return this.weights.map(({ total }) => total);
+    }
+
+    get matches() {
+        return this.matching?.matches ?? null;
+    }
+
+    /**
+     * The listener is also called at once, to draw for the first time.
+     * @param {Topic[]} topics
+     * @param {() => void} listener
+     */
+    follow(topics, listener) {
+        this.on(topics, listener);
+        listener();
     }
 
     /**
@@ -48,79 +77,118 @@ export class View {
         this.listeners.push({ topics, listener });
     }
 
-    /** @param {Topic[]} changed */
-    announce(...changed) {
+    /** @param {Iterable<Topic>} changed */
+    announce(changed) {
+        const set = new Set(changed);
         for (const { topics, listener } of this.listeners) {
-            if (topics.some((topic) => changed.includes(topic))) listener();
+            if (topics.some((topic) => set.has(topic))) listener();
         }
+    }
+
+    /**
+     * @param {Partial<State>} choices
+     * @param {Gesture} gesture
+     */
+    choose(choices, gesture = "") {
+        this.gesture = gesture;
+        // A path through the graph means nothing once the graph is turned over.
+        const isTurned = (choices.inverted ?? this.state.inverted) !== this.state.inverted;
+        this.enter({ ...this.state, ...(isTurned && { zoom: NO_ZOOM }), ...choices });
+        this.announce(["choice"]);
     }
 
     /**
      * @param {number} side
      * @param {Partial<Selection>} change
+     * @param {Gesture} gesture
      */
-    selectSamples(side, change) {
-        Object.assign(this.selections[side], change);
-        this.weigh(side);
-        this.tree = this.buildTree();
-        this.announce("samples", "tree");
-    }
-
-    /** @param {CpuState} cpu */
-    selectCpuState(cpu) {
-        this.cpu = cpu;
-        this.model.sides.forEach((_, side) => this.weigh(side));
-        this.tree = this.buildTree();
-        this.announce("samples", "tree");
-    }
-
-    /** @param {{inverted?: boolean, side?: number}} change */
-    reshape(change) {
-        Object.assign(this, change);
-        this.tree = this.buildTree();
-        this.announce("tree");
-    }
-
-    /** @param {((name: string) => boolean) | null} test */
-    search(test) {
-        this.matches = test && this.model.functions.map((func) => test(func.name));
-        this.announce("search");
-    }
-
-    /** @param {number} func */
-    selectFunction(func) {
-        this.selectedFunction = func;
-        this.announce("function");
+    selectSamples(side, change, gesture = "") {
+        const { selections } = this.state;
+        const selection = { ...selections[side], ...change };
+        this.choose({ selections: selections.with(side, selection) }, gesture);
     }
 
     /**
-     * Selects a function, and has the flame graph go to it.
+     * Selects a function and zooms to it. One that is new or gone has a frame on only one side.
      * @param {number} func
      */
     revealFunction(func) {
-        this.selectedFunction = func;
-        this.announce("function", "reveal");
+        const { side: shown, inverted } = this.state;
+        const isHere = !this.model.isDiff || this.totals[shown].total.value(func);
+        const side = isHere ? shown : NEW + OLD - shown;
+        const tree = isHere ? this.tree : new Tree(this.calls, this.weights, side, inverted);
+        this.choose({ func, side, zoom: { path: tree.findWidest(func).path(), count: 1 } });
     }
 
-    /** The functions that have samples and pass the search. */
-    listedFunctions() {
-        return [...this.model.functions.keys()].filter(
-            (func) =>
-                (this.matches?.[func] ?? true) &&
-                this.totals.some((totals) => totals.total.samples(func)),
-        );
+    /** @param {State} state */
+    enter(state) {
+        const before = this.state;
+        this.state = state;
+        const fields = /** @type {(keyof State)[]} */ (Object.keys(state));
+        /** @type {Set<Topic>} */
+        const changed = new Set(fields.filter((field) => state[field] !== before[field]));
+        state.selections.forEach((selection, side) => {
+            if (selection === before.selections[side] && !changed.has("cpu")) return;
+            this.weigh(side);
+            changed.add("samples");
+        });
+        if (changed.has("samples") || changed.has("inverted") || changed.has("side")) {
+            this.tree = new Tree(this.calls, this.weights, state.side, state.inverted);
+            changed.add("tree");
+        }
+        this.derive(changed);
+        this.announce(changed);
     }
 
     /** @param {number} side */
     weigh(side) {
-        const { model } = this;
-        const weights = weighStacks(model, model.sides[side], this.selections[side], this.cpu);
+        const { model, calls } = this;
+        const { selections, cpu } = this.state;
+        const weights = new StackWeights(
+            calls.stackCount,
+            model.sides[side],
+            selections[side],
+            cpu,
+        );
         this.weights[side] = weights;
-        this.totals[side] = weighFunctions(model, weights);
-        this.sums[side] = weights.sum();
+        this.totals[side] = weighFunctions(calls, weights, model.functions.length);
     }
 
-    buildTree() {
-        return new Tree(this.model, this.weights, this.side, this.inverted);
+    /**
+     * Brings the matches and the selected function up to date.
+     * @param {Set<Topic>} changed
+     */
+    derive(changed) {
+        const { functions } = this.model;
+        const { query, inverted, func } = this.state;
+        if (changed.has("query")) this.matching = matchFunctions(functions, query);
+        const { matches } = this;
+        if (matches && (changed.has("query") || changed.has("inverted"))) {
+            this.matchDepths = this.calls.matchDepths(matches, inverted);
+        }
+        if (changed.has("query") || changed.has("samples")) {
+            this.listed = [...functions.keys()].filter(
+                (func) => (matches?.[func] ?? 1) && this.hasSamples(func),
+            );
+        }
+        const selected = this.hasSamples(func) ? func : this.leadingFunction();
+        if (selected !== this.selectedFunction) changed.add("function");
+        this.selectedFunction = selected;
+    }
+
+    /** @param {number} func */
+    hasSamples(func) {
+        return this.totals.some(({ total }) => total.value(func));
+    }
+
+    /** Of those listed, the one with the most self time, or with the greatest change in it. */
+    leadingFunction() {
+        const [after, before] = this.totals;
+        const size = (/** @type {number} */ func) =>
+            Math.abs(after.self.value(func) - (before?.self.value(func) ?? 0));
+        return this.listed.reduce(
+            (leader, func) => (size(func) > size(leader) ? func : leader),
+            this.listed[0] ?? NO_FUNCTION,
+        );
     }
 }

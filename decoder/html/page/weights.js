@@ -1,9 +1,10 @@
 // Adds up samples: by stack under a selection, and from there by function.
 
+import { ROOT_NODE } from "./calls.js";
 import { ROW, ROW_SIZE } from "./data.js";
-import { NO_FUNCTION } from "./model.js";
 
-/** @import { Model, Side } from "./model.js" */
+/** @import { Calls } from "./calls.js" */
+/** @import { Side } from "./model.js" */
 
 /**
  * @typedef {object} Selection
@@ -13,10 +14,17 @@ import { NO_FUNCTION } from "./model.js";
  */
 
 /** @typedef {"all" | "on" | "off"} CpuState */
-/** @typedef {{self: Weights, total: Weights}} Totals By function. */
+/** @typedef {{self: FunctionWeights, total: FunctionWeights}} Totals */
+
+/** For each state, the `offCpu` of the rows that it leaves out. */
+export const UNWANTED_ROWS = { all: -1, on: 1, off: 0 };
+
+/** Arrays of weights hold the fields of Weight in order: objects would be much slower to add. */
+const FIELDS = 4;
 
 /** What a set of samples adds up to. Samples need not weigh the same. */
 export class Weight {
+    /** A sample that is longer than a time bucket is counted in the last that it covers. */
     samples = 0;
     value = 0;
     /** Of each sample's value, summed: it gives the sampling error. */
@@ -25,58 +33,86 @@ export class Weight {
     offCpu = 0;
 
     /**
-     * @param {Weights} weights
-     * @param {number} index
+     * Adds a range of stacks.
+     * @param {StackWeights} weights
+     * @param {number} first
+     * @param {number} end
      */
-    add({ cells }, index) {
-        this.samples += cells[4 * index];
-        this.value += cells[4 * index + 1];
-        this.squares += cells[4 * index + 2];
-        this.offCpu += cells[4 * index + 3];
+    add({ sums }, first, end) {
+        this.samples += sums[FIELDS * end] - sums[FIELDS * first];
+        this.value += sums[FIELDS * end + 1] - sums[FIELDS * first + 1];
+        this.squares += sums[FIELDS * end + 2] - sums[FIELDS * first + 2];
+        this.offCpu += sums[FIELDS * end + 3] - sums[FIELDS * first + 3];
         return this;
     }
 }
 
-/** A weight for each stack or function. Objects would be several times slower to add up. */
-export class Weights {
-    /** @param {number} count */
-    constructor(count) {
-        this.count = count;
-        this.cells = new Float64Array(4 * count);
-    }
-
-    /** @param {number} index */
-    at(index) {
-        return new Weight().add(this, index);
-    }
-
-    /** @param {number} index */
-    samples(index) {
-        return this.cells[4 * index];
-    }
-
-    /** @param {number} index */
-    value(index) {
-        return this.cells[4 * index + 1];
+/** The weight of each stack under a selection, as running sums. */
+export class StackWeights {
+    /**
+     * @param {number} count Of the stacks of all sides.
+     * @param {Side} side
+     * @param {Selection} selection
+     * @param {CpuState} cpu
+     */
+    constructor(count, { rows, firstStack }, { from, to, threads }, cpu) {
+        const sums = new Float64Array(FIELDS * (count + 1));
+        const unwanted = UNWANTED_ROWS[cpu];
+        for (let at = 0; at < rows.length; at += ROW_SIZE) {
+            const bucket = rows[at + ROW.bucket];
+            if (bucket < from || bucket >= to || rows[at + ROW.offCpu] === unwanted) continue;
+            if (threads.size && !threads.has(rows[at + ROW.thread])) continue;
+            const cell = FIELDS * (firstStack + rows[at + ROW.stack] + 1);
+            const value = rows[at + ROW.value];
+            sums[cell] += rows[at + ROW.samples];
+            sums[cell + 1] += value;
+            sums[cell + 2] += value * rows[at + ROW.grain];
+            sums[cell + 3] += value * rows[at + ROW.offCpu];
+        }
+        for (let cell = FIELDS; cell < sums.length; cell++) sums[cell] += sums[cell - FIELDS];
+        this.sums = sums;
+        this.total = new Weight().add(this, 0, count);
     }
 
     /**
-     * @param {number} index
-     * @param {Weights} source
-     * @param {number} from An index of the source.
+     * @param {number} first
+     * @param {number} end
      */
-    add(index, source, from) {
-        const { cells } = this;
-        cells[4 * index] += source.cells[4 * from];
-        cells[4 * index + 1] += source.cells[4 * from + 1];
-        cells[4 * index + 2] += source.cells[4 * from + 2];
-        cells[4 * index + 3] += source.cells[4 * from + 3];
+    value(first, end = first + 1) {
+        return this.sums[FIELDS * end + 1] - this.sums[FIELDS * first + 1];
+    }
+}
+
+export class FunctionWeights {
+    /** @param {number} count */
+    constructor(count) {
+        this.cells = new Float64Array(FIELDS * count);
     }
 
-    sum() {
-        const sum = new Weight();
-        for (let index = 0; index < this.count; index++) sum.add(this, index);
-        return sum;
+    /** @param {number} func */
+    at(func) {
+        const [samples, value, squares, offCpu] = this.cells.subarray(FIELDS * func);
+        return Object.assign(new Weight(), { samples, value, squares, offCpu });
+    }
+
+    /** @param {number} func */
+    value(func) {
+        return this.cells[FIELDS * func + 1];
+    }
+
+    /**
+     * Adds a range of stacks.
+     * @param {number} func
+     * @param {StackWeights} weights
+     * @param {number} first
+     * @param {number} end
+     */
+    add(func, { sums }, first, end) {
+        const { cells } = this;
+        cells[FIELDS * func] += sums[FIELDS * end] - sums[FIELDS * first];
+        cells[FIELDS * func + 1] += sums[FIELDS * end + 1] - sums[FIELDS * first + 1];
+        cells[FIELDS * func + 2] += sums[FIELDS * end + 2] - sums[FIELDS * first + 2];
+        cells[FIELDS * func + 3] += sums[FIELDS * end + 3] - sums[FIELDS * first + 3];
     }
 }
 
@@ -92,86 +128,63 @@ export function varianceWithin(part, whole) {
 }
 
 /**
- * @param {Model} model
- * @param {Side} side
- * @param {Selection} selection
- * @param {CpuState} cpu
- */
-export function weighStacks(model, { rows, firstStack }, { from, to, threads }, cpu) {
-    const weights = new Weights(model.stackCount);
-    const unwanted = { all: -1, on: 1, off: 0 }[cpu];
-    for (let at = 0; at < rows.length; at += ROW_SIZE) {
-        const bucket = rows[at + ROW.bucket];
-        if (bucket < from || bucket >= to || rows[at + ROW.offCpu] === unwanted) continue;
-        if (threads.size && !threads.has(rows[at + ROW.thread])) continue;
-        const cell = 4 * (firstStack + rows[at + ROW.stack]);
-        weights.cells[cell] += rows[at + ROW.samples];
-        weights.cells[cell + 1] += rows[at + ROW.value];
-        weights.cells[cell + 2] += rows[at + ROW.squares];
-        weights.cells[cell + 3] += rows[at + ROW.offCpu] * rows[at + ROW.value];
-    }
-    return weights;
-}
-
-/**
  * A function that recurs in a stack counts once.
- * @param {Model} model
- * @param {Weights} weights
+ * @param {Calls} calls
+ * @param {StackWeights} weights
+ * @param {number} functionCount
  * @returns {Totals}
  */
-export function weighFunctions({ functions, frames, bounds }, weights) {
-    const [self, total] = [new Weights(functions.length), new Weights(functions.length)];
-    const lastSeenIn = new Int32Array(functions.length).fill(-1);
-    for (let stack = 0; stack < weights.count; stack++) {
-        if (!weights.samples(stack)) continue;
-        const end = bounds[stack + 1];
-        self.add(frames[end - 1], weights, stack);
-        for (let at = bounds[stack]; at < end; at++) {
-            const func = frames[at];
-            if (lastSeenIn[func] !== stack) total.add(func, weights, stack);
-            lastSeenIn[func] = stack;
+export function weighFunctions({ func, first, after, leaf, nodeCount }, weights, functionCount) {
+    const [self, total] = [new FunctionWeights(functionCount), new FunctionWeights(functionCount)];
+    const countedUntil = new Int32Array(functionCount);
+    for (let node = ROOT_NODE + 1; node < nodeCount;) {
+        const stack = first[node];
+        const end = first[after[node]];
+        if (!weights.value(stack, end)) {
+            node = after[node];
+            continue;
         }
+        if (leaf[stack] === node) self.add(func[node], weights, stack, stack + 1);
+        if (stack >= countedUntil[func[node]]) {
+            total.add(func[node], weights, stack, end);
+            countedUntil[func[node]] = end;
+        }
+        node++;
     }
     return { self, total };
 }
 
 /**
- * The value that passes between a function and each of its callers or callees. A stack that makes
- * the same call several times counts once.
- * @param {Model} model
- * @param {Weights} weights
+ * What passes between a function and each of its callers or callees. A stack that makes the same
+ * call several times counts once.
+ * @param {Calls} calls
+ * @param {StackWeights[]} weights By side.
  * @param {number} func
- * @param {-1 | 1} step Towards the callers, or the callees.
+ * @param {"callers" | "callees"} which
+ * @returns {Map<number, Weight[]>} By function, and then by side.
  */
-export function weighNeighbours({ functions, frames, bounds }, weights, func, step) {
-    /** @type {Map<number, number>} */
-    const values = new Map();
-    const lastSeenIn = new Int32Array(functions.length).fill(-1);
-    let stack = 0;
-    for (let at = frames.indexOf(func); at >= 0; at = frames.indexOf(func, at + 1)) {
-        while (bounds[stack + 1] <= at) stack++;
-        const inside = at + step >= bounds[stack] && at + step < bounds[stack + 1];
-        const other = inside && weights.samples(stack) ? frames[at + step] : NO_FUNCTION;
-        if (other === NO_FUNCTION || lastSeenIn[other] === stack) continue;
-        lastSeenIn[other] = stack;
-        values.set(other, (values.get(other) ?? 0) + weights.value(stack));
+export function weighNeighbours(calls, weights, func, which) {
+    /** @type {number[]} For each call, the node of its callee. */
+    const callees = [];
+    for (const node of calls.nodesOf(func)) {
+        if (which === "callees") {
+            const end = calls.after[node];
+            for (let child = node + 1; child < end; child = calls.after[child]) callees.push(child);
+        } else if (calls.parent[node] !== ROOT_NODE) {
+            callees.push(node);
+        }
     }
-    return values;
-}
-
-/**
- * The value of the stacks that hold any matching function.
- * @param {Model} model
- * @param {Weights} weights
- * @param {boolean[]} matches By function.
- */
-export function weighMatches({ frames, bounds }, weights, matches) {
-    let sum = 0;
-    for (let stack = 0; stack < weights.count; stack++) {
-        const value = weights.value(stack);
-        let at = bounds[stack];
-        while (value && at < bounds[stack + 1] && !matches[frames[at]]) at++;
-        if (at < bounds[stack + 1]) sum += value;
+    const neighbours = new Map();
+    const countedUntil = new Map();
+    for (const node of Int32Array.from(callees).sort()) {
+        const other = calls.func[which === "callees" ? node : calls.parent[node]];
+        const first = calls.first[node];
+        const end = calls.end(node);
+        if (first < countedUntil.get(other) || !weights.some((w) => w.value(first, end))) continue;
+        countedUntil.set(other, end);
+        const sums = neighbours.get(other) ?? weights.map(() => new Weight());
+        weights.forEach((side, index) => sums[index].add(side, first, end));
+        neighbours.set(other, sums);
     }
-    return sum;
+    return neighbours;
 }

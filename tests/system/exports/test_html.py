@@ -1,14 +1,12 @@
-"""The HTML page and the SVG's script, in one Chromium."""
+"""The HTML page and the SVG's script, in Chromium and in Firefox."""
 
 import json
 
 import pytest
-from browser import chromium
+from pages import app, assert_table_equals_report, in_milliseconds, only_chromium
 from harness import PROF, record, report, run
 from selenium.webdriver import Keys
-from synthetic import ALLOC, GC, JIT, MILLISECOND, OFF_CPU, TIME, Process, write, write_stacks
-
-pytestmark = pytest.mark.xdist_group("chromium")
+from synthetic import ALLOC, GC, JIT, OFF_CPU, TIME, Process, write, write_stacks
 
 HOSTILE = [
     '</script><img src=x onerror="document.title=1">',
@@ -18,49 +16,7 @@ HOSTILE = [
 ]
 
 
-def app(**options):
-    """parse has the first 60% of the graph and of the time, and draw has the rest."""
-    process = Process(**options)
-    process.sample([("main", "app", "/private/app.c", 3), "parse", "read"], 400)
-    process.sample("main;parse", 200)
-    process.sample("main;draw;fill", 300, thread=("painter", 8))
-    return process.sample("main;draw;read", 100, thread=("painter", 8))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as page:
-        yield page
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Exports a recording, or a made-up process, and opens the result. It must raise no error."""
-
-    def export_and_open(profile, *flags, kind="html"):
-        if isinstance(profile, Process):
-            profile = write(tmp_path / "prof.data", profile)
-        run(PROF, "export", "-o", tmp_path / f"page.{kind}", *flags, profile)
-        return browser.open(tmp_path / f"page.{kind}")
-
-    yield export_and_open
-    assert browser.complaints() == []
-
-
-def in_milliseconds(rows):
-    return [(name, *(value / MILLISECOND for value in values)) for name, *values in rows]
-
-
-def assert_table_equals_report(page, *arguments, unit="seconds"):
-    scale = 1e9 if unit == "seconds" else 1
-    expected = [
-        (row["name"], round(row[f"self_{unit}"] * scale), round(row[f"total_{unit}"] * scale))
-        for row in report(*arguments)["functions"]
-    ]
-    assert expected
-    assert sorted(row[:3] for row in page.whole_table()) == sorted(expected)
-
-
+@only_chromium
 def test_a_recorded_program_has_the_figures_of_the_report(show, program, tmp_path):
     record(tmp_path / "split.data", program("split.c"), "0.3")
     page = show(tmp_path / "split.data")
@@ -69,6 +25,7 @@ def test_a_recorded_program_has_the_figures_of_the_report(show, program, tmp_pat
     assert page.script("return performance.getEntriesByType('resource')") == []
 
 
+@only_chromium
 def test_a_mono_program_has_the_figures_of_the_report(show, tmp_path):
     (tmp_path / "empty.cs").write_text("class Empty {}")
     profile = tmp_path / "mcs.data"
@@ -81,6 +38,7 @@ def test_a_mono_program_has_the_figures_of_the_report(show, tmp_path):
 @pytest.mark.parametrize(
     "metric, unit", [("alloc", "bytes"), ("jit", "seconds"), ("gc", "seconds")]
 )
+@only_chromium
 def test_each_metric_has_its_own_figures(show, tmp_path, metric, unit):
     number = {"alloc": ALLOC, "jit": JIT, "gc": GC}[metric]
     process = app(metrics=(TIME, number)).sample("main;draw;Leaf", 3, value=2048, metric=number)
@@ -190,6 +148,7 @@ def test_the_keyboard_alone_reaches_every_part(show):
     assert page.find("#help").is_displayed()
 
 
+@only_chromium
 def test_the_theme_follows_the_system_until_it_is_switched(show, browser):
     def prefer(scheme):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
@@ -235,6 +194,7 @@ def test_two_profiles_show_what_grew_shrank_or_is_only_noise(show, tmp_path):
 
 
 @pytest.mark.parametrize("flags", [(), ("--ignore", "other")])
+@only_chromium
 def test_noise_is_told_from_change_as_prof_diff_tells_it(show, tmp_path, flags):
     before = {f"main;f{i}": 200 for i in range(10)} | {"main;other": 100}
     after = before | {f"main;f{i}": 252 + 2 * i for i in range(10)}
@@ -246,6 +206,7 @@ def test_noise_is_told_from_change_as_prof_diff_tells_it(show, tmp_path, flags):
     assert 0 < len(expected) < 10
 
 
+@only_chromium
 def test_a_rebuilt_program_without_symbols_is_compared_as_prof_diff_does(show, program, tmp_path):
     old, new = tmp_path / "old", tmp_path / "new"
     record(old, program("split.c", "-s", "-O1"), "0.1")
@@ -273,6 +234,7 @@ def test_names_stay_text(show, tmp_path, kind):
         assert expected in shown
 
 
+@only_chromium
 def test_a_damaged_recording_shows_what_is_intact_and_says_what_is_not(show, tmp_path):
     profile = write(tmp_path / "damaged.data", app())
     data = bytearray(profile.read_bytes())
@@ -306,6 +268,7 @@ def test_a_very_deep_stack_opens_at_its_end_and_leads_back_to_its_root(show):
     assert page.script("return document.querySelector('canvas').height") < 1000
 
 
+@only_chromium
 def test_100000_distinct_stacks_add_up_and_stay_a_small_page(show, tmp_path):
     process = Process()
     for number in range(100_000):
@@ -322,7 +285,7 @@ def test_the_picture_zooms_and_searches_in_a_browser(show):
     page = show(app(), kind="svg")
     frames = {group.text: group for group in page.all("#frames g")}
     whole = frames["all"].rect["width"]
-    frames["draw"].click()
+    page.actions().click(frames["draw"].find_element("tag name", "rect")).perform()
     assert frames["fill"].rect["width"] == pytest.approx(0.75 * whole, abs=2)
     assert not frames["parse"].is_displayed()
     page.press(Keys.ESCAPE, "/", "r")

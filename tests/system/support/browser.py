@@ -1,14 +1,23 @@
-"""Drives a flame graph page in Chromium as its reader would, by pointer and keyboard."""
+"""Drives a flame graph page in Chromium or Firefox as its reader would, by pointer and keyboard."""
 
 import contextlib
+import json
 import os
+import re
 import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 
-from harness import WATCHDOG_SECONDS
+import marionette
+from harness import WATCHDOG_SECONDS, wait_until
 from selenium import webdriver
 from selenium.webdriver import ActionChains
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.file_detector import UselessFileDetector
 
 ROW_HEIGHT = 20
 FLAGS = """
@@ -16,6 +25,16 @@ FLAGS = """
     --disable-background-networking --disable-component-update --disable-sync
     --force-prefers-reduced-motion --window-size=1400,1400
 """.split()
+FIREFOX_PREFERENCES = {
+    "marionette.port": 0,  # any that is free, on the loopback interface
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "devtools.console.stdout.content": True,
+    "ui.prefersReducedMotion": 1,
+    "ui.systemUsesDarkTheme": 0,
+}
 
 
 @contextlib.contextmanager
@@ -30,17 +49,73 @@ def chromium():
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(service=Service(driver), options=options) as session:
         session.set_script_timeout(WATCHDOG_SECONDS)
-        yield Page(session)
+        yield Page(session, lambda: [entry["message"] for entry in session.get_log("browser")])
+
+
+@contextlib.contextmanager
+def firefox():
+    browser = shutil.which("firefox-esr") or shutil.which("firefox")
+    assert browser, "these tests need firefox-esr"
+    with tempfile.TemporaryDirectory() as home, open(Path(home, "log"), "a") as log:
+        lines = (f"user_pref({json.dumps(pair)[1:-1]});\n" for pair in FIREFOX_PREFERENCES.items())
+        Path(home, "user.js").write_text("".join(lines))
+        command = (browser, "--headless", "--marionette", "--no-remote", "--profile", home)
+        env = os.environ | {
+            "HOME": home,
+            "MOZ_HEADLESS_WIDTH": "1400",
+            "MOZ_HEADLESS_HEIGHT": "1400",
+        }
+
+        def complaints():
+            found = re.findall(r"JavaScript (?:error|warning): file:.*", Path(log.name).read_text())
+            log.truncate(0)
+            return found
+
+        with subprocess.Popen(command, env=env, stdout=log, stderr=log) as process:
+            try:
+                port = Path(home, "MarionetteActivePort")
+                wait_until(lambda: port.exists() and port.read_text())
+                connection = marionette.Connection(int(port.read_text()))
+                with webdriver.Remote(
+                    connection,
+                    file_detector=UselessFileDetector(),
+                    options=webdriver.FirefoxOptions(),
+                ) as session:
+                    session.set_script_timeout(WATCHDOG_SECONDS)
+                    session.set_window_size(1400, 1400)
+                    yield Page(session, complaints)
+            finally:
+                process.terminate()
 
 
 class Page:
-    def __init__(self, driver):
-        self.driver = driver
+    def __init__(self, driver, complaints):
+        """`complaints` gives the page's errors since it was last called."""
+        self.driver, self.complaints = driver, complaints
 
-    def open(self, path):
-        self.driver.get(path.as_uri())
+    def open(self, path, fragment=""):
+        self.driver.get("about:blank")
+        self.driver.get(path.as_uri() + fragment)
         self.settle()
         return self
+
+    def travel(self, how):
+        """Goes "back" or "forward", or does a "refresh"."""
+        getattr(self.driver, how)()
+        self.settle()
+
+    @contextlib.contextmanager
+    def as_phone(self):
+        """Only Chromium can be this narrow."""
+        emulate = self.driver.execute_cdp_cmd
+        screen = {"width": 390, "height": 760, "deviceScaleFactor": 2, "mobile": True}
+        emulate("Emulation.setDeviceMetricsOverride", screen)
+        emulate("Emulation.setTouchEmulationEnabled", {"enabled": True})
+        try:
+            yield
+        finally:
+            emulate("Emulation.setTouchEmulationEnabled", {"enabled": False})
+            emulate("Emulation.clearDeviceMetricsOverride", {})
 
     def script(self, source, *arguments):
         return self.driver.execute_script(source, *arguments)
@@ -50,10 +125,6 @@ class Page:
         self.driver.execute_async_script(
             "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
         )
-
-    def complaints(self):
-        """Errors, and whatever the page's security policy refused, since the last call."""
-        return [entry["message"] for entry in self.driver.get_log("browser")]
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
@@ -98,6 +169,24 @@ class Page:
     def click_frame(self, across, depth):
         self.at_frame(across, depth).click().perform()
 
+    def tap_frame(self, across, depth):
+        actions = self.actions()
+        finger = PointerInput("touch", "finger")
+        actions.w3c_actions = ActionBuilder(self.driver, mouse=finger, duration=0)
+        self.point(actions, "#flame", across, (depth + 0.5) * ROW_HEIGHT).click().perform()
+        self.settle()
+
+    def is_on_screen(self, selector):
+        """Whether all of it is in the window, and none of its text is cut off."""
+        return self.script(
+            """const element = document.querySelector(arguments[0]);
+               const {left, right, top, bottom, width} = element.getBoundingClientRect();
+               const isCut = element.scrollWidth > element.clientWidth;
+               return width > 0 && !isCut && left >= 0 && top >= 0 && right <= innerWidth
+                   && bottom <= innerHeight;""",
+            selector,
+        )
+
     def colour(self, across, depth):
         """Red, green and blue as painted there, above the label."""
         self.point(self.actions(), "h1", 0, 0).perform()
@@ -111,9 +200,22 @@ class Page:
             depth * ROW_HEIGHT + 2,
         )
 
-    def drag_range(self, start, end):
-        actions = self.point(self.actions(), ".overview .track", start, 30).click_and_hold()
-        self.point(actions, ".overview .track", end, 30).release().perform()
+    def drag_range(self, start, end, timeline=1):
+        track = f".timeline:nth-child({timeline}) .overview .track"
+        actions = self.point(self.actions(), track, start, 30).click_and_hold()
+        self.point(actions, track, end, 30).release().perform()
+
+    def chart(self, selector=".overview"):
+        """The height of each step of a lane's chart, from 0 to 100."""
+        self.settle()
+        paths = [path.get_attribute("d") for path in self.all(f"{selector} path")]
+        return [100 - int(top) for top in re.findall(r"V(\d+)h1", paths[0] or paths[1])]
+
+    def lanes(self):
+        return self.script(
+            """return [...document.querySelectorAll(".lanes .lane")].map((lane) =>
+                   "-".repeat(lane.ariaLevel - 1) + lane.querySelector(".name").textContent)"""
+        )
 
     def rows(self, selector):
         """For each item, its full name and then the exact values that it shows."""

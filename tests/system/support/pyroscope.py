@@ -202,7 +202,7 @@ class Server(ThreadingHTTPServer):
             self.series.add(series)
 
     def growth(self, labels, values):
-        """pkg/phlaredb/delta.go: a first profile is dropped, and so is one in which a value fell."""
+        """pkg/phlaredb/delta.go: a first profile is dropped, as is one in which a value fell."""
         before = self.totals.get(labels)
         if before is None or any(value < before.get(stack, 0) for stack, value in values.items()):
             self.totals[labels] = values

@@ -1,0 +1,33 @@
+/* What the page holds of a profile: stacks of functions, by lane and time bucket. */
+#ifndef DECODER_HTML_CONTENTS_H
+#define DECODER_HTML_CONTENTS_H
+
+#include "decoder/html/lanes.h"
+
+/* The page has no use for lines, labels or most flags, so it merges what differs only in those. */
+struct page_row {
+    uint32_t thread; /* a thread lane */
+    uint32_t bucket;
+    uint32_t off_cpu;
+    uint32_t stack;
+    struct weight weight;
+};
+
+struct page_contents {
+    const struct profile *profile;
+    struct lanes lanes;
+    struct intern_table stacks;  /* of the profile's functions, root first; some have no row */
+    ARRAY(struct page_row) rows; /* sorted by their fields, in order */
+    uint64_t start_time;         /* of the first bucket */
+    uint32_t bucket_count;
+    bool thinned;
+};
+
+struct page_contents page_contents_of(const struct profile *profile);
+
+/* Keeps about this share of the rows, as model/thinning.h describes. False if none could go. */
+bool page_contents_thin(struct page_contents *contents, double share);
+
+void page_contents_free(struct page_contents *contents);
+
+#endif
