@@ -1,5 +1,6 @@
 #include "libprof/control.h"
 
+#include "common/mono_assembly.h"
 #include "libprof/actions.h"
 #include "libprof/options.h"
 #include "libprof/paths.h"
@@ -15,6 +16,7 @@
 #include "libprof/startup.h"
 #include "libprof/thread_lifetime.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
@@ -25,12 +27,28 @@
 static _Atomic bool control_lock;
 static struct prof_stats last_run;
 
+/* Not inlined, so that only Mono's stack needs the room. */
+static __attribute__((noinline)) void name_after_assembly(void)
+{
+    char arguments[4096] = "";
+    int file = KERNEL(openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    long size = KERNEL(read, file, arguments, sizeof arguments - 1);
+    KERNEL(close, file);
+    const char *assembly = mono_assembly_in(arguments, size < 0 ? 0 : size);
+    if (assembly)
+        text_copy(process_description.program, NAME_SIZE, assembly);
+}
+
 static void describe_process(void)
 {
     struct utsname system = {.nodename = ""};
     KERNEL(uname, &system);
     text_copy(process_description.host, NAME_SIZE, system.nodename);
     text_copy(process_description.program, NAME_SIZE, program_invocation_short_name);
+    if (is_mono_launcher(program_invocation_short_name))
+        name_after_assembly();
 }
 
 static int open_sink(void)

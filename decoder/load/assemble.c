@@ -1,6 +1,7 @@
 #include "decoder/load/assemble.h"
 
 #include "decoder/load/label_sets.h"
+#include "decoder/model/managed.h"
 #include "decoder/query/filter.h"
 
 #include <stdlib.h>
@@ -172,6 +173,12 @@ static uint32_t stack_of(struct assembly *assembly, const struct sum_key *key)
         locations[depth++] = location;
         matches |= assembly->matches[location];
     }
+    if (assembly->query->managed == MANAGED_ONLY) {
+        const char *thread =
+            key->thread == PROFILE_NONE ? NULL : assembly->streams->threads.items[key->thread].name;
+        depth = managed_trim(assembly->profile, locations, depth, thread);
+        matches |= assembly->matches[locations[0]]; /* it may be a plain row */
+    }
     if (matches != MATCHES_FOCUS)
         return PROFILE_NONE;
     return intern(&assembly->profile->stacks, locations, depth * sizeof *locations);
@@ -244,6 +251,8 @@ void assemble_profile(struct profile *profile, const struct query *query, const 
     filter_threads_and_labels(&assembly);
     bool *wanted = wanted_addresses(&assembly);
     assembly.locations = naming_locate(profile, query, sums, wanted, binaries);
+    if (query->managed == MANAGED_ONLY)
+        managed_add_plain_rows(profile);
     assembly.matches = match_locations(profile, query);
 
     if (!filter_looks_at_samples(query) && !query->since && !query->until)

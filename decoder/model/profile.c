@@ -56,6 +56,21 @@ const char *profile_label(const struct profile *profile, uint32_t label_set, con
     return NULL;
 }
 
+uint32_t profile_add_named_module(struct profile *profile, enum module_kind kind, const char *name)
+{
+    const char *empty = string_pool_text(&profile->strings, "");
+    *ARRAY_EXTEND(&profile->modules, 1) = (struct profile_module){
+        .kind = kind,
+        .name = string_pool_text(&profile->strings, basename(name)),
+        .path = name,
+        .build_id = empty,
+        .kept_path = empty,
+        .problem = empty,
+        .advice = empty,
+    };
+    return profile->modules.count - 1;
+}
+
 void profile_free(struct profile *profile)
 {
     if (!profile)

@@ -121,10 +121,15 @@ struct profile_frame {
     const char *file;
 };
 
+/* What the managed view makes of a location: see managed.h. */
 enum location_role {
     ROLE_NATIVE,
-    ROLE_MANAGED, /* a runtime's own function, or the subject of an event */
-    ROLE_HELPER,  /* does its caller's work, and is left out of stacks */
+    ROLE_COLLECTOR, /* native code of a garbage collector */
+    ROLE_COMPILER,  /* or of a JIT compiler */
+    ROLE_HELPER,    /* does its caller's work, and is left out of every view's stacks */
+    ROLE_MANAGED,   /* a runtime's own function */
+    ROLE_ANONYMOUS, /* stands for one that has no name, as an interpreter's frame does */
+    ROLE_EVENT,     /* no code, but the subject of an event: a class, say */
 };
 
 /* One instruction. It has a run of profile.frames: inlined functions first, their host last. */
@@ -184,6 +189,7 @@ struct profile {
     ARRAY(const char *) notes; /* what the recorder wants its reader to know, each once */
     const char *why_empty;     /* if there are no rows: a sentence on why that may be */
 
+    uint32_t plain_rows_end; /* after the managed view's own locations; 0 if it has none yet */
     struct string_pool strings;
 };
 
@@ -216,6 +222,9 @@ const char *profile_function_title(struct profile *profile,
 
 /* The value that a label set has for a key, or NULL. */
 const char *profile_label(const struct profile *profile, uint32_t label_set, const char *key);
+
+/* Adds a module that is no file, but only a name that code is grouped under. Gives its index. */
+uint32_t profile_add_named_module(struct profile *profile, enum module_kind kind, const char *name);
 
 void profile_free(struct profile *profile);
 

@@ -8,17 +8,7 @@ uint32_t catalog_named_module(struct catalog *catalog, enum module_kind kind, co
     uintptr_t key[] = {kind, (uintptr_t)name};
     uint32_t number = intern(&catalog->runtime_index, key, sizeof key);
     if (number == catalog->runtime_modules.count) {
-        const char *empty = string_pool_text(&profile->strings, "");
-        ARRAY_PUSH(&catalog->runtime_modules, profile->modules.count);
-        *ARRAY_EXTEND(&profile->modules, 1) = (struct profile_module){
-            .kind = kind,
-            .name = string_pool_text(&profile->strings, basename(name)),
-            .path = name,
-            .build_id = empty,
-            .kept_path = empty,
-            .problem = empty,
-            .advice = empty,
-        };
+        ARRAY_PUSH(&catalog->runtime_modules, profile_add_named_module(profile, kind, name));
     }
     return catalog->runtime_modules.items[number];
 }

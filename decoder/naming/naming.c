@@ -1,16 +1,19 @@
 #include "decoder/naming/naming.h"
 
 #include "common/search.h"
+#include "decoder/model/managed.h"
 #include "decoder/naming/catalog.h"
 #include "decoder/naming/lookup.h"
+#include "decoder/naming/runtime_advice.h"
+#include "decoder/naming/runtime_names.h"
 #include "decoder/symbols/status.h"
 #include "decoder/text/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-struct wanted_place {
-    struct code_address place;
+struct wanted_address {
+    struct code_address address;
     uint32_t number;
 };
 
@@ -18,12 +21,15 @@ struct naming {
     struct catalog catalog;
     const struct streams *streams;
     struct string_pool *strings;
-    ARRAY(struct wanted_place) places;
+    ARRAY(struct wanted_address) wanted;
     uint32_t *locations;
+    const struct code_definition *last_code; /* addresses in one function come together */
+    struct runtime_name last_name;
+    uint32_t last_advised; /* a stream, plus one */
 
     /* While one binary is asked: */
     uint32_t module;
-    const struct wanted_place *batch;
+    const struct wanted_address *batch;
     const uint64_t *addresses;
     size_t batch_size;
     bool has_names;
@@ -32,8 +38,8 @@ struct naming {
 /* Those with no target come first, by stream and address; then each target's, by offset. */
 static int by_target_and_offset(const void *left, const void *right)
 {
-    const struct code_address *a = &((const struct wanted_place *)left)->place;
-    const struct code_address *b = &((const struct wanted_place *)right)->place;
+    const struct code_address *a = &((const struct wanted_address *)left)->address;
+    const struct code_address *b = &((const struct wanted_address *)right)->address;
     if (a->target != b->target)
         return a->target < b->target ? -1 : 1;
     if (a->stream != b->stream)
@@ -42,18 +48,18 @@ static int by_target_and_offset(const void *left, const void *right)
 }
 
 /* A definition may have come after the samples that use it. */
-static struct code_address settled(const struct streams *streams, struct code_address place)
+static struct code_address settled(const struct streams *streams, struct code_address address)
 {
-    uint32_t id = place.target ? 0 : frame_id(place.offset);
-    binding target = id ? streams_binding(streams, place.stream, id) : 0;
-    return target ? (struct code_address){frame_offset(place.offset), target, 0} : place;
+    uint32_t id = address.target ? 0 : frame_id(address.offset);
+    binding target = id ? streams_binding(streams, address.stream, id) : 0;
+    return target ? (struct code_address){frame_offset(address.offset), target, 0} : address;
 }
 
 static size_t first_bare_from(const struct naming *naming, uint32_t stream, uint64_t address)
 {
-    struct wanted_place wanted = {.place = {address, 0, stream}};
-    return PARTITION_POINT(i, naming->places.count,
-                           by_target_and_offset(&naming->places.items[i], &wanted) < 0);
+    struct wanted_address key = {.address = {address, 0, stream}};
+    return PARTITION_POINT(i, naming->wanted.count,
+                           by_target_and_offset(&naming->wanted.items[i], &key) < 0);
 }
 
 static uint32_t line_at(const struct code_definition *code, uint64_t offset)
@@ -65,32 +71,69 @@ static uint32_t line_at(const struct code_definition *code, uint64_t offset)
     return line;
 }
 
+static struct runtime_name read_name(struct naming *naming, const struct code_definition *code)
+{
+    /* In a time sample, a mere name is the call that a thread waits in. */
+    bool is_time = naming->catalog.profile->metric == METRIC_TIME;
+    const char *event = is_time ? "[call]" : "[runtime]";
+    const char *module = *code->module ? code->module : code->is_event ? event : PERF_MAP_MODULE;
+    struct runtime_name name = runtime_name_read(
+        naming->strings, string_pool_text(naming->strings, *code->name ? code->name : "[no name]"),
+        string_pool_text(naming->strings, module));
+    if (code->is_event)
+        name.role = is_time && !*code->module ? ROLE_NATIVE : ROLE_EVENT;
+    return name;
+}
+
 static uint32_t locate_code(struct naming *naming, uint32_t index, uint64_t offset)
 {
     const struct code_definition *code = &naming->streams->code.items[index];
-    /* In a time sample, a mere name is the call that a thread waits in. */
-    const char *event = naming->catalog.profile->metric == METRIC_TIME ? "[call]" : "[runtime]";
-    const char *group = *code->module ? code->module : code->is_event ? event : "[jit]";
-    const char *name = *code->name ? code->name : string_pool_text(naming->strings, "[no name]");
-    uint32_t module = catalog_named_module(&naming->catalog, MODULE_RUNTIME,
-                                           string_pool_text(naming->strings, group));
-    struct profile_function function = {name, name, code->file, code->line, module, .named = true};
+    if (naming->last_code != code)
+        naming->last_name = read_name(naming, code);
+    naming->last_code = code;
+    struct runtime_name name = naming->last_name;
+    uint32_t module = catalog_named_module(&naming->catalog, MODULE_RUNTIME, name.module);
+    /* Two overloads can come to read the same. */
+    struct profile_function function = {name.name,
+                                        name.recorded,
+                                        code->file,
+                                        code->line,
+                                        module,
+                                        .named = true,
+                                        .origin =
+                                            name.name == name.recorded ? NULL : name.recorded};
     catalog_frame(&naming->catalog, &function, code->file, line_at(code, offset));
-    return catalog_location(&naming->catalog, module, 0, ROLE_MANAGED);
+    return catalog_location(&naming->catalog, module, 0, name.role);
 }
 
-static uint32_t locate_unknown(struct naming *naming, const char *label)
+/* Adds the advice for the stream's runtime, unless it is there or the runtime has an agent. */
+static void advise(struct naming *naming, struct profile_module *unknown, uint32_t stream)
 {
-    const char *name = string_pool_text(naming->strings, label);
+    const struct stream *recorded = &naming->streams->streams.items[stream];
+    const char *advice =
+        *recorded->process.runtime ? NULL : runtime_advice(naming->streams, recorded);
+    if (advice && !strstr(unknown->advice, advice))
+        unknown->advice = string_pool_format(naming->strings, "%s%s%s", unknown->advice,
+                                             *unknown->advice ? " " : "", advice);
+    unknown->problem =
+        string_pool_format(naming->strings, "this code is in no file and no runtime named it. %s",
+                           *unknown->advice ? unknown->advice : ADVICE_FOR_ANY_RUNTIME);
+}
+
+static uint32_t locate_unknown(struct naming *naming, const struct code_address *address)
+{
+    bool is_bare = address->target || !frame_id(address->offset);
+    const char *name =
+        string_pool_text(naming->strings, is_bare ? "[unknown code]" : "[name lost]");
     uint32_t module = catalog_named_module(&naming->catalog, MODULE_UNKNOWN,
                                            string_pool_text(naming->strings, "[unknown]"));
-    naming->catalog.profile->modules.items[module].problem = string_pool_text(
-        naming->strings, "this code is in no file and no runtime named it. A JIT can name its code "
-                         "in a perf map, as 'node --perf-basic-prof' does, or with prof_code_add.");
+    if (naming->last_advised != address->stream + 1)
+        advise(naming, &naming->catalog.profile->modules.items[module], address->stream);
+    naming->last_advised = address->stream + 1;
     struct profile_function function = {name, name, string_pool_text(naming->strings, ""),
                                         .module = module};
     catalog_frame(&naming->catalog, &function, function.file, 0);
-    return catalog_location(&naming->catalog, module, 0, ROLE_MANAGED);
+    return catalog_location(&naming->catalog, module, 0, ROLE_ANONYMOUS);
 }
 
 /* The last range that holds an address names it, since a JIT uses its memory again. */
@@ -99,11 +142,11 @@ static void locate_in_ranges(struct naming *naming)
     for (size_t r = naming->streams->ranges.count; r--;) {
         const struct code_range *range = &naming->streams->ranges.items[r];
         size_t i = first_bare_from(naming, range->stream, range->address);
-        for (; i < naming->places.count; i++) {
-            const struct wanted_place *bare = &naming->places.items[i];
-            uint64_t offset = bare->place.offset - range->address;
-            if (bare->place.target || bare->place.stream != range->stream ||
-                frame_id(bare->place.offset) || offset >= range->size)
+        for (; i < naming->wanted.count; i++) {
+            const struct wanted_address *bare = &naming->wanted.items[i];
+            uint64_t offset = bare->address.offset - range->address;
+            if (bare->address.target || bare->address.stream != range->stream ||
+                frame_id(bare->address.offset) || offset >= range->size)
                 break;
             if (naming->locations[bare->number] == PROFILE_NONE)
                 naming->locations[bare->number] = locate_code(naming, range->code, offset);
@@ -111,9 +154,21 @@ static void locate_in_ranges(struct naming *naming)
     }
 }
 
+static bool is_go_runtime(const char *name)
+{
+    return !strncmp(name, "runtime.", strlen("runtime.")) ||
+           !strncmp(name, "runtime/", strlen("runtime/")) ||
+           !strncmp(name, "internal/", strlen("internal/"));
+}
+
 static enum location_role role_of(const struct symbol_chain *chain)
 {
-    return chain->kind == CODE_SYSCALL_HELPER ? ROLE_HELPER : ROLE_NATIVE;
+    const char *host = chain->frames[chain->depth - 1].name;
+    if (chain->kind == CODE_SYSCALL_HELPER)
+        return ROLE_HELPER;
+    if (chain->kind == CODE_GO && !is_go_runtime(host))
+        return ROLE_MANAGED;
+    return managed_role_of_function(host);
 }
 
 static void receive_chain(void *context, size_t index, const struct symbol_chain *chain)
@@ -172,10 +227,10 @@ static void locate_in_binary(struct naming *naming, struct binaries *binaries,
                              enum symbol_detail detail)
 {
     const struct binary_definition *definition =
-        &naming->streams->binaries.items[naming->batch->place.target & BINDING_INDEX_MASK];
+        &naming->streams->binaries.items[naming->batch->address.target & BINDING_INDEX_MASK];
     uint64_t *addresses = allocated(calloc(naming->batch_size, sizeof *addresses));
     for (size_t i = 0; i < naming->batch_size; i++)
-        addresses[i] = definition->module.link_address + naming->batch[i].place.offset;
+        addresses[i] = definition->module.link_address + naming->batch[i].address.offset;
 
     naming->module = add_module(naming, definition);
     naming->addresses = addresses;
@@ -196,21 +251,20 @@ static void locate_in_binary(struct naming *naming, struct binaries *binaries,
 
 static void locate_all(struct naming *naming, struct binaries *binaries, enum symbol_detail detail)
 {
-    const struct wanted_place *end = naming->places.items + naming->places.count;
-    for (const struct wanted_place *next = naming->places.items; next < end; next++) {
-        const struct code_address *place = &next->place;
+    const struct wanted_address *end = naming->wanted.items + naming->wanted.count;
+    for (const struct wanted_address *next = naming->wanted.items; next < end; next++) {
+        const struct code_address *address = &next->address;
         uint32_t *location = &naming->locations[next->number];
-        if (place->target & BINDING_CODE) {
-            *location = locate_code(naming, place->target & BINDING_INDEX_MASK, place->offset);
-        } else if (place->target && binaries) {
+        if (address->target & BINDING_CODE) {
+            *location = locate_code(naming, address->target & BINDING_INDEX_MASK, address->offset);
+        } else if (address->target && binaries) {
             naming->batch = next;
-            while (next + 1 < end && next[1].place.target == place->target)
+            while (next + 1 < end && next[1].address.target == address->target)
                 next++;
             naming->batch_size = next + 1 - naming->batch;
             locate_in_binary(naming, binaries, detail);
         } else if (*location == PROFILE_NONE) {
-            bool is_bare = place->target || !frame_id(place->offset);
-            *location = locate_unknown(naming, is_bare ? "[unknown code]" : "[name lost]");
+            *location = locate_unknown(naming, address);
         }
     }
 }
@@ -228,17 +282,17 @@ uint32_t *naming_locate(struct profile *profile, const struct query *query, cons
     for (uint32_t i = 0; i < count; i++) {
         naming.locations[i] = PROFILE_NONE;
         if (wanted[i])
-            ARRAY_PUSH(&naming.places,
-                       ((struct wanted_place){settled(sums->streams, *sums_address(sums, i)), i}));
+            ARRAY_PUSH(&naming.wanted, ((struct wanted_address){
+                                           settled(sums->streams, *sums_address(sums, i)), i}));
     }
-    if (naming.places.count) {
-        qsort(naming.places.items, naming.places.count, sizeof *naming.places.items,
+    if (naming.wanted.count) {
+        qsort(naming.wanted.items, naming.wanted.count, sizeof *naming.wanted.items,
               by_target_and_offset);
         locate_in_ranges(&naming);
         locate_all(&naming, binaries, query->no_inlines ? SYMBOLS_FUNCTIONS : SYMBOLS_INLINES);
     }
     progress_clear();
     catalog_finish(&naming.catalog);
-    free(naming.places.items);
+    free(naming.wanted.items);
     return naming.locations;
 }

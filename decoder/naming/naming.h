@@ -1,4 +1,4 @@
-/* Gives places their names once all input is read: each binary is opened and asked once. */
+/* Gives addresses their names once all input is read: each binary is opened and asked once. */
 #ifndef DECODER_NAMING_NAMING_H
 #define DECODER_NAMING_NAMING_H
 
@@ -7,8 +7,8 @@
 #include "decoder/samples/sums.h"
 
 /*
- * Enters in the profile a location for each place that is `wanted`, and gives them by place, for
- * the caller to free. With no `binaries` no file is opened, and their code has no names.
+ * Enters in the profile a location for each of the sums' addresses that is `wanted`, and gives them
+ * by address, to free(). With no `binaries` no file is opened, and their code has no names.
  */
 uint32_t *naming_locate(struct profile *profile, const struct query *query, const struct sums *sums,
                         const bool *wanted, struct binaries *binaries);

@@ -27,6 +27,9 @@ const char query_help[] =
     "  --ignore REGEX         no stacks that have a function that matches\n"
     "  --on-cpu, --off-cpu    only that part of a wall-clock profile\n"
     "  --wall                 keep the waits of wall-clock services among others\n"
+    "  --managed              only a runtime's own functions: native time goes to the\n"
+    "                         nearest such caller\n"
+    "  --no-managed           all code, even where the runtime's has no names\n"
     "  --symbols DIR          also look here for binaries and debug files\n"
     "  --no-inlines           read no debug information: quicker, but no inlined\n"
     "                         functions, files or lines\n"
@@ -181,6 +184,10 @@ bool query_option(struct query *query, int option, const char *argument)
         if (access(argument, X_OK))
             err(EXIT_USAGE, "--symbols %s", argument);
         ARRAY_PUSH(&query->symbol_folders, argument);
+        break;
+    case QUERY_MANAGED:
+    case QUERY_NO_MANAGED:
+        query->managed = option == QUERY_MANAGED ? MANAGED_ONLY : MANAGED_NEVER;
         break;
     case QUERY_NO_INLINES:
         query->no_inlines = true;

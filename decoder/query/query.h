@@ -32,6 +32,8 @@ enum query_option {
     QUERY_METRIC,
     QUERY_SYMBOLS,
     QUERY_NO_INLINES,
+    QUERY_MANAGED,
+    QUERY_NO_MANAGED,
 };
 
 /* clang-format off */
@@ -49,6 +51,8 @@ enum query_option {
     {"wall", no_argument, NULL, QUERY_WALL},              \
     {"metric", required_argument, NULL, QUERY_METRIC},    \
     {"symbols", required_argument, NULL, QUERY_SYMBOLS},  \
+    {"managed", no_argument, NULL, QUERY_MANAGED},        \
+    {"no-managed", no_argument, NULL, QUERY_NO_MANAGED},  \
     {"no-inlines", no_argument, NULL, QUERY_NO_INLINES}
 /* clang-format on */
 
@@ -73,6 +77,12 @@ enum query_detail {
     DETAIL_FUNCTIONS, /* nor have frames a file or line */
 };
 
+enum managed_choice {
+    MANAGED_UNASKED, /* all code, though a text report may choose the managed view */
+    MANAGED_ONLY,
+    MANAGED_NEVER,
+};
+
 /* A zeroed query asks for all sampled time. It points into the text of its options. */
 struct query {
     enum metric metric;
@@ -91,6 +101,7 @@ struct query {
     bool keeps_waits;
     text_list symbol_folders;
     bool no_inlines;
+    enum managed_choice managed;
 
     /* The rest is for the command to set. With neither of the first two, rows have no time. */
     uint64_t bucket_width; /* keep rows apart by time, in multiples of this many microseconds */

@@ -2,6 +2,7 @@
 
 #include "common/search.h"
 #include "decoder/model/remarks.h"
+#include "decoder/naming/runtime_advice.h"
 #include "format/block.h"
 #include "format/perf_map.h"
 
@@ -12,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define NO_MAP    "does not exist"
 #define NOTES_MAX 3
 /* In microseconds. A file's times come from the kernel's tick, and so lag the clock. */
 #define FILE_TIME_LAG 20000
@@ -38,24 +40,12 @@ static bool was_written_by(const struct surveyed_stream *stream, const struct su
     return stream->recorded->process.start_time <= written + FILE_TIME_LAG;
 }
 
-static const char *why_no_map(const struct survey *survey, const struct surveyed_stream *stream)
-{
-    if (survey_has_binary(survey, stream, "libjvm.so"))
-        return "does not exist; run java with -XX:+UnlockDiagnosticVMOptions "
-               "-XX:+DumpPerfMapAtExit";
-    if (survey_has_binary(survey, stream, "?(lib)node?(js|.so*)"))
-        return "does not exist; run node with --perf-basic-prof";
-    if (survey_has_binary(survey, stream, "libcoreclr.so"))
-        return "does not exist; set DOTNET_PerfMapEnabled=1";
-    return "does not exist; see whether the runtime can write a perf map";
-}
-
 /* Anyone can put a file in /tmp. Gives why this one cannot be trusted, or NULL. */
 static const char *find_fault(int map, const struct surveyed_stream *stream,
                               const struct survey *survey, struct stat *status)
 {
     if (map < 0 && errno == ENOENT)
-        return why_no_map(survey, stream);
+        return NO_MAP;
     if (map < 0 || fstat(map, status))
         return errno == ELOOP ? "is a symbolic link" : "cannot be read";
     if (!S_ISREG(status->st_mode))
@@ -153,8 +143,12 @@ void jit_names_add(const struct output *output, const struct survey *survey)
         snprintf(path, sizeof path, "/tmp/perf-%u.map", process->pid);
         const char *fault = add_from_map(output, survey, stream, path);
         bool matters = stream->bare_leaves >= 10 && stream->bare_leaves >= survey->samples / 20;
+        const char *advice = fault && !strcmp(fault, NO_MAP)
+                                 ? runtime_advice(&survey->reader.streams, stream->recorded)
+                                       ?: ADVICE_FOR_ANY_RUNTIME
+                                 : "";
         if (fault && matters && !*process->runtime && notes++ < NOTES_MAX)
-            output_note(output, "%s (pid %u) " NOTE_ON_GENERATED_CODE ": %s %s", process->name,
-                        process->pid, path, fault);
+            output_note(output, "%s (pid %u) " NOTE_ON_GENERATED_CODE ": %s %s%s%s", process->name,
+                        process->pid, path, fault, *advice ? ". " : "", advice);
     }
 }

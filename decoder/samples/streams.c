@@ -1,6 +1,7 @@
 #include "decoder/samples/streams.h"
 
 #include "decoder/input/segments.h"
+#include "decoder/model/managed.h"
 #include "format/block.h"
 
 #include <stdlib.h>
@@ -109,6 +110,7 @@ static bool define_thread(struct streams *streams, uint32_t stream, const struct
     if (!thread->name) {
         thread->tid = fields.tid;
         thread->name = string_pool_bytes(streams->strings, fields.name);
+        thread->serves_runtime = managed_role_of_thread(thread->name) != ROLE_NATIVE;
     }
     struct stream *owner = &streams->streams.items[stream];
     if (!owner->main_thread && fields.tid == owner->process.pid)
@@ -257,7 +259,7 @@ struct sample streams_startup(struct streams *streams, uint32_t stream)
     if (!owner->main_thread) {
         uint32_t number = streams_thread(streams, stream, STARTUP_ID);
         streams->threads.items[number] =
-            (struct stream_thread){stream, owner->process.pid, owner->process.name};
+            (struct stream_thread){stream, owner->process.pid, owner->process.name, false};
     }
     return (struct sample){.time = owner->process.start_time,
                            .thread = owner->main_thread ?: STARTUP_ID,

@@ -45,6 +45,7 @@ struct stream_thread {
     uint32_t stream;
     uint32_t tid;
     const char *name;
+    bool serves_runtime; /* as its collector or compiler, which the managed view must know */
 };
 
 /* What a frame's id stands for: 0 if nothing yet, or else an index and which array it is into. */

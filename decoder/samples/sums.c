@@ -194,6 +194,7 @@ static inline void add_weight(struct sums *sums, uint32_t stream, const struct s
     if (sums->last.thread >= sums->threads.count)
         ARRAY_EXTEND(&sums->threads, sums->last.thread + 1 - sums->threads.count);
     struct thread_sum *thread = &sums->threads.items[sums->last.thread];
+    merge &= !sums->streams->threads.items[sums->last.thread].serves_runtime;
     if (merge)
         weight_add(&thread->merged[(sample->flags & SAMPLE_OFF_CPU) != 0], &weight);
     stretch(&thread->span, sample->time);

@@ -4,6 +4,7 @@
 #include "decoder/text/formatted.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 
 static enum binary_state state_of(enum name_quality quality, int path_error)
 {
@@ -11,8 +12,7 @@ static enum binary_state state_of(enum name_quality quality, int path_error)
         return quality == NAMES_EXPORTED ? BINARY_STRIPPED : BINARY_NAMED;
     if (!path_error)
         return BINARY_CHANGED;
-    return path_error == ENOENT || path_error == ENOTDIR ? BINARY_MISSING
-                                                                       : BINARY_UNREADABLE;
+    return path_error == ENOENT || path_error == ENOTDIR ? BINARY_MISSING : BINARY_UNREADABLE;
 }
 
 static char *problem_of(enum binary_state state, const char *path, int error)
@@ -46,6 +46,8 @@ static const char *advice_for(enum binary_state state, const char *path)
         return "Pass --symbols DIR with the vdso64.so of the recorded kernel's debug package.";
     if (state != BINARY_STRIPPED)
         return "Pass --symbols DIR with the build that ran or its debug file, or record again.";
+    if (is_packaged(path) && !fnmatch("mono-@(sgen|boehm)", basename(path), FNM_EXTMATCH))
+        return "Mono's own names are in its debug package: on Debian, install mono-runtime-dbg.";
     if (!is_packaged(path))
         return "Build it with -g and do not strip it, or pass --symbols DIR with its debug file.";
     if (download_is_enabled())
@@ -57,7 +59,8 @@ static const char *advice_for(enum binary_state state, const char *path)
 
 struct binary_status status_describe(const char *path, enum name_quality quality, int path_error)
 {
-    struct binary_status status = {.state = state_of(quality, path_error), .quality = quality, .path_error = path_error};
+    struct binary_status status = {
+        .state = state_of(quality, path_error), .quality = quality, .path_error = path_error};
     if (status.state != BINARY_NAMED) {
         status.problem = problem_of(status.state, path, path_error);
         status.advice = advice_for(status.state, path);

@@ -1,6 +1,7 @@
 /* prof report: its options, and the choice among the views. */
 #include "decoder/commands.h"
 #include "decoder/load/load.h"
+#include "decoder/model/managed.h"
 #include "decoder/views/heading.h"
 #include "decoder/views/json.h"
 #include "decoder/views/match.h"
@@ -190,10 +191,30 @@ static void print_json(const struct request *request, struct profile *profile,
     json_print(document);
 }
 
+/* Not if the user named a function, or asked for groups in which a lack of names does no harm. */
+static void lead_with_managed_view(const struct request *request, struct profile *profile)
+{
+    enum group_kind kind = request->grouping.kind;
+    if (request->query.managed != MANAGED_UNASKED || (kind != BY_FUNCTION && kind != BY_LINE) ||
+        request->wants_tree[TREE_CALLERS] || request->wants_tree[TREE_CALLEES])
+        return;
+    const struct profile_module *runtime = managed_should_lead(profile);
+    if (!runtime)
+        return;
+    terminal_paragraph(
+        "", string_pool_format(&profile->strings,
+                               "This is the --managed view, since nameless code of %s would lead: "
+                               "native time goes to the function that caused it. --no-managed "
+                               "shows all code.%s%s",
+                               runtime->name, *runtime->advice ? " " : "", runtime->advice));
+    managed_apply(profile);
+}
+
 static void print_views(const struct request *request, struct profile *profile,
                         const uint32_t *functions)
 {
     heading_print(profile);
+    lead_with_managed_view(request, profile);
     if (request->has_grouping || !memchr(request->wants_tree, true, TREE_COUNT)) {
         struct table table = {0};
         flat_fill(&table, profile, &request->grouping, &request->folding);

@@ -92,7 +92,7 @@ def test_no_caller_is_invented_under_a_fault(folder):
         for at, name in enumerate(stack)
         if name in ("Stress.Divide(int)", "Stress.Length(int[])")
     }
-    assert callers and all(caller.startswith("Stress.<Faults>") for caller in callers)
+    assert callers and all(caller.startswith("Stress.Faults.{lambda#") for caller in callers)
 
 
 def test_mono_generates_the_same_code(folder):
