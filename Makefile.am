@@ -13,7 +13,7 @@ dist_doc_DATA = README.md NEWS
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = setup debian/changelog debian/control debian/copyright debian/rules \
+EXTRA_DIST = CONTRIBUTING.md setup debian/changelog debian/control debian/copyright debian/rules \
 	debian/source/format debian/source/lintian-overrides \
 	debian/prof.install debian/libprof-dev.install \
 	debian/libprof0.install debian/libprof0.lintian-overrides \
