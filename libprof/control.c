@@ -9,6 +9,7 @@
 #include "libprof/signal/os/say.h"
 #include "libprof/signal/output/destination.h"
 #include "libprof/signal/output/sink.h"
+#include "libprof/signal/run/rate.h"
 #include "libprof/signal/threads/adopt.h"
 #include "libprof/signal/threads/flush.h"
 #include "libprof/signal/threads/thread_clocks.h"
@@ -75,6 +76,8 @@ static int begin_run(const struct prof_options *options)
     }
     describe_process();
     run_begin(options ? cpu_time_read(CLOCK_PROCESS_CPUTIME_ID) : startup_origin());
+    rate_reset();
+    rate_begin_run();
     return open_sink();
 }
 
@@ -162,7 +165,7 @@ static struct prof_stats take_stats(void)
             run_counter(COUNTER_DROPPED_RING_FULL) + run_counter(COUNTER_DROPPED_NO_RING),
         .running = is_sampling(),
         .connected = is_sampling() && sink_connected(),
-        .frequency = settings.frequency,
+        .frequency = process_description.frequency,
         .clock = settings.wall ? PROF_CLOCK_WALL : PROF_CLOCK_CPU,
         .max_frames = settings.max_frames,
     };
@@ -303,6 +306,7 @@ void control_after_fork(void)
     if (!is_sampling())
         return;
     run_begin(0);
+    rate_begin_run();
     if (current_thread)
         thread_start_clocks(current_thread, true);
 }

@@ -44,6 +44,8 @@ int prof_event(enum prof_metric metric, uint64_t value, const char *subject)
         return -EINVAL;
     if (!is_sampling())
         return -ESRCH;
+    if (run_is_paused())
+        return 0;
     struct thread *self = thread_self();
     if (!self) {
         run_count(COUNTER_DROPPED_NO_RING, 1);

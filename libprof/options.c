@@ -213,6 +213,22 @@ static void read_labels(struct settings *resolved, lookup *variable)
     resolved->labels_id = labels_id(bytes_of(resolved->labels, resolved->labels_size));
 }
 
+/* "FROM,UNTIL", as prof record sets it for --delay and --duration. */
+static void read_window(struct settings *resolved, lookup *variable)
+{
+    const char *text = variable("PROF_WINDOW") ?: "";
+    uint64_t times[2] = {0, 0};
+    size_t field = 0;
+    for (; *text && (strchr("0123456789", *text) || (*text == ',' && !field++)); text++) {
+        if (*text != ',')
+            times[field] = times[field] * 10 + *text - '0';
+    }
+    if (*text)
+        SAY("PROF_WINDOW is ignored: it must be FROM,UNTIL in microseconds since 1970");
+    resolved->window_from = *text ? 0 : times[0];
+    resolved->window_until = *text ? 0 : times[1];
+}
+
 static bool name_default_socket(struct settings *resolved, const char *folder)
 {
     struct writer path = writer_over(resolved->socket, sizeof resolved->socket);
@@ -282,6 +298,7 @@ int options_resolve(struct settings *resolved, const struct prof_options *option
                                                                     parse_switch, 1, "yes or no");
     resolved->quiet = read_variable(variable, "PROF_QUIET", parse_switch, 0, "yes or no");
     read_labels(resolved, variable);
+    read_window(resolved, variable);
     resolved->debug = read_variable(variable, "PROF_DEBUG", parse_debug, 0, "1 or 0");
     return 0;
 }

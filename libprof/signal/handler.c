@@ -6,6 +6,7 @@
 #include "libprof/signal/run/state.h"
 #include "libprof/signal/threads/adopt.h"
 #include "libprof/signal/threads/flush.h"
+#include "libprof/signal/threads/follow_rate.h"
 #include "libprof/signal/threads/sample.h"
 #include "libprof/signal/threads/thread_clocks.h"
 #include "libprof/signal/threads/waiting.h"
@@ -41,6 +42,7 @@ __attribute__((noinline)) static void take_sample(const siginfo_t *info, ucontex
         else
             sample_cpu_time(thread, info, context);
         jit_read_end(ticket);
+        follow_rate(thread);
         adopt_if_due();
     }
     unlock(&thread->locked);

@@ -31,6 +31,15 @@ void wall_clock_set_interval(struct wall_clock *clock, int64_t interval)
     arm(clock);
 }
 
+void wall_clock_set_period(struct wall_clock *clock, int64_t period)
+{
+    if (clock->account.period == period || !clock->timer.exists)
+        return;
+    clock->account.period = period;
+    clock->interval = clock->interval ? period : 0;
+    arm(clock);
+}
+
 void wall_clock_change_signal(struct wall_clock *clock, struct timer_target target)
 {
     if (!clock->timer.exists)

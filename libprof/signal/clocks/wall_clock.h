@@ -17,6 +17,8 @@ void wall_clock_start(struct wall_clock *clock, struct timer_target target,
 
 void wall_clock_set_interval(struct wall_clock *clock, int64_t interval);
 
+void wall_clock_set_period(struct wall_clock *clock, int64_t period);
+
 /* Carries on as it was, but raises what is now the sampling signal. */
 void wall_clock_change_signal(struct wall_clock *clock, struct timer_target target);
 

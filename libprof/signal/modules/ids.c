@@ -8,7 +8,7 @@ uint32_t code_id_next(void)
 {
     static _Atomic uint64_t issued;
     uint64_t id = MODULE_ID_LIMIT + atomic_fetch_add_explicit(&issued, 1, memory_order_relaxed);
-    return id <= FRAME_ID_MAX ? id : 0;
+    return id <= CLIENT_ID_MAX ? id : 0;
 }
 
 uint64_t thread_id_next(void)

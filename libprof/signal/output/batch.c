@@ -4,6 +4,7 @@
 #include "libprof/signal/modules/jit_table.h"
 #include "libprof/signal/modules/modules.h"
 #include "libprof/signal/output/binaries.h"
+#include "libprof/signal/output/jit_names.h"
 #include "libprof/signal/output/labels.h"
 
 /* A sample record, less its frames. */
@@ -68,6 +69,8 @@ static void define_frames(struct batch *batch, const struct named_trace *stack,
     uint32_t previous = 0;
     for (uint32_t i = 0; i < stack->trace.depth; i++) {
         uint32_t id = frame_id(stack->trace.frames[i]);
+        if (!id)
+            jit_names_notice(stack->trace.frames[i]);
         if (!id || id == previous)
             continue;
         previous = id;

@@ -3,6 +3,7 @@
 #include "format/shared_memory.h"
 #include "libprof/signal/modules/modules.h"
 #include "libprof/signal/os/kernel.h"
+#include "libprof/signal/output/sharing.h"
 #include "libprof/signal/output/sink.h"
 #include "libprof/signal/run/settings.h"
 
@@ -15,7 +16,7 @@
 static _Atomic uint64_t sampled[WORD_COUNT];
 static uint64_t sent[WORD_COUNT];
 static _Atomic bool changed;
-static uint32_t sent_generation;
+static uint32_t sent_generation, sent_round;
 
 void binaries_notice(uint32_t module)
 {
@@ -44,7 +45,10 @@ void binaries_send(bool last_chance)
     if (!settings.send_binaries)
         return;
     bool new_connection = sent_generation != sink_generation();
-    if (new_connection) {
+    const struct shared_requests *requests = sharing_requests();
+    uint32_t round = requests ? requests->binaries_round : 0;
+    if (new_connection || round != sent_round) {
+        sent_round = round;
         sent_generation = sink_generation();
         memset(sent, 0, sizeof sent);
         changed = true;

@@ -3,6 +3,7 @@
 #include "libprof/signal/os/kernel.h"
 #include "libprof/signal/output/binaries.h"
 #include "libprof/signal/output/destination.h"
+#include "libprof/signal/output/jit_names.h"
 #include "libprof/signal/output/sharing.h"
 #include "libprof/signal/output/sink.h"
 #include "libprof/signal/run/run.h"
@@ -76,5 +77,6 @@ bool news_send(bool insistent)
     if (sink_ready(insistent))
         return false;
     binaries_send(insistent);
+    jit_names_send(insistent);
     return send_changes(false);
 }

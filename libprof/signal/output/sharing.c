@@ -2,6 +2,7 @@
 
 #include "libprof/signal/os/descriptor.h"
 #include "libprof/signal/os/kernel.h"
+#include "libprof/signal/run/rate.h"
 #include "libprof/signal/run/run.h"
 
 #include <fcntl.h>
@@ -58,6 +59,7 @@ static int create(void)
         return result;
     sharing.header = (struct shared_header *)result;
     sharing.generation++;
+    rate_put_requests(sharing_requests());
     sharing_publish_counters();
     return 0;
 }
@@ -104,6 +106,21 @@ void sharing_publish_counters(void)
     struct shared_header *header = sharing.header;
     for (size_t i = 0; header && i < COUNTER_COUNT; i++)
         header->counters[i] = run_counter(i);
+}
+
+struct shared_requests *sharing_requests(void)
+{
+    uint8_t *header = (uint8_t *)sharing.header;
+    return header ? (struct shared_requests *)(header + SHARED_REQUESTS_OFFSET) : NULL;
+}
+
+void sharing_inherit_requests(void)
+{
+    struct shared_requests requests = {0};
+    if (descriptor_intact(&sharing.memfd))
+        KERNEL(pread64, sharing.memfd.number, &requests, sizeof requests,
+               (long)SHARED_REQUESTS_OFFSET);
+    rate_take_requests(&requests);
 }
 
 void sharing_close(bool mapped)

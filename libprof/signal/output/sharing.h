@@ -29,6 +29,12 @@ void sharing_admit(struct ring *ring, uint32_t index, uint32_t *generation);
 /* Lets profd see the counters. Any thread's lock will do for this. */
 void sharing_publish_counters(void);
 
+/* Where profd puts its requests, or NULL. Any thread's lock will do for this too. */
+struct shared_requests *sharing_requests(void);
+
+/* In the child of a fork: takes over a request that its parent has not run to notice. */
+void sharing_inherit_requests(void);
+
 /* The header is not `mapped` in the child of a fork. */
 void sharing_close(bool mapped);
 

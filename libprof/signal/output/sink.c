@@ -184,6 +184,7 @@ void sink_close(void)
 void sink_after_fork(void)
 {
     unlock(&sink_lock);
+    sharing_inherit_requests();
     sharing_close(false);
     forget_run();
 }

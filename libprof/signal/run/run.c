@@ -13,6 +13,8 @@ static struct run {
     uid_t uid;
     int64_t cpu_origin;
     _Atomic int64_t charged;
+    /* The CPU time spent paused; or while paused, -1 less the CPU time spent otherwise. */
+    _Atomic int64_t pause_state;
     _Atomic uint64_t counters[COUNTER_COUNT];
     _Atomic int obstacles[OBSTACLE_COUNT]; /* the errno plus one, or 0 */
 } run;
@@ -39,6 +41,8 @@ void run_begin(int64_t cpu_origin)
 
 void run_count_startup(void)
 {
+    if (run_is_paused())
+        return;
     run.charged = run_cpu_time();
     run.counters[COUNTER_STARTUP_NANOSECONDS] = run.charged;
 }
@@ -46,6 +50,11 @@ void run_count_startup(void)
 uint64_t run_stream(void)
 {
     return run.stream;
+}
+
+uint64_t run_start_time(void)
+{
+    return run.start_time;
 }
 
 pid_t run_pid(void)
@@ -83,10 +92,34 @@ void run_charge(int64_t nanoseconds)
     run.charged += nanoseconds;
 }
 
+bool run_is_paused(void)
+{
+    return run.pause_state < 0;
+}
+
+static int64_t paused_time(int64_t state, int64_t cpu_time)
+{
+    return state < 0 ? LARGER(cpu_time + state + 1, 0) : state;
+}
+
+void run_set_paused(bool paused)
+{
+    if (paused == run_is_paused())
+        return;
+    /* A run that is paused from its start has no start-up to show. */
+    int64_t cpu_time = run.charged || !paused ? run_cpu_time() : run.pause_state;
+    int64_t so_far = paused_time(run.pause_state, cpu_time);
+    run.pause_state = paused ? -1 - LARGER(cpu_time - so_far, 0) : so_far;
+    run_balance();
+}
+
 void run_balance(void)
 {
-    run.counters[COUNTER_CPU_NANOSECONDS] = run_cpu_time();
-    run.counters[COUNTER_CHARGED_NANOSECONDS] = run.charged;
+    int64_t state = run.pause_state, cpu_time = run_cpu_time();
+    int64_t paused = paused_time(state, cpu_time);
+    run.counters[COUNTER_CPU_NANOSECONDS] = cpu_time;
+    run.counters[COUNTER_PAUSED_NANOSECONDS] = paused;
+    run.counters[COUNTER_CHARGED_NANOSECONDS] = run.charged + paused;
 }
 
 void run_note_obstacle(enum obstacle kind, int error)
@@ -111,7 +144,7 @@ bool run_put_process(struct writer *writer)
         .parent_pid = run.parent_pid,
         .uid = run.uid,
         .start_time = run.start_time,
-        .frequency = settings.frequency,
+        .frequency = described->frequency,
         .wall_clock = settings.wall,
         .metrics = described->metrics | 1u << METRIC_TIME,
         .name = bytes_of_text(described->program, NAME_SIZE),

@@ -20,7 +20,8 @@ enum perf_policy {
 
 struct settings {
     uint32_t frequency;
-    int64_t period; /* nanoseconds */
+    _Atomic int64_t period; /* in nanoseconds; unlike the rest, it changes later: see rate.h */
+    uint64_t window_from, window_until; /* record times between which to sample; 0 for no limit */
     uint32_t max_frames;
     int signal; /* 0 unless one was asked for */
     enum perf_policy perf;

@@ -98,8 +98,8 @@ void sample_store(struct thread *thread, const struct named_trace *stack, enum m
 {
     struct sample sample = {.metric = metric, .flags = flags, .value = value};
     thread->identity.tid = thread->tid;
-    if (outbox_add(&thread->outbox, &thread->identity, stack, &sample) && metric == METRIC_TIME &&
-        !(flags & SAMPLE_OFF_CPU))
+    if (!run_is_paused() && outbox_add(&thread->outbox, &thread->identity, stack, &sample) &&
+        metric == METRIC_TIME && !(flags & SAMPLE_OFF_CPU))
         run_charge(value);
     flush_if_due(thread);
 }

@@ -16,7 +16,8 @@ void sample_walk_here(struct thread *thread, const char *leaf);
 /* How far apart samples must be, so that walking a costly stack does not starve the program. */
 int64_t sample_least_spacing(const struct thread *thread);
 
-/* Adds a sample to the ring, or counts it as dropped, and flushes if that is due. */
+/* Adds a sample to the ring, or counts it as dropped, and flushes if that is due. While the run is
+ * paused it only flushes. */
 void sample_store(struct thread *thread, const struct named_trace *stack, enum metric metric,
                   uint32_t flags, uint64_t value);
 

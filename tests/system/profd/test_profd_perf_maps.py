@@ -1,11 +1,20 @@
-"""A store keeps the names that its samples need from a perf map."""
+"""A store, and a file with no daemon, keep the names that their samples need from a perf map."""
 
+import contextlib
+import json
 import os
+import shutil
 import time
+from pathlib import Path
 
-from format_reader import is_self_contained, records_of
-from harness import folded, wait_until
+import pytest
+from format_reader import is_self_contained, read_blocks, records_of
+from harness import LIBPROF, PROF, PROGRAMS, folded, report, run, seconds_in
+from harness import started, wait_until
 from service import PERF_MAP, Client, now, profd
+
+NODE = ("node", "--perf-basic-prof", "--interpreted-frames-native-stack", "--no-turbo-inlining")
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="namespaces and other users need root")
 
 
 def send_map(client, path):
@@ -68,3 +77,129 @@ def test_a_map_that_is_no_regular_file_is_refused(folder):
         send_map(client, "/dev/zero")
         sample(daemon, client, 0x1000)
         assert daemon.status()["malformed_blocks"] == 1
+
+
+@pytest.fixture(params=["store", "file"])
+def destination(request, folder):
+    """Gives a context, which gives the variables for a program, and where its samples go."""
+
+    @contextlib.contextmanager
+    def collecting():
+        if request.param == "file":
+            yield {"LD_PRELOAD": LIBPROF, "PROF_OUTPUT": folder / "out"}, folder / "out"
+            return
+        with profd(folder) as daemon:
+            yield daemon.environment(), daemon.store
+            daemon.stop()
+
+    return collecting
+
+
+def remove_map(pid):
+    Path(f"/tmp/perf-{int(pid)}.map").unlink()
+
+
+def hottest(path):
+    return max(report(path)["functions"], key=lambda row: row["self_seconds"])["name"]
+
+
+def test_node_s_functions_are_named_after_it_and_its_map_have_gone(folder, destination):
+    with destination() as (variables, path):
+        truth = json.loads(run(*NODE, PROGRAMS / "hot.js", env=variables, cwd=folder).stdout)
+        lines = Path(f"/tmp/perf-{truth['pid']}.map").read_bytes().count(b"\n")
+        remove_map(truth["pid"])
+    summary = report(path)
+    assert seconds_in(summary, "heavy hot.js:7") == pytest.approx(truth["heavy"], rel=0.1)
+    assert seconds_in(summary, "light hot.js:13") == pytest.approx(truth["light"], rel=0.1)
+    assert len({code["name"] for code in records_of(read_blocks(path), "code")}) < lines / 5
+
+
+def test_names_are_there_while_node_runs_and_after_it_is_killed(folder, destination):
+    script = "function spin() { for (let i = 0; i < 1e6; i++); }; for (;;) spin()"
+    with destination() as (variables, path):
+        with started(*NODE, "-e", script, env=variables, cwd=folder) as node:
+            wait_until(lambda: path.exists() and "spin [eval]:1" in names_so_far(path))
+            node.kill()
+        remove_map(node.pid)
+    assert "spin [eval]:1" in names_so_far(path)
+
+
+def names_so_far(path):
+    text = run(PROF, "export", "--format", "folded", path, status=None).stdout
+    return {name for line in text.splitlines() for name in line.rsplit(" ", 1)[0].split(";")}
+
+
+@needs_root
+def test_a_map_in_a_container_s_own_tmp_is_found(folder, program, destination):
+    """The test's folder is in the /tmp that is hidden, so it is reached as the current one."""
+    shutil.copy(program("generated_loop.c"), folder)
+    shutil.copy(LIBPROF, folder / "libprof.so")
+    with destination() as (variables, path):
+        inside = {
+            name: str(value).replace(str(folder), "/proc/self/cwd")
+            for name, value in variables.items()
+        }
+        inside["LD_PRELOAD"] = "./libprof.so"
+        words = [f"{name}={value}" for name, value in inside.items()]
+        script = 'mount -t tmpfs none /tmp && exec env "$@"'
+        command = (*words, "./generated_loop", "%1$lx %2$zx my loop\n")
+        container = ("unshare", "--mount", "--pid", "--fork", "sh", "-c", script, "sh")
+        assert run(*container, *command, cwd=folder).stdout == "1\n"
+    assert hottest(path) == "my loop"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "touch -d yesterday $map",
+        "mv $map moved; ln -s $PWD/moved $map",
+        "rm $map; mkfifo $map",
+        pytest.param("chown 65534 $map; touch -d tomorrow $map", marks=needs_root),
+        "touch -d tomorrow $map",
+    ],
+)
+def test_a_map_that_may_not_be_the_program_s_is_not_used(folder, program, destination, change):
+    script = f'map=/tmp/perf-$$.map; echo 1 7fffffffffff planted >$map; {change}; exec env "$@"'
+    with destination() as (variables, path):
+        words = [f"{name}={value}" for name, value in variables.items()]
+        command = ("sh", "-c", script, "sh", *words, program("generated_loop.c"))
+        remove_map(run(*command, cwd=folder).stdout)
+    assert (hottest(path) == "planted") == change.startswith("touch -d tomorrow")
+
+
+@pytest.mark.soak
+@pytest.mark.skipif(not shutil.which("dotnet"), reason="needs conda-forge's dotnet-runtime")
+def test_dotnet_s_methods_are_named_after_it_has_gone(folder, destination):
+    """Mono's compiler builds it, so that the runtime is enough."""
+    run("mcs", f"-out:{folder}/spike.dll", PROGRAMS / "Spike.cs")
+    runtime = {
+        "framework": {"name": "Microsoft.NETCore.App", "version": "6.0.0"},
+        "rollForward": "LatestMajor",
+        "configProperties": {"System.Globalization.Invariant": True},
+    }
+    (folder / "spike.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": runtime}))
+    with destination() as (variables, path):
+        variables |= {"DOTNET_PerfMapEnabled": 3}
+        with started("dotnet", folder / "spike.dll", env=variables) as dotnet:
+            dotnet.communicate()
+        remove_map(dotnet.pid)
+        Path(f"/tmp/perfinfo-{dotnet.pid}.map").unlink(missing_ok=True)
+    assert dotnet.returncode == 0 and "Rehash" in hottest(path)
+
+
+@pytest.mark.soak
+@pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK")
+def test_java_s_methods_are_named_by_the_map_that_it_writes_at_exit(folder, destination):
+    (folder / "Spike.java").write_text(
+        "class Spike { static long rehash(long h) {"
+        " for (int i = 0; i < 1000000; i++) h = h * 31 ^ i; return h; }"
+        " public static void main(String[] a) {"
+        " long h = 1; for (int i = 0; i < 2000; i++) h = rehash(h); System.out.println(h); } }"
+    )
+    run("javac", "Spike.java", cwd=folder)
+    flags = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:-Inline")
+    with destination() as (variables, path):
+        with started("java", *flags, "-cp", folder, "Spike", env=variables) as java:
+            java.communicate()
+        remove_map(java.pid)
+    assert java.returncode == 0 and "rehash" in hottest(path)

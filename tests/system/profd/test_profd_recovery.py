@@ -5,10 +5,11 @@ import json
 import os
 import resource
 import shutil
+import signal
 
 import pytest
 from format_reader import read_blocks, records_of
-from harness import PROF, PROFD, report, run, started, wait_until
+from harness import PROF, PROFD, report, run, seconds_in, started, wait_until
 from service import Client, Profd, module, now, offer, profd, send_noise, stored_samples, visit
 from synthetic import record
 
@@ -121,6 +122,24 @@ def test_a_store_that_is_taken_away_starts_again_and_says_so(folder, harm):
     told = run(PROF, "report", daemon.store)
     assert "removed or emptied" in told.stdout + told.stderr
     assert report(daemon.store)["lost_samples"] == 0
+
+
+def test_a_running_program_sends_its_binary_again_to_a_store_that_was_removed(folder, program):
+    def kept():
+        return [path.read_bytes() for path in daemon.store.glob("binaries/*/*")]
+
+    app = folder / "app"
+    shutil.copy(program("split.c"), app)
+    with profd(folder) as daemon, started(app, 1000, env=daemon.environment(99)) as child:
+        wait_until(lambda: daemon.status()["samples"] and app.read_bytes() in kept())
+        daemon.freeze()
+        remove(daemon.store)
+        daemon.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: app.read_bytes() in kept())
+        child.kill()
+        daemon.stop()
+    app.unlink()
+    assert seconds_in(report(daemon.store), "simulate") > 0
 
 
 def test_a_store_that_cannot_be_made_again_is_an_error_until_it_can(folder):
