@@ -107,13 +107,24 @@ bool client_is_paused(const struct client *client)
     return rings_read_requests(&client->session.rings, &requests) && requests.paused;
 }
 
-void client_leave(struct client *client)
+/* A dormant libprof closes its socket, but its process runs on and its CPU time still counts. */
+static bool outlasts_connection(const struct client *client)
 {
-    client->connection = NULL;
+    return stream_is_dormant(&client->session.stream) && client->pidfd >= 0 &&
+           client->cpu_watch.due_at != NEVER && !client->server->stop_by;
+}
+
+static void begin_to_leave(struct client *client)
+{
     client->state = CLIENT_LEAVING;
     client->session.rings.next_to_salvage = 0;
     client_unwatch(client);
     cpu_watch_finish(&client->cpu_watch, &client->session.stream);
+}
+
+void client_leave(struct client *client)
+{
+    client->connection = NULL;
     client_tend(client, steady_time());
 }
 
@@ -188,9 +199,11 @@ static bool may_yet_report(const struct client *client)
 void client_tend(struct client *client, uint64_t now)
 {
     struct session *session = &client->session;
+    if (client->state == CLIENT_RUNNING && !client->connection && !outlasts_connection(client))
+        begin_to_leave(client);
     bool is_leaving = client->state == CLIENT_LEAVING;
     if (is_leaving || now >= client->period_ends) {
-        int socket = is_leaving ? -1 : client->connection->socket;
+        int socket = client->connection ? client->connection->socket : -1;
         if (!session_gather(session, socket)) {
             set_due(client, now);
             return;
@@ -209,4 +222,6 @@ void client_tend(struct client *client, uint64_t now)
             begin_period(client, now);
     }
     schedule(client);
+    if (!client->connection && !outlasts_connection(client))
+        set_due(client, now);
 }

@@ -7,7 +7,7 @@
 #include "profd/session.h"
 
 enum client_state {
-    CLIENT_SENDING,
+    CLIENT_RUNNING,
     CLIENT_LEAVING, /* all its messages are read, and its last salvage is under way */
     CLIENT_GONE,    /* has no session, and only waits to be freed */
 };
@@ -15,7 +15,7 @@ enum client_state {
 struct client {
     struct server *server;
     enum client_state state;
-    struct connection *connection; /* NULL unless it is sending */
+    struct connection *connection; /* NULL once no more messages can come */
     uint64_t last_byte; /* it leaves when its connection has been read this far; at first NEVER */
     int pidfd;          /* -1 if the process cannot be watched, or has ended */
     struct session session;
@@ -55,7 +55,10 @@ bool client_is_paused(const struct client *client);
 /* Does a bounded part of what is due. */
 void client_tend(struct client *client, uint64_t now);
 
-/* For its connection, when no more messages can come. What its rings hold is still taken. */
+/*
+ * No more messages can come. What its rings hold is still taken, and if libprof has gone dormant,
+ * the client stays until its process ends.
+ */
 void client_leave(struct client *client);
 
 /* Writes what has been taken, and ends the session at once. */

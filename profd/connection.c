@@ -75,6 +75,8 @@ void connection_dismiss(struct client *client)
 {
     struct connection *connection = client->connection;
     client_unwatch(client);
+    if (!connection && client->state == CLIENT_RUNNING)
+        client_leave(client);
     if (!connection || client->last_byte != NEVER)
         return;
     client->last_byte = connection->bytes_read + message_bytes_waiting(connection->socket);
@@ -114,9 +116,11 @@ static void continue_earlier_client(struct client *client)
         struct client *other = server->clients.items[i];
         if (other->state == CLIENT_GONE || other == client)
             continue;
-        /* After an exec, the process's CPU time is the new stream's. */
-        if (other->session.stream.peer.pid == stream->peer.pid)
-            cpu_watch_stop(&other->cpu_watch);
+        /* The process's CPU time belongs to its newest stream, or to one sampled from outside. */
+        if (other->session.stream.peer.pid == stream->peer.pid) {
+            bool is_outside = other->connection && other->connection->is_recorder;
+            cpu_watch_stop(is_outside ? &client->cpu_watch : &other->cpu_watch);
+        }
         if (other->session.stream.numbering->stream == stream->numbering->stream)
             earlier = other;
     }

@@ -6,7 +6,7 @@
 
 static bool is_chosen(const struct client *client, const struct control_request *request)
 {
-    if (client->state != CLIENT_SENDING)
+    if (client->state != CLIENT_RUNNING)
         return false;
     struct process_record process = stream_process(&client->session.stream);
     struct bytes service = request->service;

@@ -160,6 +160,10 @@ static void begin_to_stop(struct server *server)
     server->stop_by = steady_time() + DRAIN_PATIENCE;
     for (size_t i = 0; i < server->connections.count; i++)
         connection_shut_down(server->connections.items[i]);
+    for (size_t i = 0; i < server->clients.count; i++) {
+        if (!server->clients.items[i]->connection)
+            connection_dismiss(server->clients.items[i]);
+    }
 }
 
 static void handle(struct server *server, uint64_t event)

@@ -64,7 +64,7 @@ static json_t *describe_service(const struct server *server, const struct servic
     size_t clients = 0, paused = 0;
     for (size_t i = 0; i < server->clients.count; i++) {
         const struct client *client = server->clients.items[i];
-        if (client->state == CLIENT_SENDING && client->session.stream.service == &service->counts) {
+        if (client->state == CLIENT_RUNNING && client->session.stream.service == &service->counts) {
             clients++;
             paused += client_is_paused(client);
         }
@@ -107,7 +107,7 @@ json_t *status_of_server(const struct server *server)
     uint64_t samples_a_second = 0;
     for (size_t i = 0; i < server->clients.count; i++) {
         const struct client *client = server->clients.items[i];
-        if (client->state == CLIENT_SENDING) {
+        if (client->state == CLIENT_RUNNING) {
             json_array_append_new(clients, status_of_client(client));
             samples_a_second += client->samples_a_second;
         }

@@ -128,10 +128,11 @@ static bool write_records(struct writer *records)
 static bool write_names(struct bytes lines)
 {
     static uint8_t name[PERF_MAP_TEXT_MAX];
+    static struct perf_map_entry entry;
     struct address_set *wanted = &fresh[!filling];
     struct writer records = sink_scratch();
     struct cursor text = cursor_over(lines);
-    for (struct perf_map_entry entry; perf_map_next(&text, &entry);) {
+    while (perf_map_next(&text, &entry)) {
         bool is_new = progress.offset + (lines.size - text.left) > progress.new_from;
         if (!set_meets(wanted, &entry, false) &&
             !(is_new && set_meets(&ever_sampled, &entry, false)))
@@ -208,7 +209,7 @@ void jit_names_send(bool last_chance)
     if (progress.is_sent || (now < progress.due_at && !last_chance))
         return;
     progress.due_at = now + STEP_INTERVAL;
-    struct stat status = {0};
+    static struct stat status; /* the handler has little stack */
     int map = open_map(&status);
     if (map < 0)
         return;

@@ -159,7 +159,9 @@ def test_a_map_in_a_container_s_own_tmp_is_found(folder, program, destination):
     ],
 )
 def test_a_map_that_may_not_be_the_program_s_is_not_used(folder, program, destination, change):
-    script = f'map=/tmp/perf-$$.map; echo 1 7fffffffffff planted >$map; {change}; exec env "$@"'
+    """Without randomisation, the program's code lies in the range that is planted."""
+    plant = "map=/tmp/perf-$$.map; echo 7fff00000000 ffffffff planted >$map"
+    script = f'{plant}; {change}; exec setarch --addr-no-randomize env "$@"'
     with destination() as (variables, path):
         words = [f"{name}={value}" for name, value in variables.items()]
         command = ("sh", "-c", script, "sh", *words, program("generated_loop.c"))

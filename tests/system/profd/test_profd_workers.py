@@ -186,13 +186,27 @@ def test_the_cpu_time_of_a_process_that_falls_silent_is_read_from_its_clock(fold
         client.send_batch(client.batch(5))
         if dormant:
             client.send(LOOSE, record(10, now(), SECCOMP, 0))
+            client.send(GOODBYE, b"")
+            client.connection.close()
         burn(0.4)
         return time.process_time_ns() - origin
 
     kept = []
-    with profd(folder) as daemon, worker(work) as (_, spent):
-        # A process that only seems silent may lag by four samples of 10 ms.
-        wait_until(lambda: counters_in(daemon.store)[CPU] >= spent - (not dormant) * 41e6)
-        counters = counters_in(daemon.store)
+    with profd(folder) as daemon:
+        with worker(work) as (_, spent):
+            # A process that only seems silent may lag by four samples of 10 ms.
+            wait_until(lambda: counters_in(daemon.store)[CPU] >= spent - (not dormant) * 41e6)
+            counters = counters_in(daemon.store)
+        wait_until(lambda: not daemon.status()["clients"])
     assert counters[CPU] < spent + 20 * MILLISECOND
     assert (counters[CHARGED], counters[STARTUP]) == (7 * MILLISECOND, 2 * MILLISECOND)
+
+
+def test_profd_stops_without_waiting_for_a_dormant_process(folder):
+    with profd(folder) as daemon:
+        with Client().hello(daemon, cpu_clock_origin=0) as client:
+            client.send(LOOSE, record(10, now(), SECCOMP, 0))
+        wait_until(lambda: any(listed["dormant"] for listed in daemon.status()["clients"]))
+        before = time.process_time_ns()
+        daemon.stop()
+    assert before <= counters_in(daemon.store)[CPU] <= time.process_time_ns()

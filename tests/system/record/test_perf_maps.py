@@ -77,8 +77,10 @@ def test_only_the_names_that_were_sampled_are_kept(tmp_path, program):
     ],
 )
 def test_a_map_that_may_not_be_the_programs_is_refused(tmp_path, program, change, cause):
-    script = f'pid=$("$@"); map=/tmp/perf-$pid.map; echo $pid; {change}'
-    command = ("sh", "-c", script, "sh", program("generated_loop.c"), MAPS["plain"])
+    """It appears after the program has ended, so only prof record can find it."""
+    plant = "map=/tmp/perf-$pid.map; echo 1 7fffffffffff my loop >$map"
+    script = f'pid=$("$@"); echo $pid; {plant}; {change}'
+    command = ("sh", "-c", script, "sh", program("generated_loop.c"))
     done = record(tmp_path / "profile", *command, cwd=tmp_path)
     remove_map(done.stdout)
     assert cause in done.stderr
