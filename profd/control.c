@@ -37,11 +37,12 @@ static const char *pass_on(const struct client *client, uint32_t uid,
 
 static void log_request(uint32_t uid, const struct control_request *request, size_t count)
 {
+    const char *noun = count == 1 ? "client" : "clients";
     if (request->action == CONTROL_FREQUENCY)
-        log_sparingly("uid %u set %zu clients to %u Hz", uid, count, request->frequency);
+        log_sparingly("uid %u set %zu %s to %u Hz", uid, count, noun, request->frequency);
     else
-        log_sparingly("uid %u %s %zu clients", uid,
-                      request->action == CONTROL_PAUSE ? "paused" : "resumed", count);
+        log_sparingly("uid %u %s %zu %s", uid,
+                      request->action == CONTROL_PAUSE ? "paused" : "resumed", count, noun);
 }
 
 json_t *control_carry_out(const struct server *server, uint32_t uid,

@@ -23,7 +23,7 @@ static const char help[] =
     "  --socket PATH   profd's socket; by default $PROF_SOCKET, or else your own\n"
     "                  profd's, or else the system's\n"
     "\n"
-    "You may control your own processes, and root may control all. A thread follows\n"
+    "You may control your own processes, and root may control all. A process follows\n"
     "at its next sample, or if paused within 0.1 s of its CPU time. Children that\n"
     "it forks inherit the change; a program that starts later does not.\n"
     "\n"
