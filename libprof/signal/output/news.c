@@ -59,9 +59,10 @@ static void balance_if_due(bool insistent)
 {
     static int64_t due_at;
     int64_t now = clock_read(CLOCK_MONOTONIC_COARSE);
-    /* profd takes the first tally of a connection to be true at its own time. */
+    /* profd takes a CPU time that is new to it to be true at the time of its tally. */
     if (insistent || now >= due_at || !sink_connected() ||
-        told.sink_generation != sink_generation()) {
+        told.sink_generation != sink_generation() ||
+        told.tally.counters[COUNTER_CPU_NANOSECONDS] != run_counter(COUNTER_CPU_NANOSECONDS)) {
         run_balance();
         due_at = now + BALANCE_INTERVAL;
     }
