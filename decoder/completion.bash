@@ -23,6 +23,8 @@ _prof_offer_values() {
     --color) _prof_offer_words 'auto always never' "$2" ;;
     -f | --format) _prof_offer_words 'html svg folded pprof speedscope callgrind' "$2" ;;
     --metric) _prof_offer_words 'time alloc jit gc' "$2" ;;
+    --sampler) _prof_offer_words 'auto inside outside' "$2" ;;
+    -p | --pid) _prof_offer_words "$(cd /proc && echo [0-9]*)" "$2" ;;
     --sort) _prof_offer_words 'self total' "$2" ;;
     --group) mapfile -t COMPREPLY < <(compgen -g -- "$2") ;;
     --source-dir | --store | --symbols) _prof_offer_paths -d "$2" ;;
@@ -51,7 +53,9 @@ _prof_complete_recorded() {
     local at
     for ((at = 2; at < COMP_CWORD; at++)); do
         case ${COMP_WORDS[at]} in
-        -o | --output | -F | --frequency | =) [[ ${COMP_WORDS[at + 1]} == = ]] || ((at++)) ;;
+        -o | --output | -F | --frequency | -p | --pid | --duration | --delay | --sampler | =)
+            [[ ${COMP_WORDS[at + 1]} == = ]] || ((at++))
+            ;;
         --) ((at++)) && break ;;
         -*) ;;
         *) break ;;

@@ -35,6 +35,8 @@ bool record_put_process(struct writer *writer, const struct process_record *proc
     writer_string(writer, process->service);
     writer_string(writer, process->host);
     writer_string(writer, process->runtime);
+    if (process->is_outside)
+        writer_varint(writer, process->is_outside);
     return record_end(writer, start);
 }
 

@@ -47,6 +47,7 @@ struct process_record {
     struct bytes service;
     struct bytes host;
     struct bytes runtime; /* the agent that names its code, such as "mono"; or empty */
+    uint32_t is_outside;  /* 1 if prof record took the samples, and not libprof; left out if 0 */
 };
 
 /* A thread that changes its name gets a new id. */
@@ -111,6 +112,7 @@ enum walk_end {
     WALK_NO_RULE,    /* in code with no unwind information or usable frame pointer */
     WALK_UNREADABLE, /* a rule pointed at memory that cannot be read */
     WALK_BAD_FRAME,  /* a rule gave a caller that cannot be one */
+    WALK_CHANGED,    /* at the end of a copy of the stack, beyond which it may have changed */
     WALK_END_COUNT
 };
 
@@ -119,6 +121,8 @@ enum sample_flags {
     SAMPLE_PERF_CLOCK = 0x08, /* its thread was on the perf clock, not on the CPU timer alone */
     SAMPLE_IN_KERNEL = 0x10,  /* known to be time in the kernel, on behalf of the leaf */
     SAMPLE_OFF_CPU = 0x20,
+    SAMPLE_PAGE_FAULT = 0x40, /* with SAMPLE_IN_KERNEL: for a page fault, not a system call */
+    SAMPLE_RUNNABLE = 0x80,   /* with SAMPLE_OFF_CPU: waiting for a CPU, not asleep */
 };
 
 /*

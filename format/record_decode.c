@@ -34,6 +34,7 @@ bool record_get_process(const struct record *record, struct process_record *proc
     process->service = cursor_string(&fields);
     process->host = cursor_string(&fields);
     process->runtime = cursor_string(&fields);
+    process->is_outside = fields.left ? cursor_varint(&fields) : 0;
     return !fields.failed;
 }
 

@@ -3,6 +3,7 @@
 #define UNWIND_PROCESSOR_H
 
 #include "unwind/x86_64/code.h"
+#include "unwind/x86_64/kernel_registers.h"
 #include "unwind/x86_64/registers.h"
 #include "unwind/x86_64/signal_frame.h"
 #include "unwind/x86_64/system_call.h"

@@ -15,6 +15,8 @@ void losses_add(struct losses *sum, const struct losses *added)
     sum->missing_samples += added->missing_samples;
     sum->duplicate_samples += added->duplicate_samples;
     sum->unfinished_runs += added->unfinished_runs;
+    sum->dropped_outside += added->dropped_outside;
+    sum->uncharged_outside += added->uncharged_outside;
     sum->seen += added->seen;
     sum->uncharged += added->uncharged;
     sum->missing += added->missing;

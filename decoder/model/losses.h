@@ -32,6 +32,10 @@ struct losses {
     double missing;    /* an estimate of what the missing samples weighed */
     double unreported; /* that the kernel counted for a command, and no process reported */
 
+    /* The parts of the above that are the outside sampler's */
+    uint64_t dropped_outside;
+    double uncharged_outside;
+
     /* No loss: samples that the input held twice, and that count once */
     uint64_t duplicate_samples;
 };

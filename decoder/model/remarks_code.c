@@ -184,7 +184,15 @@ static void remark_on_stacks(remark_list *remarks, struct profile *profile)
     struct string_pool *strings = &profile->strings;
     double samples = (double)profile->total.samples;
     double too_deep = (double)profile->walks[WALK_TOO_DEEP];
-    double broken = samples - too_deep - (double)profile->walks[WALK_COMPLETE];
+    double changed = (double)profile->walks[WALK_CHANGED];
+    double broken = samples - too_deep - changed - (double)profile->walks[WALK_COMPLETE];
+    if (changed > INCOMPLETE_SHARE * samples)
+        REMARK(
+            REMARK_WARNING,
+            "%s of the stacks were cut where the kernel's copy ends, since the rest was changing "
+            "or could not be read. The totals of outer functions are too low; sampling from "
+            "inside has no such limit.",
+            figure_share(changed, samples).text);
     if (too_deep > INCOMPLETE_SHARE * samples)
         REMARK(REMARK_WARNING,
                "%s of the stacks were too deep and were cut, so the totals of outer functions are "

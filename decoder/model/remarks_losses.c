@@ -31,11 +31,17 @@ void remarks_on_losses(remark_list *remarks, struct string_pool *strings,
     else if (losses->missing_blocks)
         REMARK(REMARK_LOSS, "Lost %s that profd wrote and the input does not hold.",
                figure_counted(losses->missing_blocks, "block").text);
-    if (losses->counters[COUNTER_DROPPED_RING_FULL])
+    if (losses->dropped_outside)
+        REMARK(REMARK_LOSS,
+               "The kernel dropped %s because prof record was stopped or too slow to take them. A "
+               "lower frequency needs less of it.",
+               figure_counted(losses->dropped_outside, "sample").text);
+    uint64_t ring_full = losses->counters[COUNTER_DROPPED_RING_FULL] - losses->dropped_outside;
+    if (ring_full)
         REMARK(REMARK_LOSS,
                "The program dropped %s because its buffers were full: profd or the disk was "
                "absent or too slow. A lower frequency needs less of both.",
-               figure_counted(losses->counters[COUNTER_DROPPED_RING_FULL], "sample").text);
+               figure_counted(ring_full, "sample").text);
     if (losses->counters[COUNTER_DROPPED_NO_RING] &&
         !losses->obstacles[OBSTACLE_NO_MEMORY].processes)
         REMARK(REMARK_LOSS,
@@ -157,7 +163,8 @@ static void remark_on_uncharged_time(remark_list *remarks, struct string_pool *s
                                      const struct losses *losses)
 {
     double blocked = (double)losses->counters[COUNTER_UNCOVERED_NANOSECONDS];
-    double uncharged = losses_uncovered(losses) - losses->missing - losses->unreported;
+    double uncharged =
+        losses_uncovered(losses) - losses->missing - losses->unreported - losses->uncharged_outside;
     bool has_other_cause = losses_dropped_samples(losses) || losses_have_dormant_process(losses) ||
                            losses->counters[COUNTER_THREADS_WITHOUT_CLOCK];
     if (!losses_have_gap(losses) || uncharged < GAP_WORTH_A_REMARK)

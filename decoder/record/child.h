@@ -11,6 +11,7 @@ struct child {
     int status;         /* as a shell would give it */
     int fatal_signal;   /* that ended it, or 0 */
     double cpu_seconds; /* with the descendants that it waited for */
+    double started_at;  /* in seconds of the monotonic clock */
     double elapsed_seconds;
 
     /* What we inherited, and hand on. */
@@ -21,10 +22,17 @@ struct child {
 /* From here on signals do not end us: they wait to be passed on. */
 void child_prepare(struct child *child);
 
-/* False, with a message and a status of 126 or 127, if the command cannot be run. */
-bool child_start(struct child *child, char **command);
+/*
+ * The child waits to exec until `before_exec` has returned. False, with a message and a status, if
+ * that refuses or the command cannot be run.
+ */
+bool child_start(struct child *child, char **command, bool (*before_exec)(void *context, pid_t pid),
+                 void *context);
 
-/* Passes signals on, and stops when the command is suspended, until it ends. */
-void child_wait(struct child *child, const struct signal_monitor *monitor);
+/*
+ * Passes signals on, and stops when the command is suspended, until it ends. False if it is still
+ * running when it is so many seconds old.
+ */
+bool child_wait(struct child *child, const struct signal_monitor *monitor, double age);
 
 #endif

@@ -14,8 +14,10 @@
 #define SCRIPT_NESTING_MAX 4 /* the kernel's */
 
 #define NO_PRELOAD ", so the loader ignores LD_PRELOAD; "
-#define IS_STATIC  "is statically linked, so libprof cannot be loaded into it; link it dynamically"
-#define IS_FOREIGN "is not a 64-bit program for glibc, so libprof cannot be loaded into it"
+#define IS_STATIC  "is statically linked, so libprof cannot be loaded into it; use --sampler outside"
+#define IS_FOREIGN                                                                                 \
+    "is not a 64-bit program for glibc, so libprof cannot be loaded into it; use --sampler "       \
+    "outside"
 #define IS_SET_ID  "is set-uid or set-gid" NO_PRELOAD "profile a copy without that bit"
 #define HAS_POWERS "has file capabilities" NO_PRELOAD "profile a copy without them"
 

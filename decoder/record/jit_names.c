@@ -25,24 +25,33 @@ struct lookup {
     struct perf_map_entry entry;
 };
 
+/* Where a process's map is, and since when the process can have written it. */
+struct map_place {
+    int folder;
+    char name[32];
+    uint64_t born_at;
+};
+
 /* An exec or a reused pid gives one name to several maps. The file is that of its last writer. */
 static bool was_written_by(const struct surveyed_stream *stream, const struct survey *survey,
-                           const struct stat *map)
+                           const struct stat *map, uint64_t born_at)
 {
     uint64_t written = map->st_mtim.tv_sec * UINT64_C(1000000) + map->st_mtim.tv_nsec / 1000;
     for (size_t i = 0; i < survey->streams.count; i++) {
         const struct profile_process *other = &survey->streams.items[i].recorded->process;
+        /* One program can have a stream from each sampler. */
         if (other->pid == stream->recorded->process.pid &&
+            survey->streams.items[i].recorded->is_outside == stream->recorded->is_outside &&
             other->start_time > stream->recorded->process.start_time &&
             other->start_time <= written)
             return false;
     }
-    return stream->recorded->process.start_time <= written + FILE_TIME_LAG;
+    return born_at <= written + FILE_TIME_LAG;
 }
 
 /* Anyone can put a file in /tmp. Gives why this one cannot be trusted, or NULL. */
 static const char *find_fault(int map, const struct surveyed_stream *stream,
-                              const struct survey *survey, struct stat *status)
+                              const struct survey *survey, uint64_t born_at, struct stat *status)
 {
     if (map < 0 && errno == ENOENT)
         return NO_MAP;
@@ -52,7 +61,7 @@ static const char *find_fault(int map, const struct surveyed_stream *stream,
         return "is not a regular file";
     if (status->st_uid != stream->recorded->process.uid)
         return "belongs to another user";
-    if (!was_written_by(stream, survey, status))
+    if (!was_written_by(stream, survey, status, born_at))
         return "was written by another program with that pid";
     return status->st_size > PERF_MAP_SIZE_MAX ? "is over the limit of 1 GiB" : NULL;
 }
@@ -114,11 +123,12 @@ static bool append_names(const struct output *output, const struct surveyed_stre
 
 /* Gives why it added no name, or NULL. The map is read, not mapped: its writer may yet cut it. */
 static const char *add_from_map(const struct output *output, const struct survey *survey,
-                                const struct surveyed_stream *stream, const char *path)
+                                const struct surveyed_stream *stream, const struct map_place *place)
 {
     struct stat status;
-    int map = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    const char *fault = find_fault(map, stream, survey, &status);
+    int map = openat(place->folder, place->name,
+                     O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    const char *fault = find_fault(map, stream, survey, place->born_at, &status);
     if (!fault) {
         uint8_t *text = allocated(malloc(status.st_size + 1));
         ssize_t size = read(map, text, status.st_size);
@@ -131,7 +141,18 @@ static const char *add_from_map(const struct output *output, const struct survey
     return fault;
 }
 
-void jit_names_add(const struct output *output, const struct survey *survey)
+static struct map_place place_of(const struct stream *stream, const struct outside *outside)
+{
+    const struct outside_perf_map *known = outside ? outside_perf_map(outside, stream->id) : NULL;
+    struct map_place place = {known ? known->folder : AT_FDCWD,
+                              .born_at = known ? known->born_at : stream->process.start_time};
+    snprintf(place.name, sizeof place.name, "%sperf-%u.map", known ? "" : "/tmp/",
+             known ? (uint32_t)known->pid : stream->process.pid);
+    return place;
+}
+
+void jit_names_add(const struct output *output, const struct survey *survey,
+                   const struct outside *outside)
 {
     unsigned notes = 0;
     for (size_t i = 0; i < survey->streams.count; i++) {
@@ -139,16 +160,16 @@ void jit_names_add(const struct output *output, const struct survey *survey)
         const struct profile_process *process = &stream->recorded->process;
         if (!process->pid || !intern_count(&stream->bare_addresses))
             continue;
-        char path[32];
-        snprintf(path, sizeof path, "/tmp/perf-%u.map", process->pid);
-        const char *fault = add_from_map(output, survey, stream, path);
+        struct map_place place = place_of(stream->recorded, outside);
+        const char *fault = add_from_map(output, survey, stream, &place);
         bool matters = stream->bare_leaves >= 10 && stream->bare_leaves >= survey->samples / 20;
         const char *advice = fault && !strcmp(fault, NO_MAP)
                                  ? runtime_advice(&survey->reader.streams, stream->recorded)
                                        ?: ADVICE_FOR_ANY_RUNTIME
                                  : "";
         if (fault && matters && !*process->runtime && notes++ < NOTES_MAX)
-            output_note(output, "%s (pid %u) " NOTE_ON_GENERATED_CODE ": %s %s%s%s", process->name,
-                        process->pid, path, fault, *advice ? ". " : "", advice);
+            output_note(output, "%s (pid %u) " NOTE_ON_GENERATED_CODE ": /tmp/%s %s%s%s",
+                        process->name, process->pid, basename(place.name), fault,
+                        *advice ? ". " : "", advice);
     }
 }

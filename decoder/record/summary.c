@@ -35,7 +35,7 @@ static bool explain_by_program(const struct output *output, const char *lead, ch
     for (char **word = command; *word && (any_argument || word == command); word++) {
         const char *obstacle = executable_obstacle(*word);
         if (any_argument && clears_environment(word))
-            obstacle = "ran a program with a cleared environment; pass LD_PRELOAD and PROF_* on";
+            obstacle = "ran a program with a cleared environment; use --sampler outside";
         if (obstacle) {
             output_note(output, "%s: '%s' %s", lead, *word, obstacle);
             return true;
@@ -66,6 +66,21 @@ static void explain_no_samples(const struct output *output, const struct record_
                     "no samples: '%s' ended too soon, after %s of CPU time, start-up included, "
                     "and a sample is due every %s; give it more work, or raise -F",
                     name, duration(used).text, duration(1e9 / options->frequency).text);
+}
+
+static void explain_empty_window(const struct output *output, const struct survey *survey,
+                                 const struct record_options *options)
+{
+    double used = survey->losses.seen + losses_uncovered(&survey->losses);
+    bool has_window = options->delay && !used;
+    output_note(output, "no samples: %s used %s of CPU time while the recording ran; %s",
+                options->command          ? "the command"
+                : options->pids.count > 1 ? "the processes"
+                                          : "the process",
+                used ? duration(used).text : "none",
+                has_window            ? "it was idle, or ended before --delay did"
+                : options->wall_clock ? "it ended at once"
+                                      : "--wall shows where it waits");
 }
 
 static bool explain_survivors(const struct output *output, const struct survey *survey)
@@ -120,17 +135,23 @@ static void explain_unreported(const struct output *output, const struct survey 
              !losses_have_dormant_process(losses))
         output_note(output,
                     "%s: no process reported the rest, and the cause is not known; libprof is not "
-                    "loaded into a static or set-uid program, or into one without LD_PRELOAD",
+                    "loaded into a static or set-uid program, or into one without LD_PRELOAD; "
+                    "--sampler outside sees every process from its start",
                     lead);
 }
 
 void summary_explain_missing_samples(const struct output *output, const struct survey *survey,
                                      const struct record_options *options,
-                                     const struct child *child)
+                                     const struct child *child, bool is_explained)
 {
     const struct losses *losses = &survey->losses;
     bool explained = tell_of_obstacles(survey);
-    explained |= explain_survivors(output, survey);
+    if (child)
+        explained |= explain_survivors(output, survey);
+    if (!child && !survey->samples && !explained && !is_explained)
+        explain_empty_window(output, survey, options);
+    if (!child || is_explained)
+        return;
     if (losses_have_gap(losses) && losses->unreported > WORTH_EXPLAINING &&
         losses->unreported > losses_uncovered(losses) / 2)
         explain_unreported(output, survey, options);

@@ -6,10 +6,13 @@
 #include "decoder/record/options.h"
 #include "decoder/record/survey.h"
 
-/* Each leaves a note if there is something to explain. */
+/*
+ * Each leaves a note if there is something to explain. `child` is NULL unless the whole of a
+ * command was recorded. With `is_explained`, the outside sampler has told why CPU time is missing.
+ */
 void summary_explain_missing_samples(const struct output *output, const struct survey *survey,
                                      const struct record_options *options,
-                                     const struct child *child);
+                                     const struct child *child, bool is_explained);
 void summary_explain_missing_agents(const struct output *output, const struct survey *survey,
                                     const char *libraries);
 

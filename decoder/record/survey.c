@@ -100,9 +100,9 @@ static bool is_running(const struct profile_process *process)
 }
 
 /* The kernel's count is of the processes that were waited for, so it lacks those that live on. */
-void survey_settle(struct survey *survey, const struct output *output, double cpu_nanoseconds)
+double survey_find_survivors(struct survey *survey)
 {
-    double accounted = survey->losses.seen + losses_uncovered(&survey->losses);
+    double cpu_nanoseconds = 0;
     for (size_t i = 0; i < survey->streams.count; i++) {
         struct surveyed_stream *stream = &survey->streams.items[i];
         const struct losses *own = &survey->reader.accounts.items[i].losses;
@@ -110,6 +110,12 @@ void survey_settle(struct survey *survey, const struct output *output, double cp
         if (stream->lives_on)
             cpu_nanoseconds += own->seen + losses_uncovered(own);
     }
+    return cpu_nanoseconds;
+}
+
+void survey_settle(struct survey *survey, const struct output *output, double cpu_nanoseconds)
+{
+    double accounted = survey->losses.seen + losses_uncovered(&survey->losses);
     output_end_run(output, cpu_nanoseconds, accounted);
     survey->losses.unfinished_runs = 0;
     survey->losses.unreported = fmax(cpu_nanoseconds - accounted, 0);

@@ -28,8 +28,11 @@ struct survey {
 
 void survey_read(struct survey *survey, const struct output *output);
 
+/* Marks the processes that still run, and gives their CPU time, which the command's lacks. */
+double survey_find_survivors(struct survey *survey);
+
 /*
- * Compares the recording with the kernel's count of the command's CPU time, notes the difference
+ * Compares the recording with the kernel's count of the processes' CPU time, notes the difference
  * in `losses`, and writes the record that ends the run.
  */
 void survey_settle(struct survey *survey, const struct output *output, double cpu_nanoseconds);

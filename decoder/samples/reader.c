@@ -2,6 +2,7 @@
 
 #include "decoder/query/filter.h"
 #include "decoder/query/times.h"
+#include "decoder/samples/handover.h"
 #include "format/store.h"
 
 #include <stdlib.h>
@@ -257,6 +258,7 @@ void reader_finish(struct sample_reader *reader)
         finish_ring(reader, &reader->ordinals->rings.items[i]);
     for (size_t i = 0; i < reader->accounts.count; i++)
         finish_stream(reader, i);
+    handover_settle(&reader->streams, reader->accounts.items);
 }
 
 /* Time that no process reported has no process and no moment, so filters on those leave it out. */

@@ -83,6 +83,7 @@ static bool define_process(struct streams *streams, struct stream *stream,
     struct profile_process *process = &stream->process;
     if (!stream->has_process) {
         stream->has_process = true;
+        stream->is_outside = fields.is_outside;
         process->pid = fields.pid;
         process->parent_pid = fields.parent_pid;
         process->uid = fields.uid;

@@ -9,6 +9,7 @@
 
 struct stream {
     uint64_t id;
+    bool is_outside; /* prof record took its samples, and not libprof */
     bool has_process;
     struct profile_process process;
     uint64_t main_thread;     /* the first id of the thread whose tid is the pid; or 0 */

@@ -171,8 +171,8 @@ void dump_record(__attribute__((unused)) void *context, const struct record *rec
 void dump_sample(__attribute__((unused)) void *context, uint16_t ring, const struct sample *sample,
                  __attribute__((unused)) uint32_t stack)
 {
-    static const char *const walks[WALK_END_COUNT] = {"complete", "too_deep", "no_rule",
-                                                      "unreadable", "bad_frame"};
+    static const char *const walks[WALK_END_COUNT] = {"complete",   "too_deep",  "no_rule",
+                                                      "unreadable", "bad_frame", "changed"};
     uint32_t walk = sample->flags & SAMPLE_WALK_MASK;
     printf("  sample ring=%u ordinal=%" PRIu64 " time=%" PRIu64 " thread=%" PRIu64
            " labels=%" PRIu64 " metric=%s value=%" PRIu64 " walk=%s%s%s%s frames:",

@@ -80,6 +80,7 @@ static json_t *of_incomplete_stacks(const struct profile *profile)
     set_count(causes, "no_rule", profile->walks[WALK_NO_RULE]);
     set_count(causes, "unreadable", profile->walks[WALK_UNREADABLE]);
     set_count(causes, "bad_frame", profile->walks[WALK_BAD_FRAME]);
+    set_count(causes, "changed", profile->walks[WALK_CHANGED]);
     return causes;
 }
 

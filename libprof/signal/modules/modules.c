@@ -54,6 +54,9 @@ static _Atomic uint32_t tags[MODULES_MAX]; /* 0 until the entry is whole; dense,
 static struct module modules[MODULES_MAX];
 static uint8_t text[TEXT_BYTES_MAX];
 
+const struct anchor_column module_address_column = {&modules[0].file.record.address,
+                                                    sizeof *modules};
+
 /* Takes `amount` from a supply of `limit`, and gives where it starts; or else `limit`. */
 static uint32_t reserve(_Atomic uint32_t *used, uint32_t amount, uint32_t limit)
 {

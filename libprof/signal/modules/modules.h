@@ -7,6 +7,7 @@
 #ifndef LIBPROF_SIGNAL_MODULES_MODULES_H
 #define LIBPROF_SIGNAL_MODULES_MODULES_H
 
+#include "format/anchor.h"
 #include "libprof/signal/modules/module_file.h"
 #include "unwind/address_space.h"
 
@@ -34,5 +35,8 @@ struct module_span module_find(uintptr_t address, bool is_guess, struct module_s
 
 /* The headers of the module that holds `address`. */
 bool module_image(uintptr_t address, struct module_scratch *scratch, struct image *image);
+
+/* For the anchor: where each module was first met. */
+extern const struct anchor_column module_address_column;
 
 #endif

@@ -7,13 +7,15 @@
 __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
 
 static _Atomic uint64_t claimed[THREAD_COUNT_MAX / WORD_BITS];
-static _Atomic uint32_t slot_limit;
+_Atomic uint32_t thread_slot_limit;
 
 /* The pointers lie here and not in the slots, so that searching them touches few pages. */
 static struct {
     struct thread *_Atomic slot;
     _Atomic uintptr_t thread_pointer;
 } table[THREAD_COUNT_MAX];
+
+const struct anchor_column thread_slot_column = {&table[0].slot, sizeof *table};
 
 /* The lowest free index, so that few slots are ever touched; or THREAD_COUNT_MAX. */
 static uint32_t claim_index(void)
@@ -49,8 +51,8 @@ static struct thread *map_slot(uint32_t index)
     struct thread *thread = (struct thread *)(memory + below);
     thread->index = index;
     table[index].slot = thread;
-    uint32_t limit = slot_limit;
-    while (limit <= index && !atomic_compare_exchange_weak(&slot_limit, &limit, index + 1))
+    uint32_t limit = thread_slot_limit;
+    while (limit <= index && !atomic_compare_exchange_weak(&thread_slot_limit, &limit, index + 1))
         continue;
     return thread;
 }
@@ -98,7 +100,7 @@ NO_THREAD_STORAGE uintptr_t thread_pointer_of(uint32_t index)
 
 NO_THREAD_STORAGE bool thread_pointer_is_known(uintptr_t pointer)
 {
-    for (uint32_t index = 0; pointer && index < slot_limit; index++) {
+    for (uint32_t index = 0; pointer && index < thread_slot_limit; index++) {
         if (table[index].thread_pointer == pointer)
             return true;
     }
@@ -115,7 +117,7 @@ NO_THREAD_STORAGE struct thread *thread_here(void)
 
 NO_THREAD_STORAGE struct thread *thread_from(uint32_t index)
 {
-    for (; index < slot_limit; index++) {
+    for (; index < thread_slot_limit; index++) {
         if (table[index].slot)
             return table[index].slot;
     }
@@ -135,14 +137,14 @@ void threads_visit(void (*action)(struct thread *), int64_t deadline)
 void threads_forget_others(void)
 {
     /* Their memory is left as it is, since touching it would copy it. */
-    memset(table, 0, slot_limit * sizeof *table);
-    memset(claimed, 0, (slot_limit + WORD_BITS - 1) / WORD_BITS * sizeof *claimed);
-    slot_limit = 0;
+    memset(table, 0, thread_slot_limit * sizeof *table);
+    memset(claimed, 0, (thread_slot_limit + WORD_BITS - 1) / WORD_BITS * sizeof *claimed);
+    thread_slot_limit = 0;
     struct thread *self = current_thread;
     if (self) {
         self->index = claim_index();
         table[self->index].slot = self;
-        slot_limit = self->index + 1;
+        thread_slot_limit = self->index + 1;
         thread_make_current(self);
     }
 }

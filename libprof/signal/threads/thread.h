@@ -7,6 +7,7 @@
 #ifndef LIBPROF_SIGNAL_THREADS_THREAD_H
 #define LIBPROF_SIGNAL_THREADS_THREAD_H
 
+#include "format/anchor.h"
 #include "libprof/signal/clocks/cpu_clock.h"
 #include "libprof/signal/clocks/wall_clock.h"
 #include "libprof/signal/os/lock.h"
@@ -92,6 +93,10 @@ struct thread {
 
 /* Initial-exec, since the other models may allocate on first use. */
 extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+
+/* For the anchor: the table of slots, and how much of it has been used. */
+extern const struct anchor_column thread_slot_column;
+extern _Atomic uint32_t thread_slot_limit;
 
 /* An unlocked slot with no thread yet. NULL if there is none. */
 struct thread *thread_claim(void);

@@ -125,6 +125,9 @@ def test_a_seccomp_filter_that_kills_for_perf_events_harms_nothing(tmp_path, pro
     assert os.listdir(tmp_path) == ["prof.data"]
 
 
+INSIDE = ("--sampler", "inside")
+
+
 def assert_explained(done, profile, *phrases):
     """The reason is given at once, and again to whoever reads the profile."""
     shown = run(PROF, "report", profile)
@@ -137,7 +140,7 @@ def assert_explained(done, profile, *phrases):
 @pytest.mark.parametrize("wrapper", [(), ("nice",)], ids=["alone", "wrapped"])
 @pytest.mark.parametrize("link", ["-static", "-static-pie"])
 def test_a_static_program_is_explained(tmp_path, program, link, wrapper):
-    done = record(tmp_path / "profile", *wrapper, program("split.c", link), 0.2)
+    done = record(tmp_path / "profile", *wrapper, program("split.c", link), 0.2, flags=INSIDE)
     assert_explained(done, tmp_path / "profile", "is statically linked")
 
 
@@ -150,7 +153,7 @@ def test_a_set_uid_program_is_explained(folder, program):
 
 
 def test_a_cleared_environment_is_explained(tmp_path, program):
-    done = record(tmp_path / "profile", "env", "-i", program("split.c"), 0.2)
+    done = record(tmp_path / "profile", "env", "-i", program("split.c"), 0.2, flags=INSIDE)
     assert_explained(done, tmp_path / "profile", "cleared environment")
 
 

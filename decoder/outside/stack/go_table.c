@@ -1,0 +1,137 @@
+/* The layouts are those of pcHeader, moduledata and _func in the runtime's symtab.go. */
+#include "decoder/outside/stack/go_table.h"
+
+#include "common/array.h"
+#include "common/search.h"
+
+#define MAGIC_GO_1_18 0xfffffff0
+#define MAGIC_GO_1_20 0xfffffff1
+
+enum {
+    HEADER_FUNCTION_COUNT = 8,
+    HEADER_TEXT = 24,
+    HEADER_NAMES = 32,
+    HEADER_VALUES = 56,
+    HEADER_FUNCTIONS = 64,
+    MODULE_TEXT = 176,
+    FUNCTION_NAME = 4,
+    FUNCTION_FRAME_SIZES = 16,
+    FUNCTION_FLAGS_GO_1_18 = 37,
+    FUNCTION_FLAGS_GO_1_20 = 41,
+    INDEX_ENTRY_SIZE = 8, /* the offsets of a function's code and of its record */
+    FLAG_TOP_FRAME = 1,
+    FLAG_WRITES_SP = 2,
+};
+
+static struct cursor cursor_from(struct bytes bytes, uint64_t offset)
+{
+    struct cursor cursor = cursor_over(bytes);
+    cursor_take(&cursor, offset);
+    return cursor;
+}
+
+static uint64_t number_at(struct bytes bytes, uint64_t offset, size_t size)
+{
+    struct cursor cursor = cursor_from(bytes, offset);
+    return cursor_fixed(&cursor, size);
+}
+
+static struct bytes part_named_at(struct bytes whole, uint64_t field)
+{
+    struct cursor rest = cursor_from(whole, number_at(whole, field, 8));
+    return cursor_take(&rest, rest.left);
+}
+
+void go_table_open(struct go_table *table, struct view section, struct view module,
+                   struct view text)
+{
+    struct bytes whole = bytes_of(section.data, section.size);
+    uint32_t magic = number_at(whole, 0, 4);
+    *table = (struct go_table){
+        /* The header's field is empty from Go 1.26 on, and wherever the loader fills it in. */
+        .text = number_at(whole, HEADER_TEXT, 8)
+                    ?: number_at(bytes_of(module.data, module.size), MODULE_TEXT, 8) ?: text.start,
+        .function_count = number_at(whole, HEADER_FUNCTION_COUNT, 8),
+        .flags_offset = magic == MAGIC_GO_1_18 ? FUNCTION_FLAGS_GO_1_18 : FUNCTION_FLAGS_GO_1_20,
+        .functions = part_named_at(whole, HEADER_FUNCTIONS),
+        .names = part_named_at(whole, HEADER_NAMES),
+        .values = part_named_at(whole, HEADER_VALUES),
+    };
+    if ((magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20) ||
+        table->function_count >= table->functions.size / INDEX_ENTRY_SIZE)
+        *table = (struct go_table){0};
+}
+
+static uintptr_t start_of(const struct go_table *table, size_t index)
+{
+    return table->text + number_at(table->functions, index * INDEX_ENTRY_SIZE, 4);
+}
+
+/* The table is pairs of a signed change and the bytes of code that it holds for. -1 if none does.
+ */
+static int32_t value_at(const struct go_table *table, uint32_t list, uint64_t offset)
+{
+    struct cursor pairs = cursor_from(table->values, list);
+    uint32_t value = -1;
+    for (uint64_t end = 0; list && pairs.left;) {
+        uint32_t change = cursor_varint(&pairs);
+        if (!change && end)
+            break;
+        value += -(change & 1) ^ change >> 1;
+        end += cursor_varint(&pairs);
+        if (offset < end)
+            return (int32_t)value;
+    }
+    return -1;
+}
+
+/* Any other function that writes the stack pointer has its usual frame for nearly all its time. */
+static enum go_role role_by_name(struct cursor name)
+{
+    static const struct {
+        const char *name;
+        enum go_role role;
+    } known[] = {{"runtime.mcall", GO_ROOT},         {"runtime.morestack", GO_ROOT},
+                 {"runtime.gogo", GO_ROOT},          {"gogo", GO_ROOT},
+                 {"runtime.systemstack", GO_SWITCH}, {"runtime.nanotime1", GO_SWITCH},
+                 {"runtime.walltime", GO_SWITCH},    {"time.now", GO_SWITCH},
+                 {"runtime.asmcgocall", GO_CGO_CALL}};
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        size_t size = strlen(known[i].name) + 1;
+        if (name.left >= size && !memcmp(name.at, known[i].name, size))
+            return known[i].role;
+    }
+    return GO_ORDINARY;
+}
+
+bool go_table_find(const struct go_table *table, uintptr_t address, struct go_function *function)
+{
+    size_t count = PARTITION_POINT(i, table->function_count, start_of(table, i) <= address);
+    if (!count || address >= start_of(table, count))
+        return false;
+    struct bytes records = table->functions;
+    uint64_t record = number_at(records, count * INDEX_ENTRY_SIZE - 4, 4);
+    unsigned flags = number_at(records, record + table->flags_offset, 1);
+    *function = (struct go_function){start_of(table, count - 1), start_of(table, count),
+                                     .role = flags & FLAG_TOP_FRAME ? GO_ROOT : GO_ORDINARY};
+    if (flags & FLAG_WRITES_SP && !(flags & FLAG_TOP_FRAME))
+        function->role =
+            role_by_name(cursor_from(table->names, number_at(records, record + FUNCTION_NAME, 4)));
+    function->frame_size = value_at(table, number_at(records, record + FUNCTION_FRAME_SIZES, 4),
+                                    address - function->start);
+    return function->frame_size >= 0 && function->frame_size < INT32_MAX - WORD_SIZE;
+}
+
+/* The runtime plants calls, to preempt a goroutine for one, so any address is a return site. */
+union rule go_function_rule(const struct go_function *function)
+{
+    union rule rule = {.kind = RULE_STOP};
+    if (function->role == GO_ROOT)
+        rule.kind = RULE_OUTERMOST;
+    else if (function->role == GO_ORDINARY)
+        rule = (union rule){.kind = RULE_SP,
+                            .frame_size = function->frame_size + WORD_SIZE,
+                            .saved_fp = function->frame_size ? FRAME_POINTER_OFFSET : 0};
+    rule.is_return_site = true;
+    return rule;
+}
