@@ -146,6 +146,7 @@ static size_t stalest(const struct kept_binaries *binaries, const uint32_t *uid)
     size_t found = binaries->kept.count;
     for (size_t i = 0; i < binaries->kept.count; i++) {
         const struct kept_binary *binary = binaries->kept.items[i];
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed binary has left the array */
         if (!binary->holders && (!uid || binary->uid == *uid) &&
             (found == binaries->kept.count ||
              binary->used_at < binaries->kept.items[found]->used_at))
@@ -263,6 +264,7 @@ static const char *begin_copy(struct kept_binaries *binaries, struct kept_binary
         return "too many others are waiting to be copied";
     if (!make_room(binaries, binary->uid, status.stx_size))
         return "it does not fit; a larger --max-size would make room";
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it is held, so make_room has not freed it */
     set_size(binaries, binary, status.stx_size);
     binary->state = BINARY_COPYING;
     binary->holders++;

@@ -191,7 +191,7 @@ static void end_period(struct client *client, uint64_t now)
 static bool may_yet_report(const struct client *client)
 {
     struct shared_requests requests;
-    return !stream_is_dormant(&client->session.stream) &&
+    return client->connection && !stream_is_dormant(&client->session.stream) &&
            (message_bytes_waiting(client->connection->socket) ||
             (rings_read_requests(&client->session.rings, &requests) && requests.not_sampling));
 }

@@ -35,7 +35,7 @@ int main(int argc, char **argv)
     server_block_signals();
     server.verbose = options.verbose;
     server.binaries_socket = options.binaries_socket;
-    server.recorder_pid = options.output ? getppid() : 0;
+    server.recorder_pid = options.store ? 0 : getppid();
     server.store = options.store ? &store : NULL;
     server.collector =
         collector_new(options.store ? store_open(&store, &options) : open_file(options.output));
