@@ -1,5 +1,6 @@
 #include "libprof/signal/modules/module_file.h"
 
+#include "libprof/signal/modules/module_copy.h"
 #include "libprof/signal/os/kernel.h"
 
 #include <fcntl.h>
@@ -20,20 +21,17 @@ static void put_number(struct writer *writer, uint64_t number, unsigned base)
 }
 
 /* `thread` is 0 for the main one. */
-static size_t read_mapping_link(struct module_scratch *scratch, long thread, uintptr_t start,
-                                uintptr_t end)
+static void name_mapping(char link[static LINK_SIZE], long thread, struct address_range mapping)
 {
-    struct writer link = writer_over(scratch->link, sizeof scratch->link);
-    put_text(&link, thread ? "/proc/" : "/proc/self");
+    struct writer name = writer_over(link, LINK_SIZE);
+    put_text(&name, thread ? "/proc/" : "/proc/self");
     if (thread)
-        put_number(&link, thread, 10);
-    put_text(&link, "/map_files/");
-    put_number(&link, start & -PAGE_BYTES, 16);
-    put_text(&link, "-");
-    put_number(&link, (end + PAGE_BYTES - 1) & -PAGE_BYTES, 16);
-    writer_fixed(&link, 0, 1);
-    long size = KERNEL(readlinkat, AT_FDCWD, scratch->link, scratch->path, PATH_MAX - 1L);
-    return size > 0 && scratch->path[0] == '/' ? size : 0;
+        put_number(&name, thread, 10);
+    put_text(&name, "/map_files/");
+    put_number(&name, mapping.start & -PAGE_BYTES, 16);
+    put_text(&name, "-");
+    put_number(&name, (mapping.start + mapping.size + PAGE_BYTES - 1) & -PAGE_BYTES, 16);
+    writer_fixed(&name, 0, 1);
 }
 
 /*
@@ -42,16 +40,19 @@ static size_t read_mapping_link(struct module_scratch *scratch, long thread, uin
  * the program has not split.
  */
 static size_t path_from_kernel(const struct image *image, long thread,
-                               struct module_scratch *scratch)
+                               struct module_scratch *scratch, struct module_file *file)
 {
-    size_t size = 0;
-    for (size_t index = 0; index < image->segment_count && !size; index++) {
+    for (size_t index = 0; index < image->segment_count; index++) {
         const Elf64_Phdr *segment = &image->segments[index];
-        uintptr_t start = image->bias + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD)
-            size = read_mapping_link(scratch, thread, start, start + segment->p_filesz);
+        if (segment->p_type != PT_LOAD)
+            continue;
+        file->mapping = (struct address_range){image->bias + segment->p_vaddr, segment->p_filesz};
+        name_mapping(scratch->link, thread, file->mapping);
+        long size = KERNEL(readlinkat, AT_FDCWD, scratch->link, scratch->path, PATH_MAX - 1L);
+        if (size > 0 && scratch->path[0] == '/')
+            return size;
     }
-    return size;
+    return 0;
 }
 
 static size_t path_from_loader(const char *name, struct module_scratch *scratch)
@@ -66,11 +67,12 @@ static size_t path_from_loader(const char *name, struct module_scratch *scratch)
     return path.size;
 }
 
-static size_t find_path(const struct image *image, struct module_scratch *scratch)
+static size_t find_path(const struct image *image, struct module_scratch *scratch,
+                        struct module_file *file)
 {
-    size_t size = path_from_kernel(image, 0, scratch);
+    size_t size = path_from_kernel(image, 0, scratch, file);
     if (!size) /* the main thread may have exited, and taken /proc/self's mappings with it */
-        size = path_from_kernel(image, KERNEL(gettid), scratch);
+        size = path_from_kernel(image, KERNEL(gettid), scratch, file);
     return size ? size : path_from_loader(image->name, scratch);
 }
 
@@ -86,19 +88,31 @@ static uint64_t modified_time(const struct stat *status)
     return status->st_mtim.tv_sec * UINT64_C(1000000) + status->st_mtim.tv_nsec / 1000;
 }
 
+/* A memfd has no path, so it is loaded as /proc/self/fd/N, or by another name for that. */
+static int descriptor_named(const char *name)
+{
+    const char *folder = strstr(name, "/fd/");
+    const char *digit = folder ? folder + strlen("/fd/") : "";
+    int number = *digit ? 0 : -1;
+    for (; *digit >= '0' && *digit <= '9' && number < INT_MAX / 10 - 1; digit++)
+        number = 10 * number + (*digit - '0');
+    return *digit ? -1 : number;
+}
+
 void module_file_describe(const struct image *image, struct module_scratch *scratch,
                           struct module_file *file)
 {
     struct module_record *record = &file->record;
     record->address = image->start;
     record->size = image->size;
+    file->descriptor = descriptor_named(image->name);
     record->link_address = image->start - image->bias;
     record->build_id = image_build_id(image, &file->build_id_offset);
     if (record->build_id.size > BUILD_ID_SIZE_MAX)
         record->build_id.size = 0;
 
     /* A deleted file keeps a size and time of 0, which its replacement will not match. */
-    size_t size = find_path(image, scratch);
+    size_t size = find_path(image, scratch, file);
     scratch->path[size] = '\0';
     record->path = bytes_of(scratch->path, without_deleted_mark(scratch->path, size));
     if (!record->build_id.size &&
@@ -122,10 +136,8 @@ static bool is_same_file(int descriptor, const struct module_file *file)
     return size == (long)record->build_id.size && !memcmp(id, record->build_id.data, size);
 }
 
-static int open_if_same(const void *path, const struct module_file *file)
+static int keep_if_same(int descriptor, const struct module_file *file)
 {
-    int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-    int descriptor = KERNEL(openat, AT_FDCWD, path, flags);
     if (descriptor < 0)
         return -1;
     if (is_same_file(descriptor, file))
@@ -134,11 +146,41 @@ static int open_if_same(const void *path, const struct module_file *file)
     return -1;
 }
 
+static int open_if_same(const void *path, const struct module_file *file)
+{
+    int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
+    return keep_if_same(KERNEL(openat, AT_FDCWD, path, flags), file);
+}
+
+/* The number may be another file's by now, and to close a copy of that would drop its locks. */
+static int duplicate_if_same(const struct module_file *file)
+{
+    if (file->descriptor < 0 || !is_same_file(file->descriptor, file))
+        return -1;
+    return keep_if_same(KERNEL(fcntl, file->descriptor, F_DUPFD_CLOEXEC, 0), file);
+}
+
 int module_file_open(const struct module_file *file)
 {
     if (file->record.path.data[0] != '/')
         return -1;
     int descriptor = open_if_same(file->record.path.data, file);
-    /* The program itself can be had even after it has been replaced on disk. */
-    return descriptor >= 0 ? descriptor : open_if_same("/proc/thread-self/exe", file);
+    /* These reach a file that has been deleted or replaced. The last takes CAP_SYS_ADMIN. */
+    if (descriptor < 0)
+        descriptor = open_if_same("/proc/thread-self/exe", file);
+    if (descriptor < 0)
+        descriptor = duplicate_if_same(file);
+    if (descriptor >= 0)
+        return descriptor;
+    char link[LINK_SIZE];
+    name_mapping(link, KERNEL(gettid), file->mapping);
+    return open_if_same(link, file);
+}
+
+int module_file_open_or_copy(const struct module_file *file)
+{
+    int descriptor = module_file_open(file);
+    if (descriptor >= 0 || file->record.path.data[0] != '/' || !file->record.build_id.size)
+        return descriptor;
+    return keep_if_same(module_copy(&file->record), file);
 }

@@ -9,16 +9,19 @@
 #include <sys/stat.h>
 
 #define BUILD_ID_SIZE_MAX 64
+#define LINK_SIZE         64 /* of a name in /proc/PID/map_files */
 
 struct module_file {
     struct module_record record;
-    uint64_t build_id_offset; /* in the file */
+    uint64_t build_id_offset;     /* in the file */
+    struct address_range mapping; /* one that /proc/PID/map_files lists */
+    int descriptor;               /* the program's own, through which it loaded the file; or -1 */
 };
 
 /* Room to work in, which a handler's stack does not have. */
 struct module_scratch {
     struct stat status;
-    char link[64];
+    char link[LINK_SIZE];
     char path[PATH_MAX];
 };
 
@@ -28,5 +31,8 @@ void module_file_describe(const struct image *image, struct module_scratch *scra
 
 /* A descriptor, or -1 if the file is gone or has changed. A zero must follow the record's path. */
 int module_file_open(const struct module_file *file);
+
+/* The same, but where the file cannot be had, gives what module_copy makes of its memory. */
+int module_file_open_or_copy(const struct module_file *file);
 
 #endif

@@ -269,5 +269,5 @@ bool module_put_record(uint32_t id, struct writer *writer)
 int module_open(uint32_t id)
 {
     const struct module *module = published(id);
-    return module ? module_file_open(&module->file) : -1;
+    return module ? module_file_open_or_copy(&module->file) : -1;
 }

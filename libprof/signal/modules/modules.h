@@ -23,7 +23,7 @@ void modules_identify_loaded(void);
 /* Appends the module's record. False if it does not fit or there is no such module. */
 bool module_put_record(uint32_t id, struct writer *writer);
 
-/* A read-only, close-on-exec descriptor of the very file that was loaded, or -1. */
+/* A close-on-exec descriptor of the very file that was loaded, or of a partial copy; or -1. */
 int module_open(uint32_t id);
 
 /*
