@@ -17,7 +17,7 @@ from typing import Any
 from framework import LIBPROF, PROF, PROFD, SOURCE, WATCHDOG_SECONDS, Figure, Series
 from framework import benchmark, compile_program, environment, interleave, measure, report
 
-sys.path.append(str(SOURCE / "tests" / "system"))
+sys.path.append(str(SOURCE / "tests" / "system" / "support"))
 from synthetic import START, Process, block  # type: ignore # noqa: E402
 
 HEADER_SIZE, RAW, HELLO = 40, 1, 16
