@@ -87,7 +87,7 @@ def test_no_caller_is_invented_under_a_fault(folder):
     """Mono enters its handler as if from the faulting method, with another stack pointer."""
     to_a_file(folder / "profile", assembly("Stress"), 0.4, "Faults")
     callers = {
-        stack[at - 1] if at else "Stress.<Faults> is out of reach"
+        stack[at - 1] if at else "Stress.Faults.{lambda#} is out of reach"
         for stack in folded(folder / "profile")
         for at, name in enumerate(stack)
         if name in ("Stress.Divide(int)", "Stress.Length(int[])")

@@ -25,6 +25,8 @@ FIELDS = {
     9: "note time $text",
     10: "obstacle time kind error",
     11: "gap time ring first_ordinal count",
+    12: "names file_size file_modified $build_id $path $strings $symbols $functions $addresses"
+    " $chains",
 }
 
 Block = namedtuple("Block", "type stream sequence records samples")
@@ -153,3 +155,20 @@ def is_self_contained(block):
         and {sample.thread for sample in block.samples} <= defined("thread")
         and {sample.labels for sample in block.samples} <= defined("labels")
     )
+
+
+def recorded_names(blocks):
+    """By a binary's path and an address: each frame's symbol, file and line, innermost first."""
+    binaries = {}
+    for record in (each for block in blocks for each in block.records if each["type"] == "names"):
+        strings = ["", *record["strings"].decode().split("\0")]
+        symbols = record["symbols"].decode().split("\0")
+        steps, chains, address = Bytes(record["addresses"]), Bytes(record["chains"]), 0
+        while steps:
+            address += steps.varint()
+            _flags, depth = chains.varint(), chains.varint()
+            binaries.setdefault(record["path"], {})[address] = [
+                (symbols[chains.varint()], strings[chains.varint()], chains.varint())
+                for _ in range(depth)
+            ]
+    return binaries

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 from harness import LINK_LIBPROF, PROF, PROGRAMS, record, report, run, seconds_in
 from mono_harness import MONO, assembly, needs_agent, own_account
+from synthetic import write_stacks
 
 Row = namedtuple("Row", "self_cost share text")
 SOURCE_LINES = (PROGRAMS / "annotated.c").read_text().splitlines()
@@ -262,3 +263,30 @@ def test_mono_without_lines_says_how_to_get_them(tmp_path):
     record(tmp_path / "p", MONO, assembly("Shares"))
     result = annotate("Shares.Main", tmp_path / "p")
     assert "mono --debug" in result.stderr and row_with(result.stdout, "-> Shares.Sixty()")
+
+
+@pytest.mark.parametrize("typed", ["Rec::score", "score", "m::Rec::score", "Rec<T>::score"])
+def test_a_rust_method_is_found_without_its_trait(tmp_path, typed):
+    name = "<m::Rec<T> as m::Score<u8>>::score"
+    profile = write_stacks(tmp_path / "p", {f"main;{name}": 5, "main;<m::Rec<T>>::scores": 5})
+    assert annotate(typed, profile).stdout.startswith(name)
+
+
+@pytest.mark.parametrize("variables, columns", [({}, 160), ({"COLUMNS": 70}, 70)])
+def test_a_long_name_is_shortened_in_the_heading(tmp_path, variables, columns):
+    name = "ns::Table<" + "std::pair<long, char const*>, " * 25 + "int>::insert(int)"
+    profile = write_stacks(tmp_path / "p", {name: 5})
+    heading = annotate("insert", profile, env=variables).stdout.splitlines()[0]
+    assert heading.startswith("ns::Table<") and "insert" in heading and len(heading) <= columns
+
+
+def test_paths_may_hold_any_bytes(tmp_path):
+    folder = tmp_path / os.fsdecode(b"caf\xe9 \x1b")
+    folder.mkdir()
+    shutil.copy(PROGRAMS / "annotated.c", folder)
+    run("gcc", "-O2", "-g", f"-I{PROGRAMS}", folder / "annotated.c", "-o", folder / "app")
+    record(tmp_path / "p", folder / "app")
+    for flags in (), ("--asm",):
+        done = annotate(*flags, "work", tmp_path / "p")
+        assert "/* own */" in done.stdout and not done.stderr and "\x1b" not in done.stdout
+    assert "annotated.c:18" in run(PROF, "report", "--by", "line", tmp_path / "p").stdout

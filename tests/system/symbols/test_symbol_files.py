@@ -68,6 +68,7 @@ def test_a_debug_link_to_another_build_is_not(program, tmp_path, identifier):
         ".build-id/{0:.2}/{1}.debug",
         "usr/lib/debug/.build-id/{0:.2}/{1}.debug",
         "{0}/debuginfo",
+        ".build-id/{0:.2}/{1}/debug",
     ],
 )
 def test_a_symbols_folder_is_searched(split, tmp_path, place):
@@ -75,6 +76,44 @@ def test_a_symbols_folder_is_searched(split, tmp_path, place):
     assert split.name(tmp_path / "symbols") == split.full
     split.binary.unlink()
     assert split.name(tmp_path / "symbols") == split.full
+
+
+@pytest.mark.parametrize(
+    "variable, place",
+    [
+        ("NIX_DEBUG_INFO_DIRS", ".build-id/{0:.2}/{1}.debug"),
+        ("GDB_DEBUG_FILE_DIRECTORY", "{2}.debug"),
+        ("GDB_DEBUG_FILE_DIRECTORY", "{2}"),
+        ("HOME", ".debug/.build-id/{0:.2}/{1}/debug"),
+        ("XDG_CACHE_HOME", "debuginfod_client/{0}/debuginfo"),
+    ],
+)
+def test_the_folders_of_distributions_and_other_tools_are_searched(split, tmp_path, variable, place):
+    relative = place.format(split.id, split.id[2:], split.binary.relative_to("/"))
+    move(split.debug_file, tmp_path / "root" / relative)
+    split.assert_unnamed("is stripped")
+    assert name_addresses(split.binary, split.addresses, env={variable: tmp_path / "root"}) == split.full
+
+
+def test_minidebuginfo_adds_to_the_exported_names(program, tmp_path):
+    original = program("named.c", "-rdynamic")
+    run("objcopy", "--only-keep-debug", original, "mini", cwd=tmp_path)
+    run("objcopy", "-S", "--keep-symbol=private_function", "mini", cwd=tmp_path)
+    run("xz", "mini", cwd=tmp_path)
+    run("objcopy", "-S", "--add-section=.gnu_debugdata=mini.xz", original, "app", cwd=tmp_path)
+    naming = name_addresses(tmp_path / "app", code_of(original, "^(private|exported)_function$"))
+    assert outermost_names(naming) == {"private_function", "exported_function"}
+    assert not naming.problem
+
+
+@pytest.mark.parametrize("style", ["gnu", "sysv"])
+def test_a_file_without_section_headers_has_its_exported_names(program, tmp_path, style):
+    original = program("named.c", "-rdynamic", f"-Wl,--hash-style={style}")
+    run("llvm-objcopy", "--strip-sections", original, tmp_path / "app")
+    private = code_of(original, "^private_function$")
+    addresses = private + code_of(original, "^(main|exported_function)$")
+    naming = name_addresses(tmp_path / "app", addresses, recorded_id=build_id(original))
+    assert outermost_names(naming) == {"main", "exported_function", f"app+{private[0]:#x}"}
 
 
 @pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])

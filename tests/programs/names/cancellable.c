@@ -1,0 +1,32 @@
+/* A library shaped like glibc 2.41, whose read and write enter the kernel in shared helpers. */
+#include <sys/syscall.h>
+#include <sys/types.h>
+
+#define HELPER __attribute__((noipa, visibility("hidden")))
+
+HELPER long __internal_syscall_cancel(long file, const void *data, size_t size, long number)
+{
+    __asm__ volatile("syscall" : "+a"(number) : "D"(file), "S"(data), "d"(size) : "rcx", "r11");
+    return number;
+}
+
+HELPER long __syscall_cancel(long file, const void *data, size_t size, long number)
+{
+    long result = __internal_syscall_cancel(file, data, size, number);
+    return result < 0 ? -1 : result;
+}
+
+ssize_t read(int file, void *data, size_t size)
+{
+    return __syscall_cancel(file, data, size, SYS_read);
+}
+
+ssize_t write(int file, const void *data, size_t size)
+{
+    return __syscall_cancel(file, data, size, SYS_write);
+}
+
+const char *gnu_get_libc_version(void)
+{
+    return "2.41";
+}
