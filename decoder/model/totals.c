@@ -15,8 +15,8 @@ static struct totals *totals_by_stack(const struct profile *profile)
     return stacks;
 }
 
-struct totals *totals_by_group(const struct profile *profile, const uint32_t *group_of_frame,
-                               size_t group_count)
+static struct totals *add_up(const struct profile *profile, const uint32_t *group_of_frame,
+                             size_t group_count, bool skips_events)
 {
     struct totals *groups = allocated(calloc(group_count + 1, sizeof *groups));
     uint32_t *counted_up_to = allocated(calloc(group_count + 1, sizeof *counted_up_to));
@@ -25,7 +25,10 @@ struct totals *totals_by_group(const struct profile *profile, const uint32_t *gr
     for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++) {
         const struct totals *added = &stacks[stack];
         struct profile_stack path = profile_stack(profile, stack);
-        uint32_t leaf = group_of_frame[profile_stack_leaf(profile, stack) - profile->frames.items];
+        if (skips_events && path.depth > 1 &&
+            profile->locations.items[*path.locations].role == ROLE_EVENT)
+            path = (struct profile_stack){path.locations + 1, path.depth - 1};
+        uint32_t leaf = group_of_frame[profile->locations.items[*path.locations].first_frame];
         weight_add(&groups[leaf].self, &added->total);
         groups[leaf].self_off_cpu += added->total_off_cpu;
 
@@ -44,6 +47,18 @@ struct totals *totals_by_group(const struct profile *profile, const uint32_t *gr
     free(stacks);
     free(counted_up_to);
     return groups;
+}
+
+struct totals *totals_by_group(const struct profile *profile, const uint32_t *group_of_frame,
+                               size_t group_count)
+{
+    return add_up(profile, group_of_frame, group_count, false);
+}
+
+struct totals *totals_by_source(const struct profile *profile, const uint32_t *group_of_frame,
+                                size_t group_count)
+{
+    return add_up(profile, group_of_frame, group_count, true);
 }
 
 struct totals *totals_by_function(const struct profile *profile)

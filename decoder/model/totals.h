@@ -18,4 +18,8 @@ struct totals *totals_by_function(const struct profile *profile);
 struct totals *totals_by_group(const struct profile *profile, const uint32_t *group_of_frame,
                                size_t group_count);
 
+/* The same, but an event counts at the code that caused it: an allocation at its line. */
+struct totals *totals_by_source(const struct profile *profile, const uint32_t *group_of_frame,
+                                size_t group_count);
+
 #endif

@@ -58,7 +58,9 @@ static void group_frames(struct grouper *grouper)
     uint32_t *numbers = allocated(calloc(profile->frames.count + 1, sizeof *numbers));
     for (size_t i = 0; i < profile->frames.count; i++)
         numbers[i] = group_of_frame(grouper, &profile->frames.items[i]);
-    struct totals *totals = totals_by_group(profile, numbers, grouper->groups.count);
+    bool by_source = grouper->grouping->kind == BY_LINE || grouper->grouping->kind == BY_FILE;
+    struct totals *totals =
+        (by_source ? totals_by_source : totals_by_group)(profile, numbers, grouper->groups.count);
     for (size_t i = 0; i < grouper->groups.count; i++)
         grouper->groups.items[i].totals = totals[i];
     free(totals);

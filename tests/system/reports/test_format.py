@@ -17,7 +17,8 @@ def assert_readers_agree(path):
     samples = distinct_samples(blocks).values()
     assert all(map(is_self_contained, blocks))
     assert summary["samples"] == len(samples)
-    assert summary["seconds"] == pytest.approx(sum(s.value for s in samples) / 1e9, abs=1e-6)
+    sampled = summary["seconds"] - summary["startup_seconds"]
+    assert sampled == pytest.approx(sum(s.value for s in samples) / 1e9, abs=1e-6)
     assert summary["complete_stacks"] == Counter(s.flags & 7 for s in samples)[0]
     return blocks, summary
 

@@ -1,6 +1,7 @@
 """The managed view, and the names of Mono's and .NET's methods."""
 
 import gzip
+import json
 import shutil
 
 import pytest
@@ -53,7 +54,7 @@ def test_filters_see_native_frames_and_plain_rows(made_up):
     assert list(folded("--managed", "--focus", "collector", made_up)) == [("[collector]",)]
 
 
-@pytest.mark.parametrize("kind", ["folded", "pprof", "speedscope", "callgrind", "svg"])
+@pytest.mark.parametrize("kind", ["folded", "pprof", "callgrind", "svg"])
 def test_an_export_changes_only_when_asked(made_up, tmp_path, kind):
     def exported(*flags):
         run(PROF, "export", "--format", kind, "-o", tmp_path / "out", *flags, made_up)
@@ -62,6 +63,15 @@ def test_an_export_changes_only_when_asked(made_up, tmp_path, kind):
 
     assert b"runtime+0x3" in exported()
     assert b"Load()" in exported("--managed") and b"runtime+0x3" not in exported("--managed")
+
+
+def test_so_does_speedscope(made_up):
+    document = json.loads(run(PROF, "export", "--format=speedscope", "--managed", made_up).stdout)
+    frames = document["shared"]["frames"]
+    stacks = [stack for thread in document["profiles"] for stack in thread["samples"]]
+    assert {tuple(frames[at]["name"] for at in stack) for stack in stacks} == set(
+        folded("--managed", made_up)
+    )
 
 
 def test_a_text_report_leads_with_it_where_nameless_code_would(made_up):
@@ -80,7 +90,9 @@ def test_but_not_where_a_name_leads_or_little_is_managed(tmp_path, stack):
 
 
 def test_an_interpreted_frame_is_not_charged_to_its_caller(tmp_path):
-    stacks = [[mapped("void A.run()"), mapped(name)] for name in ("Interpreter", "StubRoutines (2)")]
+    stacks = [
+        [mapped("void A.run()"), mapped(name)] for name in ("Interpreter", "StubRoutines (2)")
+    ]
     profile = write(tmp_path / "p", Process().sample(stacks[0]).sample(stacks[1]))
     assert set(folded("--managed", profile)) == {("void A.run()", "Interpreter"), ("void A.run()",)}
 
@@ -98,7 +110,10 @@ def test_an_interpreted_frame_is_not_charged_to_its_caller(tmp_path):
             "C.D.E(Func<long, F.G>, int[,])",
         ),
         ("instance void [app] Shop.Cart+<Pay>d__2::MoveNext()", "Shop.Cart.Pay [async]"),
-        ("instance bool [app] Cart+<Items>d__3`1[System.Int32]::MoveNext()", "Cart.Items [iterator]"),
+        (
+            "instance bool [app] Cart+<Items>d__3`1[System.Int32]::MoveNext()",
+            "Cart.Items [iterator]",
+        ),
         ("instance bool [app] Cart+<>c::<Pay>b__4_1(string)", "Cart.Pay.{lambda#2}(string)"),
         ("void [app] Cart+<>c__DisplayClass5_0::<Pay>b__0()", "Cart.Pay.{lambda#1}()"),
         ("void [app] Cart::<Pay>g__Check|2_0(float64)", "Cart.Pay.Check(double)"),
@@ -117,7 +132,9 @@ def test_a_dotnet_method_reads_as_its_source_and_its_tiers_are_one_row(tmp_path,
 
 
 def test_overloads_that_come_to_read_the_same_stay_apart(tmp_path):
-    process = Process().sample("Cart.<Pay>c__async0.MoveNext()").sample("Cart.<Pay>c__async1.MoveNext()")
+    process = (
+        Process().sample("Cart.<Pay>c__async0.MoveNext()").sample("Cart.<Pay>c__async1.MoveNext()")
+    )
     names = [row["name"] for row in report(write(tmp_path / "p", process))["functions"]]
     assert names == ["Cart.Pay [async]"] * 2
 
@@ -138,9 +155,10 @@ def test_a_missing_map_gets_the_switch_of_its_runtime(tmp_path, binary, switch):
     assert switch in text and (binary == "node") == ("node with" in text)
 
 
-def test_go_is_managed_but_for_its_runtime(tmp_path):
+@pytest.mark.parametrize("mode", ["exe", pytest.param("pie", marks=pytest.mark.soak)])
+def test_go_is_managed_but_for_its_runtime(tmp_path, mode):
     variables = {"GOCACHE": tmp_path / "cache", "GOPROXY": "off"}
-    flags = ("-buildmode=pie", "-ldflags=-s -w -linkmode=external", "-o", tmp_path / "app")
+    flags = (f"-buildmode={mode}", "-ldflags=-s -w -linkmode=external", "-o", tmp_path / "app")
     run("go", "build", *flags, PROGRAMS / "names" / "garbage.go", env=variables)
     record(tmp_path / "p", tmp_path / "app")
     assert seconds_in(report(tmp_path / "p"), "runtime.mallocgc")

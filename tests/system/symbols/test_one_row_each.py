@@ -18,7 +18,9 @@ def test_static_functions_of_one_name_have_a_row_each(program, tmp_path, flags):
     spent = record(tmp_path / "p", program("names/big.c", SMALL, *flags.split())).stdout.split()
     summary = report(tmp_path / "p")
     steps = rows(summary, "step")
-    assert [row["total_seconds"] for row in steps] == pytest.approx(list(map(float, spent)), abs=0.02)
+    assert [row["total_seconds"] for row in steps] == pytest.approx(
+        list(map(float, spent)), abs=0.02
+    )
     if flags == "-g":
         assert [row["file"].split("/")[-1] for row in steps] == ["big.c", "small.c"]
         assert len(rows(summary, "shared")) == 1, "a header's function is one, in many copies"
@@ -37,7 +39,9 @@ def test_they_stay_two_rows_over_two_builds_whose_lines_moved(tmp_path):
         run("gcc", "-O2", "-g", f"-I{PROGRAMS}", "big.c", "small.c", "-o", "app", cwd=tmp_path)
         record(tmp_path / profile, tmp_path / "app")
     summary = report(tmp_path / "old", tmp_path / "new")
-    assert [row["total_seconds"] for row in rows(summary, "step")] == pytest.approx([0.6, 0.2], abs=0.04)
+    assert [row["total_seconds"] for row in rows(summary, "step")] == pytest.approx(
+        [0.6, 0.2], abs=0.04
+    )
     assert len(rows(summary, "main")) == 1
 
 
@@ -54,17 +58,18 @@ def test_folded_code_says_so_and_an_alias_does_not(program, linker):
     flags = ("-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all")
     binary = program("names/folded.c", *flags, compiler="clang")
     assert code_of(binary, "^audit$") == code_of(binary, "^render$")
-    assert outermost_names(name_addresses(binary, code_of(binary, "^(render|paint)$"))) == {
-        "audit [folded with render]",
-        "draw",
+    assert outermost_names(name_addresses(binary, code_of(binary, "^render$"))) == {
+        "audit [folded with render]"
     }
+    if linker != "mold":  # which makes a weak alias local, like any other function
+        assert outermost_names(name_addresses(binary, code_of(binary, "^paint$"))) == {"draw"}
 
 
 @pytest.mark.parametrize("stripping", ["-g", "-s"])
 def test_a_call_bears_its_name_through_shared_helpers(program, tmp_path, stripping):
     flags = ("-shared", "-fPIC", "-fno-optimize-sibling-calls", stripping)
     library = program("names/cancellable.c", *flags)
-    spent = record(tmp_path / "p", program("names/read_and_write.c", library)).stdout.split()
+    spent = record(tmp_path / "p", program("names/read_and_write.c"), library).stdout.split()
     summary = report(tmp_path / "p")
     for name, seconds in zip(["read", "write"], spent):
         assert seconds_in(summary, name, "self") == pytest.approx(float(seconds), abs=0.04)

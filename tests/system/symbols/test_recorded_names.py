@@ -223,6 +223,7 @@ def test_a_file_that_has_no_path_while_it_runs_is_named(program, plugins, tmp_pa
 def test_a_file_of_another_namespace_is_named_and_can_be_unmounted(app):
     (app.folder / "mount").mkdir()
     script = "mount -t tmpfs none mount && cp app mount/inner && mount/inner && umount mount"
-    record(app.profile, "unshare", "-rm", "sh", "-c", script, cwd=app.folder)
+    command = ("unshare", "-rm", "sh", "-c", script)
+    record(app.profile, *command, flags=["--sampler=inside"], cwd=app.folder)
     assert not (app.folder / "mount" / "inner").exists()
     assert seconds_in(report(app.profile), "work_inlined") > 0.05

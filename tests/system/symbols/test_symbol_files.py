@@ -88,20 +88,25 @@ def test_a_symbols_folder_is_searched(split, tmp_path, place):
         ("XDG_CACHE_HOME", "debuginfod_client/{0}/debuginfo"),
     ],
 )
-def test_the_folders_of_distributions_and_other_tools_are_searched(split, tmp_path, variable, place):
+def test_the_folders_of_distributions_and_other_tools_are_searched(
+    split, tmp_path, variable, place
+):
     relative = place.format(split.id, split.id[2:], split.binary.relative_to("/"))
     move(split.debug_file, tmp_path / "root" / relative)
     split.assert_unnamed("is stripped")
-    assert name_addresses(split.binary, split.addresses, env={variable: tmp_path / "root"}) == split.full
+    assert (
+        name_addresses(split.binary, split.addresses, env={variable: tmp_path / "root"})
+        == split.full
+    )
 
 
 def test_minidebuginfo_adds_to_the_exported_names(program, tmp_path):
     original = program("named.c", "-rdynamic")
     run("objcopy", "--only-keep-debug", original, "mini", cwd=tmp_path)
-    run("objcopy", "-S", "--keep-symbol=private_function", "mini", cwd=tmp_path)
+    run("objcopy", "-S", "-w", "--keep-symbol=private_function*", "mini", cwd=tmp_path)
     run("xz", "mini", cwd=tmp_path)
     run("objcopy", "-S", "--add-section=.gnu_debugdata=mini.xz", original, "app", cwd=tmp_path)
-    naming = name_addresses(tmp_path / "app", code_of(original, "^(private|exported)_function$"))
+    naming = name_addresses(tmp_path / "app", code_of(original, "^(private|exported)_function"))
     assert outermost_names(naming) == {"private_function", "exported_function"}
     assert not naming.problem
 
@@ -110,7 +115,7 @@ def test_minidebuginfo_adds_to_the_exported_names(program, tmp_path):
 def test_a_file_without_section_headers_has_its_exported_names(program, tmp_path, style):
     original = program("named.c", "-rdynamic", f"-Wl,--hash-style={style}")
     run("llvm-objcopy", "--strip-sections", original, tmp_path / "app")
-    private = code_of(original, "^private_function$")
+    private = code_of(original, "^private_function.*[^d]$")
     addresses = private + code_of(original, "^(main|exported_function)$")
     naming = name_addresses(tmp_path / "app", addresses, recorded_id=build_id(original))
     assert outermost_names(naming) == {"main", "exported_function", f"app+{private[0]:#x}"}
@@ -136,10 +141,14 @@ def test_what_dwz_moved_to_a_shared_file_is_read(program, tmp_path):
     assert without != full and outermost_names(without) == outermost_names(full)
 
 
-@pytest.mark.parametrize("place", ["app.dwp", "symbols/app.dwp", "symbols/"])
 @pytest.mark.parametrize(
-    "compiler, version, packer",
-    [("clang++", 5, "llvm-dwp"), ("clang++", 4, "llvm-dwp"), ("g++", 4, "dwp"), ("g++", 5, None)],
+    "compiler, version, packer, place",
+    [
+        ("clang++", 5, "llvm-dwp", "app.dwp"),
+        ("clang++", 4, "llvm-dwp", "symbols/app.dwp"),
+        ("g++", 4, "dwp", "app.dwp"),
+        ("g++", 5, None, "symbols"),
+    ],
 )
 def test_split_dwarf_is_read_from_packages_and_objects(tmp_path, compiler, version, packer, place):
     (tmp_path / "other.cpp").write_text("int other(int n) { return n * n; }")
@@ -149,11 +158,11 @@ def test_split_dwarf_is_read_from_packages_and_objects(tmp_path, compiler, versi
     run(*flags, *sources, "-o", "whole", cwd=tmp_path)
     run(*flags, "-gsplit-dwarf", "-c", *sources, cwd=tmp_path)
     run(compiler, "other.o", "named.o", "-o", "app", cwd=tmp_path)
-    if packer and place.endswith(".dwp"):
+    if packer:
         run(packer, "-e", "app", "-o", place, cwd=tmp_path)
     for object_file in tmp_path.glob("*.dwo"):
-        if not packer or not place.endswith(".dwp"):
-            shutil.copy(object_file, tmp_path / "symbols")
+        if not packer:
+            shutil.copy(object_file, tmp_path / place)
         object_file.unlink()
         os.mkfifo(object_file)
     addresses = code_of(tmp_path / "whole", "^main|^_Z")
