@@ -29,6 +29,16 @@
         *ARRAY_EXTEND(array, 1) = item_;                                                           \
     })
 
+/* Makes room for `room` items, and leaves the count and what the items hold as they are. */
+#define ARRAY_RESERVE(array, room)                                                                 \
+    ({                                                                                             \
+        __auto_type array_ = (array);                                                              \
+        size_t room_ = (room);                                                                     \
+        if (room_ > array_->capacity || !array_->items)                                            \
+            array_->items = array_grow(array_->items, &array_->capacity, room_, room_,             \
+                                       sizeof(__typeof__(*array_->items)));                        \
+    })
+
 #define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 
 void *array_grow(void *items, size_t *capacity, size_t old_count, size_t count, size_t item_size);

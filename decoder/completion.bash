@@ -19,7 +19,7 @@ _prof_options() {
 # Offers the values of an option, or fails if they are paths or it has none.
 _prof_offer_values() {
     case $1 in
-    --by) _prof_offer_words 'function line file module thread process service host label' "$2" ;;
+    --by) _prof_offer_words 'function line file module thread process service host label time' "$2" ;;
     --color) _prof_offer_words 'auto always never' "$2" ;;
     -f | --format) _prof_offer_words 'html svg folded pprof speedscope callgrind' "$2" ;;
     --metric) _prof_offer_words 'time alloc jit gc' "$2" ;;

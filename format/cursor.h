@@ -53,6 +53,13 @@ static inline uint64_t cursor_fixed(struct cursor *cursor, size_t size)
 /* Unsigned LEB128. */
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
+    /* Most have one or two bytes, in no order that a branch could predict. */
+    if (cursor->left >= 2 && !(cursor->at[0] & cursor->at[1] & 0x80)) {
+        uint64_t first = cursor->at[0], second = cursor->at[1], more = first >> 7;
+        cursor->at += 1 + more;
+        cursor->left -= 1 + more;
+        return (first & 0x7f) | (second << 7 & -more);
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && cursor->left; shift += 7) {
         uint8_t byte = *cursor->at++;

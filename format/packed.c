@@ -4,6 +4,7 @@
 #include "format/packed_columns.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <zstd.h>
 
 struct kind {
@@ -112,49 +113,56 @@ static bool read_kinds(struct packed_reader *reader)
     return !column->failed;
 }
 
+/* This and the next are most of the time of reading a store, so they zero no array. */
 static bool read_frames(struct packed_reader *reader)
 {
-    struct cursor *column = &reader->columns[COLUMN_FRAMES];
-    uint64_t frame = 0;
-    for (reader->frames.count = 0; column->left;) {
-        if (reader->frames.count == PACKED_FRAMES_MAX)
-            return false;
-        frame += cursor_varint(column);
-        ARRAY_EXTEND(&reader->frames, 1)->value = frame;
+    struct cursor column = reader->columns[COLUMN_FRAMES];
+    size_t count = 0, room = MIN(column.left, PACKED_FRAMES_MAX);
+    ARRAY_RESERVE(&reader->frames, room);
+    struct frame *frames = reader->frames.items;
+    for (uint64_t frame = 0; column.left && count < room; count++) {
+        frame += cursor_varint(&column);
+        frames[count] = (struct frame){.value = frame};
     }
-    return !column->failed;
+    reader->frames.count = count;
+    return !column.left && !column.failed;
 }
 
 static bool read_stacks(struct packed_reader *reader)
 {
-    struct cursor *shapes = &reader->columns[COLUMN_SHAPES];
-    struct cursor *callees = &reader->columns[COLUMN_CALLEES];
+    struct cursor shapes = reader->columns[COLUMN_SHAPES],
+                  callees = reader->columns[COLUMN_CALLEES];
     struct frame *frames = reader->frames.items;
-    uint32_t path[STACK_DEPTH_MAX]; /* frame numbers, root first */
-    size_t depth = 0;
+    size_t frame_count = reader->frames.count, depth = 0, count = 0, used = 0;
+    uint32_t path[STACK_DEPTH_MAX];   /* frame numbers, root first */
+    uint64_t values[STACK_DEPTH_MAX]; /* their frames, leaf first, up to the end of the array */
     uint64_t last_root = 0;
 
-    reader->stacks.count = reader->stack_frames.count = 0;
-    while (shapes->left) {
-        uint64_t dropped = cursor_varint(shapes), added = cursor_varint(shapes);
+    ARRAY_RESERVE(&reader->stacks, MIN(shapes.left, PACKED_SAMPLES_MAX));
+    for (; shapes.left; count++) {
+        uint64_t dropped = cursor_varint(&shapes), added = cursor_varint(&shapes);
         if (dropped > depth || added > STACK_DEPTH_MAX - (depth - dropped))
             return false;
-        for (depth -= dropped; added; added--) {
-            uint64_t *number = depth ? &frames[path[depth - 1]].last_callee : &last_root;
-            *number += unzigzag(cursor_varint(callees));
-            if (*number >= reader->frames.count)
+        depth -= dropped;
+        uint64_t *remembered = depth ? &frames[path[depth - 1]].last_callee : &last_root;
+        for (; added; added--) {
+            uint64_t number = *remembered += unzigzag(cursor_varint(&callees));
+            if (number >= frame_count)
                 return false;
-            path[depth++] = *number;
+            path[depth++] = number;
+            values[STACK_DEPTH_MAX - depth] = frames[number].value;
+            remembered = &frames[number].last_callee;
         }
-        if (reader->stacks.count == PACKED_SAMPLES_MAX ||
-            reader->stack_frames.count + depth > PACKED_FRAMES_MAX)
+        if (count == PACKED_SAMPLES_MAX || used + depth > PACKED_FRAMES_MAX)
             return false;
-        ARRAY_PUSH(&reader->stacks, ((struct stack){reader->stack_frames.count, depth}));
-        uint64_t *leaf_first = ARRAY_EXTEND(&reader->stack_frames, depth);
-        for (size_t i = 0; i < depth; i++)
-            leaf_first[i] = frames[path[depth - 1 - i]].value;
+        reader->stacks.items[count] = (struct stack){used, depth};
+        ARRAY_RESERVE(&reader->stack_frames, used + depth);
+        memcpy(reader->stack_frames.items + used, values + STACK_DEPTH_MAX - depth,
+               depth * sizeof *values);
+        used += depth;
     }
-    return !shapes->failed && !callees->failed;
+    reader->stacks.count = count;
+    return !shapes.failed && !callees.failed;
 }
 
 static bool read_samples(struct packed_reader *reader, const struct packed_summary *summary)

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -67,10 +68,14 @@ static bool scan(struct source *source, struct reading *reading)
         }
         bool is_last = !got && !reading->may_grow && !is_being_written(reading->descriptor);
         visit_window(source, reading, &scanner, &window, is_last);
-        progress_show("Reading %s: %.0f MiB", reading->file.name, source->bytes / 1048576.0);
+        if (source->percent)
+            progress_show("Reading %s: %u%%", reading->file.store, source->percent);
+        else
+            progress_show("Reading %s: %.0f MiB", reading->file.name, source->bytes / 1048576.0);
     } while (got);
     free(buffer);
-    progress_clear();
+    if (!source->percent)
+        progress_clear();
     return got == 0;
 }
 
@@ -101,6 +106,15 @@ static bool complain(const char *path)
     return false;
 }
 
+bool source_read_segment(struct source *source, const char *store, const char *name)
+{
+    char *path = path_join(store, name);
+    struct reading reading = {.file = {path, store}};
+    bool ok = scan_path(source, &reading);
+    free(path); /* which keeps errno */
+    return ok;
+}
+
 static bool read_store(struct source *source, const char *store)
 {
     segment_list list = {0};
@@ -111,20 +125,73 @@ static bool read_store(struct source *source, const char *store)
         return false;
     }
 
-    size_t failures = 0;
+    size_t failures = 0, wanted = 0, visited = 0;
+    for (size_t i = 0; i < list.count; i++)
+        wanted += in_window(source, &list.items[i].segment);
     for (size_t i = 0; i < list.count; i++) {
         if (!in_window(source, &list.items[i].segment))
             continue;
-        char *path = path_join(store, list.items[i].name);
-        struct reading reading = {.file = {path, store}};
+        source->percent = 100 * visited++ / wanted;
         /* A segment that is gone was trimmed after it was listed. */
-        if (!scan_path(source, &reading) && errno != ENOENT)
-            failures += !complain(path);
-        free(path);
+        if (!source_read_segment(source, store, list.items[i].name) && errno != ENOENT) {
+            text_warn("cannot read %s in %s: %s", list.items[i].name, store, strerror(errno));
+            failures++;
+        }
     }
+    source->percent = 0;
+    progress_clear();
     source->unreadable_files += failures;
     free(list.items);
     return !failures || failures < list.count;
+}
+
+/* The copies of pipes, which last until the program ends. */
+struct copy {
+    const char *path;
+    int descriptor;
+};
+static ARRAY(struct copy) copies;
+
+/* Rewound to its start; or -1 if there is none. */
+static int copy_of(const char *path)
+{
+    for (size_t i = 0; i < copies.count; i++) {
+        if (!strcmp(copies.items[i].path, path) && !lseek(copies.items[i].descriptor, 0, SEEK_SET))
+            return copies.items[i].descriptor;
+    }
+    return -1;
+}
+
+static bool copy_pipe(const char *path)
+{
+    bool is_stdin = !strcmp(path, "-");
+    FILE *from = is_stdin ? stdin : fopen(path, "re"), *to = from ? tmpfile() : NULL;
+    char buffer[BUFSIZ];
+    for (size_t size; to && !ferror(to) && (size = fread(buffer, 1, sizeof buffer, from));)
+        fwrite(buffer, 1, size, to);
+    bool ok = to && !ferror(from) && !ferror(to) && !fflush(to);
+    if (ok)
+        ARRAY_PUSH(&copies, ((struct copy){path, dup(fileno(to))}));
+    else
+        text_warn("cannot copy %s to a temporary file: %s", path, strerror(errno));
+    if (to)
+        fclose(to);
+    if (from && !is_stdin)
+        fclose(from);
+    return ok;
+}
+
+bool source_allow_rereading(int count, char *const *paths)
+{
+    for (int i = 0; i < count; i++) {
+        struct stat status;
+        bool is_pipe = strcmp(paths[i], "-") != 0
+                           ? !stat(paths[i], &status) && S_ISFIFO(status.st_mode)
+                           : !isatty(STDIN_FILENO);
+        if (is_pipe && copy_of(paths[i]) < 0 && !copy_pipe(paths[i]))
+            return false;
+    }
+    return true;
 }
 
 static bool read_file(struct source *source, const char *path)
@@ -135,9 +202,11 @@ static bool read_file(struct source *source, const char *path)
         return false;
     }
     char *store = segments_store_of(path);
-    struct reading reading = {{piped ? "standard input" : path, store}, .descriptor = STDIN_FILENO};
+    int copy = copy_of(path);
+    struct reading reading = {{piped ? "standard input" : path, store},
+                              .descriptor = copy < 0 ? STDIN_FILENO : copy};
     uint64_t blocks_before = source->blocks;
-    bool ok = piped ? scan(source, &reading) : scan_path(source, &reading);
+    bool ok = piped || copy >= 0 ? scan(source, &reading) : scan_path(source, &reading);
     bool has_blocks = source->blocks > blocks_before;
     if (!ok) {
         complain(reading.file.name);

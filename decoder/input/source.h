@@ -28,6 +28,7 @@ struct source {
     uint64_t blocks;
     uint64_t bytes;
     uint64_t unreadable_files;
+    unsigned percent; /* of the store that is being read */
 };
 
 /*
@@ -39,6 +40,15 @@ bool source_read(struct source *source, const char *path);
 
 /* Each of a command's inputs, or DEFAULT_INPUT if it has none. False if any one fails. */
 bool source_read_all(struct source *source, int count, char *const *paths);
+
+/* False, with errno set and no message, if it cannot be read. */
+bool source_read_segment(struct source *source, const char *store, const char *name);
+
+/*
+ * Lets these inputs be read more than once: a pipe among them is copied to a temporary file.
+ * False, after a message, if that fails.
+ */
+bool source_allow_rereading(int count, char *const *paths);
 
 void source_read_memory(struct source *source, struct bytes bytes);
 

@@ -126,6 +126,7 @@ static uint32_t process_of(struct assembly *assembly, uint32_t stream)
         ARRAY_PUSH(&profile->processes, *process);
 
     struct profile_process *listed = &profile->processes.items[number];
+    listed->rate_changed |= process->rate_changed;
     listed->metrics |= process->metrics;
     listed->wall_clock |= process->wall_clock;
     if (!*listed->runtime)

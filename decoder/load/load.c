@@ -1,5 +1,6 @@
 #include "decoder/load/load.h"
 
+#include "decoder/input/span.h"
 #include "decoder/load/loader.h"
 #include "decoder/model/remarks.h"
 #include "decoder/text/text.h"
@@ -25,8 +26,23 @@ static bool lacks_metric(const struct profile *profile)
            !(profile->recorded_metrics & 1u << profile->metric);
 }
 
+bool query_resolve_times(struct query *query, int input_count, char *const *inputs)
+{
+    struct time_span span;
+    if (!query_needs_input_start(query))
+        return true;
+    if (!span_of_inputs(input_count, inputs, &span))
+        return false;
+    query_set_input_start(query, span.first);
+    return true;
+}
+
 struct profile *query_load(const struct query *query, int input_count, char *const *inputs)
 {
+    struct query resolved = *query;
+    query = &resolved;
+    if (!query_resolve_times(&resolved, input_count, inputs))
+        return NULL;
     struct loader *loader = loader_new(query, NULL);
     bool ok = source_read_all(loader_source(loader), input_count, inputs);
 

@@ -11,4 +11,7 @@
  */
 struct profile *query_load(const struct query *query, int input_count, char *const *inputs);
 
+/* Turns times such as "+3s" into moments. query_load() does so by itself, for each call anew. */
+bool query_resolve_times(struct query *query, int input_count, char *const *inputs);
+
 #endif

@@ -1,8 +1,10 @@
 #include "decoder/load/loader.h"
 
 #include "decoder/load/assemble.h"
+#include "decoder/load/label_spans.h"
 #include "decoder/load/why_empty.h"
 #include "decoder/query/filter.h"
+#include "decoder/samples/subsample.h"
 
 #include <stdlib.h>
 
@@ -13,6 +15,8 @@ struct loader {
     struct ordinals ordinals;
     struct sample_reader reader;
     struct sums sums;
+    struct subsample subsample;
+    struct label_spans label_spans;
     uint32_t checked_stream; /* the last stream that was checked against the process filters */
     bool stream_admitted;
     bool may_merge;
@@ -39,11 +43,15 @@ static void receive_sample(void *context, uint32_t stream, const struct sample *
         loader->profile->recorded_metrics |= 1u << sample->metric;
     if (sample->metric != loader->query->metric)
         return;
+    if (loader->query->measures_period)
+        label_spans_add(&loader->label_spans, stream, sample);
     bool is_checked = loader->reader.streams.streams.items[stream].has_process;
-    if (may_admit(loader, stream))
-        sums_add(&loader->sums, stream, sample, stack, loader->may_merge && is_checked);
-    else
+    if (!may_admit(loader, stream))
         loader->profile->filtered_samples++;
+    else if (loader->subsample.sums && is_checked)
+        subsample_add(&loader->subsample, stream, sample, stack);
+    else
+        sums_add(&loader->sums, stream, sample, stack, loader->may_merge && is_checked);
 }
 
 static void visit_item(void *context, const struct source_file *file, const struct scan_item *item)
@@ -79,6 +87,8 @@ struct loader *loader_new(const struct query *query, struct ordinals *earlier)
         .checked_stream = PROFILE_NONE,
         .may_merge = query->merges_threads && !filter_looks_at_samples(query),
     };
+    if (query->subsamples && !filter_looks_at_stacks_or_threads(query))
+        loader->subsample.sums = &loader->sums;
     return loader;
 }
 
@@ -121,9 +131,10 @@ static void add_startups(struct loader *loader)
 static bool should_omit_waits(struct loader *loader)
 {
     const struct query *query = loader->query;
-    if (!query->prefers_cpu || query->only_off_cpu || query->keeps_waits ||
-        loader->reader.runs.count == 1)
+    if (query->only_off_cpu || query->keeps_waits)
         return false;
+    if (query->omits_waits || !query->prefers_cpu || loader->reader.runs.count == 1)
+        return query->omits_waits;
     const struct profile_process *first = NULL;
     for (size_t i = 0; i < loader->reader.accounts.count; i++) {
         const struct stream_account *account = &loader->reader.accounts.items[i];
@@ -141,6 +152,7 @@ static bool should_omit_waits(struct loader *loader)
 struct profile *loader_finish(struct loader *loader, struct binaries *binaries)
 {
     struct profile *profile = loader->profile;
+    subsample_finish(&loader->subsample);
     reader_finish(&loader->reader);
     enter_losses_and_notes(profile, loader);
     if (loader->query->metric == METRIC_TIME)
@@ -149,6 +161,10 @@ struct profile *loader_finish(struct loader *loader, struct binaries *binaries)
     profile->why_empty = profile->rows.count
                              ? string_pool_text(&profile->strings, "")
                              : why_empty_explain(profile, loader->query, &loader->reader);
+
+    if (loader->query->measures_period)
+        profile->period =
+            label_spans_finish(&loader->label_spans, &loader->reader.streams, loader->query);
 
     sums_free(&loader->sums);
     reader_free(&loader->reader);

@@ -93,7 +93,9 @@ const char *why_empty_explain(struct profile *profile, const struct query *query
     struct string_pool *strings = &profile->strings;
     const struct metric_info *metric = metric_info(query->metric);
     const char *reason;
-    if (profile->filtered_samples) {
+    if (profile->omitted_waits) {
+        reason = "There are only waits, which are left out here; --wall shows them.";
+    } else if (profile->filtered_samples) {
         reason = unmatched_filter(profile, query, &reader->streams);
         if (!reason && query->only_off_cpu)
             reason = "The filters leave no samples. Only 'prof record --wall' samples off the CPU.";
@@ -107,6 +109,8 @@ const char *why_empty_explain(struct profile *profile, const struct query *query
                                     metric->title);
     } else if (losses_lost_samples(&profile->losses) || losses_damaged_blocks(&profile->losses)) {
         reason = "There are no samples: any that were taken are lost.";
+    } else if (profile->losses.counters[COUNTER_PAUSED_NANOSECONDS]) {
+        reason = "There are no samples: sampling was paused while the program worked.";
     } else if (!profile->processes.count) {
         reason = "There are no samples: no process has reported. A statically linked or set-uid "
                  "program does not load libprof.";

@@ -2,10 +2,21 @@
 
 #include <stdlib.h>
 
+/* Recursion is deep if folding takes this many frames from this share of the tree. */
+#define DEEP_FRAMES 4
+#define DEEP_SHARE  0.01
+
+struct step {
+    uint32_t function;
+    bool recurs;
+};
+
 struct builder {
     const struct profile *profile;
     struct call_tree tree;
     struct intern_table edges; /* a parent and a function; edge N leads to node N + 1 */
+    ARRAY(struct step) path;
+    uint32_t *positions; /* by function: where it was last put in `path`; NULL if none is folded */
 };
 
 static void add_node(struct call_tree *tree, uint32_t parent, uint32_t function, uint32_t depth)
@@ -26,16 +37,39 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t func
     return node;
 }
 
-static void add_stack(struct builder *builder, const frame_list *frames,
-                      enum call_direction direction, uint32_t from, const struct weight *weight)
+/* Fills builder->path with a stack's functions, in the tree's order. Gives how many were folded. */
+static size_t find_path(struct builder *builder, const frame_list *frames,
+                        enum call_direction direction, uint32_t from)
 {
-    uint32_t node = 0;
+    size_t folded = 0;
+    builder->path.count = 0;
     for (size_t i = 0; i < frames->count; i++) {
         size_t at = direction == CALLS_TOP_DOWN ? i : frames->count - 1 - i;
         uint32_t function = frames->items[at].function;
-        if (!node && from != PROFILE_NONE && function != from)
+        if (!builder->path.count && from != PROFILE_NONE && function != from)
             continue;
-        node = child_of(builder, node, function);
+        /* A position can be left from an earlier path, so it is checked. */
+        uint32_t *position = builder->positions ? &builder->positions[function] : NULL;
+        if (position && *position < builder->path.count &&
+            builder->path.items[*position].function == function) {
+            folded += builder->path.count - *position;
+            builder->path.count = *position + 1;
+            builder->path.items[*position].recurs = true;
+            continue;
+        }
+        if (position)
+            *position = builder->path.count;
+        ARRAY_PUSH(&builder->path, ((struct step){function, false}));
+    }
+    return folded;
+}
+
+static void add_path(struct builder *builder, const struct weight *weight)
+{
+    uint32_t node = 0;
+    for (size_t i = 0; i < builder->path.count; i++) {
+        node = child_of(builder, node, builder->path.items[i].function);
+        builder->tree.nodes.items[node].recurs |= builder->path.items[i].recurs;
         weight_add(&builder->tree.nodes.items[node].total, weight);
     }
     if (node) {
@@ -75,29 +109,40 @@ static void link_children(struct builder *builder)
 }
 
 struct call_tree call_tree_around(const struct profile *profile, enum call_direction direction,
-                                  uint32_t function)
+                                  uint32_t function, bool folds_recursion)
 {
     struct builder builder = {.profile = profile};
+    if (folds_recursion)
+        builder.positions = allocated(calloc(profile->functions.count + 1, sizeof(uint32_t)));
     add_node(&builder.tree, PROFILE_NONE, PROFILE_NONE, 0);
 
     struct weight *weights = profile_stack_weights(profile);
     frame_list frames = {0};
+    double deep = 0;
     for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++) {
         if (!weight_exists(&weights[stack]))
             continue;
         profile_stack_frames(profile, stack, &frames);
-        add_stack(&builder, &frames, direction, function, &weights[stack]);
+        if (find_path(&builder, &frames, direction, function) >= DEEP_FRAMES)
+            deep += (double)weights[stack].value;
+        add_path(&builder, &weights[stack]);
     }
     free(frames.items);
     free(weights);
+    free(builder.path.items);
+    free(builder.positions);
     intern_free(&builder.edges);
+    if (folds_recursion && deep <= DEEP_SHARE * (double)builder.tree.nodes.items[0].total.value) {
+        call_tree_free(&builder.tree);
+        return call_tree_around(profile, direction, function, false);
+    }
     link_children(&builder);
     return builder.tree;
 }
 
 struct call_tree call_tree_build(const struct profile *profile, enum call_direction direction)
 {
-    return call_tree_around(profile, direction, PROFILE_NONE);
+    return call_tree_around(profile, direction, PROFILE_NONE, false);
 }
 
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node)

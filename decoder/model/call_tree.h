@@ -17,6 +17,7 @@ struct call_node {
     uint32_t first_child;
     uint32_t next_sibling;
     uint32_t depth; /* 0 in the root */
+    bool recurs;    /* deeper calls of its function were folded into it */
     uint64_t self;  /* the value of the stacks that end here */
     struct weight total;
 };
@@ -31,9 +32,12 @@ struct call_tree call_tree_build(const struct profile *profile, enum call_direct
 /*
  * Only the stacks that hold `function`, which is then the root's one child: all below its outermost
  * call if top down, and all above its innermost call if bottom up.
+ *
+ * With `folds_recursion`, if there is deep recursion, a path that meets a function again goes back
+ * to its first node, and on from there. Every edge of the tree is still a call that was made.
  */
 struct call_tree call_tree_around(const struct profile *profile, enum call_direction direction,
-                                  uint32_t function);
+                                  uint32_t function, bool folds_recursion);
 
 /* The node after this one, depth first, or PROFILE_NONE. Trees can be too deep for recursion. */
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node);

@@ -2,20 +2,18 @@
 
 #include <math.h>
 
-#define STANDARD_ERRORS 3
-
 /*
  * A clock samples at even steps, so all of the time is known to a sample, and only its division
- * among the parts is left to chance. Allocations, and what a filter keeps, are a matter of chance
- * as a whole as well.
+ * among the parts is left to chance. Allocations, what a filter keeps, and the load in a period are
+ * a matter of chance as a whole as well.
  */
-static double variance_of(const struct profile *profile, const struct weight *part)
+double change_variance(const struct profile *profile, const struct weight *part, bool is_fixed_work)
 {
     const struct weight *whole = &profile->total;
     if (!metric_info(profile->metric)->sampled || !whole->value)
         return 0;
     double one_sample = pow(whole->squares / (double)whole->value, 2);
-    if (profile->metric != METRIC_TIME || profile->filtered_samples)
+    if (!is_fixed_work || profile->metric != METRIC_TIME || profile->filtered_samples)
         return one_sample + part->squares;
     return one_sample + weight_variance_within(part, whole);
 }
@@ -23,7 +21,8 @@ static double variance_of(const struct profile *profile, const struct weight *pa
 double change_noise(const struct profile *old, const struct weight *old_part,
                     const struct profile *new, const struct weight *new_part)
 {
-    return STANDARD_ERRORS * sqrt(variance_of(old, old_part) + variance_of(new, new_part));
+    return CHANGE_STANDARD_ERRORS *
+           sqrt(change_variance(old, old_part, true) + change_variance(new, new_part, true));
 }
 
 const char *change_name(const struct profile *profile, const struct profile_function *function,

@@ -4,9 +4,16 @@
 
 #include "decoder/model/profile.h"
 
+/* So many, since a comparison looks at hundreds of functions at once. */
+#define CHANGE_STANDARD_ERRORS 3
+
+/* What sampling gives a part's value. `is_fixed_work` is false for a period of a service's life. */
+double change_variance(const struct profile *profile, const struct weight *part,
+                       bool is_fixed_work);
+
 /*
  * The largest difference in value between a part of `old` and the same part of `new` that sampling
- * can explain: three standard errors, since a comparison looks at hundreds of functions at once.
+ * can explain.
  */
 double change_noise(const struct profile *old, const struct weight *old_part,
                     const struct profile *new, const struct weight *new_part);

@@ -74,5 +74,11 @@ struct short_text figure_seen(const struct losses *losses)
 
 bool figure_rate_falls_short(const struct profile *profile)
 {
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct profile_process *process = &profile->processes.items[i];
+        if (process->rate_changed ||
+            (process->weight.samples && process->frequency != profile->frequency))
+            return false;
+    }
     return figure_rate(profile) < 0.9 * profile->frequency;
 }

@@ -28,7 +28,7 @@ struct short_text figure_seen(const struct losses *losses);
 /* The samples that a thread really got a second; a long wait counts for each of its ticks. */
 double figure_rate(const struct profile *profile);
 
-/* Whether that is clearly less than was asked for. */
+/* Whether that is clearly less than was asked for, where only one rate was. */
 bool figure_rate_falls_short(const struct profile *profile);
 
 #endif

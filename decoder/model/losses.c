@@ -42,6 +42,12 @@ double losses_uncovered(const struct losses *losses)
     return fmax(losses->uncharged, blocked) + losses->missing + losses->unreported;
 }
 
+double losses_cpu_time(const struct losses *losses)
+{
+    return losses->seen + losses_uncovered(losses) +
+           (double)losses->counters[COUNTER_PAUSED_NANOSECONDS];
+}
+
 bool losses_have_gap(const struct losses *losses)
 {
     double uncovered = losses_uncovered(losses);

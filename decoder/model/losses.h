@@ -60,7 +60,10 @@ static inline uint64_t losses_damaged_blocks(const struct losses *losses)
 /* The nanoseconds of CPU time that the kernel counted and the profile does not hold. */
 double losses_uncovered(const struct losses *losses);
 
-/* Whether that is too much to pass over: more than 2% of the kernel's count. */
+/* All that is accounted for: seen, uncovered, or used while sampling was paused. */
+double losses_cpu_time(const struct losses *losses);
+
+/* Whether the uncovered time is too much to pass over: more than 2% of the kernel's count. */
 bool losses_have_gap(const struct losses *losses);
 
 /* Whether libprof stopped sampling any process while that ran on. */

@@ -43,12 +43,27 @@ static inline bool weight_is_measured(const struct weight *weight)
 /* Of a part's value, given the whole's. For samples of equal weight it is binomial. */
 double weight_variance_within(const struct weight *part, const struct weight *whole);
 
+/* Both times belong to it. All zeros is empty. */
+struct time_span {
+    uint64_t first;
+    uint64_t last;
+};
+
+static inline void time_span_stretch(struct time_span *span, uint64_t time)
+{
+    if (!span->last || time < span->first)
+        span->first = time;
+    if (time > span->last)
+        span->last = time;
+}
+
 /* Every process that passed the filters is listed, with samples or without. */
 struct profile_process {
     uint32_t pid;
     uint32_t parent_pid;
     uint32_t uid;
     uint32_t frequency;  /* that was asked for */
+    bool rate_changed;   /* while it ran; `frequency` is then the highest */
     uint32_t metrics;    /* a bit for each enum metric that it recorded */
     bool wall_clock;     /* time off the CPU was sampled too */
     uint64_t start_time; /* like every time, in microseconds since 1970 UTC */
@@ -178,6 +193,7 @@ struct profile {
     uint64_t walks[WALK_END_COUNT]; /* samples, by why the walk of their stack ended */
     uint64_t first_time;            /* of the first sample, and of the last; 0 if there is none */
     uint64_t last_time;
+    uint64_t period; /* with query.measures_period: the microseconds that its labels were in use */
     uint64_t bucket_width;     /* in microseconds; 0 if there are no buckets */
     uint32_t frequency;        /* the highest that any process asked for */
     bool wall_clock;           /* in any process */

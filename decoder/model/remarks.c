@@ -63,6 +63,10 @@ remark_list remarks_on(struct profile *profile)
         remark_on_rate(remarks, profile);
     }
     remark_on_few_samples(remarks, profile);
+    uint64_t paused = profile->losses.counters[COUNTER_PAUSED_NANOSECONDS];
+    if (paused && (double)paused >= profile->losses.seen / 100)
+        REMARK(REMARK_HINT, "Sampling was paused for another %s of CPU time.",
+               metric_format(METRIC_TIME, (double)paused).text);
     if (profile->omitted_waits)
         REMARK(REMARK_HINT,
                "Services on the wall clock also waited for %s, which is left out so that all "

@@ -69,9 +69,8 @@ static void remark_on_dormant_processes(remark_list *remarks, struct string_pool
                               "libprof's system calls. PROF_SECCOMP=sample takes that risk."},
         [OBSTACLE_NO_COUNTER] = {"Sampled", " only until it forbade reading the time stamp "
                                             "counter, which libprof needs for its clock."},
-        [OBSTACLE_OWN_RUNTIME] = {"Could not sample",
-                                  ": its runtime works without libc, so libprof's signal handler "
-                                  "cannot run safely in it."},
+        [OBSTACLE_OWN_RUNTIME] = {"Sampled", " only until its runtime took over from libc, after "
+                                             "which libprof's signal handler is not safe in it."},
         [OBSTACLE_SANITIZER] = {"Could not sample",
                                 ": its sanitizer would trip on libprof's signal handler. Profile a "
                                 "build without the sanitizer."},

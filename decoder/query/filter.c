@@ -81,8 +81,12 @@ bool filter_any_matches(const pattern_list *patterns, const char *name)
     return false;
 }
 
+bool filter_looks_at_stacks_or_threads(const struct query *query)
+{
+    return query->threads.count || query->labels.count || query->focus.count || query->ignore.count;
+}
+
 bool filter_looks_at_samples(const struct query *query)
 {
-    return query->threads.count || query->labels.count || query->focus.count ||
-           query->ignore.count || query->only_on_cpu || query->only_off_cpu;
+    return filter_looks_at_stacks_or_threads(query) || query->only_on_cpu || query->only_off_cpu;
 }

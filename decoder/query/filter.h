@@ -14,6 +14,9 @@ bool filter_admits_labels(const struct query *query, const struct profile *profi
 
 bool filter_any_matches(const pattern_list *patterns, const char *name);
 
+/* Whether there is a filter on a sample's stack, its thread or that thread's labels. */
+bool filter_looks_at_stacks_or_threads(const struct query *query);
+
 /* Whether there is a filter on anything but a sample's process and time. */
 bool filter_looks_at_samples(const struct query *query);
 

@@ -1,5 +1,6 @@
 #include "decoder/query/query.h"
 
+#include "common/duration.h"
 #include "decoder/commands.h"
 #include "decoder/query/times.h"
 
@@ -21,7 +22,8 @@ const char query_help[] =
     "  --service NAME         only this service; by default a program's own name\n"
     "  --label KEY=VALUE      only samples with this label\n"
     "  --since TIME           only from then on: 10m (ago), 14:00, 'yesterday 2pm',\n"
-    "                         2024-05-01 or ISO 8601; local time unless it has a zone\n"
+    "                         2024-05-01 or ISO 8601; local time unless it has a zone;\n"
+    "                         or +3s, from the start of the input\n"
     "  --until TIME           only before then\n"
     "  --focus REGEX          only stacks that have a function that matches\n"
     "  --ignore REGEX         no stacks that have a function that matches\n"
@@ -120,24 +122,47 @@ static enum metric metric_named(const char *name)
     errx(EXIT_USAGE, "--metric takes %s, not '%s'", metric_names(), name);
 }
 
-static uint64_t time_of(const char *option, const char *text, uint64_t after)
+static const char *offset_in(const char *text)
+{
+    text = text ? text + strspn(text, " \t") : "";
+    return *text == '+' ? text + 1 : NULL;
+}
+
+uint64_t query_time(const struct query *query, const char *option, const char *text, uint64_t after)
 {
     uint64_t time = 0;
+    if (offset_in(text)) {
+        double seconds;
+        const char *problem = duration_parse(offset_in(text), &seconds);
+        if (problem)
+            errx(EXIT_USAGE, "%s '%s' is not a time from the start: %s", option, text, problem);
+        return query->input_start ? query->input_start + (uint64_t)llround(seconds * 1e6) : 0;
+    }
     const char *problem = text ? time_parse(text, time_now(), after, &time) : NULL;
     if (problem)
         errx(EXIT_USAGE, "%s '%s' %s", option, text, problem);
     return time;
 }
 
-/* Both are read again when either is given: in "--until 14:05 --since 14:00" one needs the other.
- */
+/* Both are read again when either is given, since "--until 14:05" depends on --since. */
 static void set_window(struct query *query)
 {
-    query->since = time_of("--since", query->since_text, 0);
-    query->until = time_of("--until", query->until_text, query->since);
+    query->since = query_time(query, "--since", query->since_text, 0);
+    query->until = query_time(query, "--until", query->until_text, query->since);
     if (query->until && query->since >= query->until)
         errx(EXIT_USAGE, "--since (%s) is not before --until (%s)", time_format(query->since).text,
              time_format(query->until).text);
+}
+
+bool query_needs_input_start(const struct query *query)
+{
+    return !query->input_start && (offset_in(query->since_text) || offset_in(query->until_text));
+}
+
+void query_set_input_start(struct query *query, uint64_t start)
+{
+    query->input_start = start ?: 1;
+    set_window(query);
 }
 
 bool query_option(struct query *query, int option, const char *argument)

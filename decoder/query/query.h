@@ -94,6 +94,7 @@ struct query {
     uint64_t until;   /* the first time that is left out */
     const char *since_text;
     const char *until_text;
+    uint64_t input_start; /* what "+3s" counts from; 0 until query_set_input_start() */
     pattern_list focus;
     pattern_list ignore;
     bool only_on_cpu;
@@ -111,13 +112,28 @@ struct query {
     size_t row_limit;
     enum query_detail detail;
     bool merges_threads; /* rows need not tell threads apart, which saves time and memory */
-    bool prefers_cpu;    /* leave out the waits of services where those would drown the others */
-    bool shows_remarks;  /* its own output has the notes and missing names: do not print them */
+    bool subsamples;     /* only the totals of each service in each bucket need be exact */
+    bool measures_period;
+    bool omits_waits;   /* unless the options ask for them */
+    bool prefers_cpu;   /* the same, but only where waiting services would drown the others */
+    bool shows_remarks; /* its own output has the notes and missing names: do not print them */
 };
 
 /* False if `option` is not one of these. A bad value ends the program with a message and status 2.
  */
 bool query_option(struct query *query, int option, const char *argument);
+
+/* Whether it has a time such as "+3s", and does not yet know what that counts from. */
+bool query_needs_input_start(const struct query *query);
+
+void query_set_input_start(struct query *query, uint64_t start);
+
+/*
+ * Reads the value of an option such as --since; `after` is as for time_parse(). Gives 0 for NULL,
+ * and for "+3s" until the start is known. A bad value ends the program with status 2.
+ */
+uint64_t query_time(const struct query *query, const char *option, const char *text,
+                    uint64_t after);
 
 void query_free(struct query *query);
 

@@ -4,6 +4,7 @@
 #include "common/duration.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -238,6 +239,49 @@ struct short_text time_format(uint64_t time)
     tzset();
     if (localtime_r(&(time_t){time / MICROSECONDS_PER_SECOND}, &fields))
         strftime(result.text, sizeof result.text, "%F %T %Z", &fields);
+    return result;
+}
+
+struct short_text time_format_length(uint64_t microseconds)
+{
+    static const struct {
+        uint64_t seconds;
+        const char *symbol;
+    } units[] = {{86400, "d"}, {3600, "h"}, {60, "min"}, {1, "s"}};
+    uint64_t seconds = (microseconds + MICROSECONDS_PER_SECOND / 2) / MICROSECONDS_PER_SECOND;
+    struct short_text result;
+    if (seconds < 60) {
+        double value = (double)microseconds / (microseconds < 999500 ? 1e3 : 1e6);
+        snprintf(result.text, sizeof result.text, "%.3g %s", value,
+                 microseconds < 999500 ? "ms" : "s");
+        return result;
+    }
+    size_t i = seconds >= units[0].seconds ? 0 : seconds >= units[1].seconds ? 1 : 2;
+    uint64_t rest = seconds % units[i].seconds / units[i + 1].seconds;
+    int size = snprintf(result.text, sizeof result.text, "%" PRIu64 " %s",
+                        seconds / units[i].seconds, units[i].symbol);
+    if (rest)
+        snprintf(result.text + size, sizeof result.text - size, " %" PRIu64 " %s", rest,
+                 units[i + 1].symbol);
+    return result;
+}
+
+struct short_text time_format_option(uint64_t time)
+{
+    struct short_text result;
+    struct tm fields = {0};
+    tzset();
+    localtime_r(&(time_t){time / MICROSECONDS_PER_SECOND}, &fields);
+    size_t size = strftime(result.text, sizeof result.text, "%FT%T", &fields);
+    unsigned milliseconds = time % MICROSECONDS_PER_SECOND / MICROSECONDS_PER_MILLISECOND;
+    if (milliseconds)
+        size += snprintf(result.text + size, sizeof result.text - size, ".%03u", milliseconds);
+    long minutes = labs(fields.tm_gmtoff) / 60;
+    if (minutes)
+        snprintf(result.text + size, sizeof result.text - size, "%c%02ld:%02ld",
+                 fields.tm_gmtoff < 0 ? '-' : '+', minutes / 60, minutes % 60);
+    else
+        snprintf(result.text + size, sizeof result.text - size, "Z");
     return result;
 }
 

@@ -20,6 +20,12 @@ bool time_parse_age(const char *text, double *seconds);
 /* In local time, with the zone: "2024-05-01 14:00:00 CEST". */
 struct short_text time_format(uint64_t time);
 
+/* "2 h 5 min", "90 s", "250 ms" */
+struct short_text time_format_length(uint64_t microseconds);
+
+/* As an option takes it back, in local time: "2024-05-01T14:00:00+02:00". */
+struct short_text time_format_option(uint64_t time);
+
 /* "2024-05-01T12:00:00.000000Z" */
 struct short_text time_format_iso(uint64_t time);
 

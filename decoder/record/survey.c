@@ -108,14 +108,14 @@ double survey_find_survivors(struct survey *survey)
         const struct losses *own = &survey->reader.accounts.items[i].losses;
         stream->lives_on = stream->recorded->has_process && is_running(&stream->recorded->process);
         if (stream->lives_on)
-            cpu_nanoseconds += own->seen + losses_uncovered(own);
+            cpu_nanoseconds += losses_cpu_time(own);
     }
     return cpu_nanoseconds;
 }
 
 void survey_settle(struct survey *survey, const struct output *output, double cpu_nanoseconds)
 {
-    double accounted = survey->losses.seen + losses_uncovered(&survey->losses);
+    double accounted = losses_cpu_time(&survey->losses);
     output_end_run(output, cpu_nanoseconds, accounted);
     survey->losses.unfinished_runs = 0;
     survey->losses.unreported = fmax(cpu_nanoseconds - accounted, 0);

@@ -95,6 +95,9 @@ static bool define_process(struct streams *streams, struct stream *stream,
                                                : process->name;
         process->host = string_pool_bytes(streams->strings, fields.host);
     }
+    process->rate_changed |= fields.frequency != process->frequency;
+    if (fields.frequency > process->frequency)
+        process->frequency = fields.frequency;
     process->metrics |= fields.metrics;
     if (fields.runtime.size && !*process->runtime)
         process->runtime = string_pool_bytes(streams->strings, fields.runtime);

@@ -122,14 +122,6 @@ static void widen_buckets(struct sums *sums)
     sums_free(&narrow);
 }
 
-static void stretch(struct time_span *span, uint64_t time)
-{
-    if (!span->last || time < span->first)
-        span->first = time;
-    if (time > span->last)
-        span->last = time;
-}
-
 /* A long wait is written as one sample, but is as certain as all the ticks that it stands for. */
 static double square_of(const struct sums *sums, uint32_t stream, const struct sample *sample)
 {
@@ -158,7 +150,7 @@ void sums_begin_block(struct sums *sums)
 static uint64_t beginning_of(const struct sums *sums, const struct sample *sample,
                              const struct weight *weight)
 {
-    uint64_t length = weight->value / 1000;
+    uint64_t length = sample->value / 1000;
     if (!sums->spreads_samples || !weight->samples || length <= FIRST_BUCKET_WIDTH ||
         sample->time <= sums->since)
         return sample->time;
@@ -197,8 +189,8 @@ static inline void add_weight(struct sums *sums, uint32_t stream, const struct s
     merge &= !sums->streams->threads.items[sums->last.thread].serves_runtime;
     if (merge)
         weight_add(&thread->merged[(sample->flags & SAMPLE_OFF_CPU) != 0], &weight);
-    stretch(&thread->span, sample->time);
-    stretch(&sums->span, sample->time);
+    time_span_stretch(&thread->span, sample->time);
+    time_span_stretch(&sums->span, sample->time);
     uint64_t beginning = beginning_of(sums, sample, &weight);
     if (beginning < sums->span.first)
         sums->span.first = beginning;
@@ -218,11 +210,21 @@ static inline void add_weight(struct sums *sums, uint32_t stream, const struct s
         add_to_key(sums, &key, &weight);
 }
 
+struct weight sums_weight_of(const struct sums *sums, uint32_t stream, const struct sample *sample)
+{
+    return (struct weight){1, sample->value, square_of(sums, stream, sample)};
+}
+
+void sums_add_weight(struct sums *sums, uint32_t stream, const struct sample *sample,
+                     uint32_t stack, const struct weight *weight)
+{
+    add_weight(sums, stream, sample, stack, false, *weight);
+}
+
 void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack,
               bool merge)
 {
-    add_weight(sums, stream, sample, stack, merge,
-               (struct weight){1, sample->value, square_of(sums, stream, sample)});
+    add_weight(sums, stream, sample, stack, merge, sums_weight_of(sums, stream, sample));
 }
 
 void sums_add_measured(struct sums *sums, uint32_t stream, const struct sample *sample, bool merge)

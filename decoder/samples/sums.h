@@ -27,11 +27,6 @@ struct sum_key {
     uint64_t flags;
 };
 
-struct time_span {
-    uint64_t first;
-    uint64_t last;
-};
-
 struct thread_sum {
     struct time_span span;
     struct weight merged[2]; /* its samples whose keys have no thread: on the CPU, and off it */
@@ -75,7 +70,14 @@ void sums_begin_block(struct sums *sums);
 void sums_add(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack,
               bool merge);
 
-/* The same for time that was measured and not sampled, and so counts as no sample. */
+/* What sums_add() takes a sample to weigh. */
+struct weight sums_weight_of(const struct sums *sums, uint32_t stream, const struct sample *sample);
+
+/* Adds a sample that stands for others too. */
+void sums_add_weight(struct sums *sums, uint32_t stream, const struct sample *sample,
+                     uint32_t stack, const struct weight *weight);
+
+/* Like sums_add(), for time that was measured and not sampled, and so counts as no sample. */
 void sums_add_measured(struct sums *sums, uint32_t stream, const struct sample *sample, bool merge);
 
 /* Thins the rows if they are past the limit. It renumbers the keys and the callers. */

@@ -102,7 +102,7 @@ static void parse(struct top *top, int argc, char **argv)
     }
     if (optind < argc)
         errx(EXIT_USAGE, "top takes no input: it reads the store of the profd on --socket");
-    if (query->since || query->until)
+    if (query->since_text || query->until_text)
         errx(EXIT_USAGE, "top shows the present: use --window, or 'prof report --since'");
     query->merges_threads = true;
     query->prefers_cpu = true;

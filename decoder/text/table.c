@@ -50,7 +50,7 @@ static size_t width_with(struct table *table, size_t main, size_t side, bool app
     for (size_t i = 0; i < table->columns.count; i++) {
         struct table_column *column = &table->columns.items[i];
         size_t width = column->width;
-        if (column->kind != COLUMN_FIGURE) {
+        if (column->kind != COLUMN_FIGURE && column->kind != COLUMN_BAR) {
             width = smaller(width, main);
             main = side;
         }

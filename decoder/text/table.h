@@ -7,6 +7,7 @@
 
 enum column_kind {
     COLUMN_FIGURE,   /* to the right, and never shortened */
+    COLUMN_BAR,      /* to the left, and never shortened */
     COLUMN_TEXT,     /* loses its middle */
     COLUMN_FUNCTION, /* see text_fit_function() */
     COLUMN_PATH,     /* loses its leading folders */

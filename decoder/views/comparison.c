@@ -6,33 +6,118 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Gives the compared function of each of a profile's frames. */
-static uint32_t *enter_functions(struct comparison *comparison, int side,
-                                 struct intern_table *names)
+/* One function's values in the runs of one side, added up. */
+struct observations {
+    double sum;
+    double squares;
+    double sampling_variance;
+};
+
+struct observed_function {
+    struct observations self[2];
+    struct observations total[2];
+};
+
+struct comparer {
+    struct comparison comparison;
+    struct intern_table names;
+    struct intern_table shared_names;
+    ARRAY(struct observed_function) observed; /* for each compared function */
+    struct observations whole[2];
+};
+
+/* Only these are told apart by their files, so that a function that has moved stays one row. */
+static void find_shared_names(struct comparer *comparer, const struct side *side)
 {
-    struct profile *profile = comparison->profiles[side];
+    for (size_t r = 0; r < side->runs.count; r++) {
+        const struct profile *run = side->runs.items[r];
+        for (size_t i = 0; i < run->functions.count; i++) {
+            const struct profile_function *function = &run->functions.items[i];
+            if (*function->qualifier)
+                intern(&comparer->shared_names, function->name, strlen(function->name));
+        }
+    }
+}
+
+/* Gives the compared function of each of a profile's frames. */
+static uint32_t *enter_functions(struct comparer *comparer, struct profile *profile,
+                                 const struct profile *other)
+{
     uint32_t *numbers = allocated(calloc(profile->frames.count + 1, sizeof *numbers));
     for (size_t i = 0; i < profile->frames.count; i++) {
         const struct profile_function *function =
             &profile->functions.items[profile->frames.items[i].function];
-        const char *name =
-            change_name(profile, function, comparison->profiles[!side], &profile->strings);
-        numbers[i] = intern(names, name, strlen(name));
-        if (numbers[i] == comparison->functions.count)
-            *ARRAY_EXTEND(&comparison->functions, 1) = (struct compared_function){
-                .name = name, .module = profile->modules.items[function->module].name};
+        const char *name = change_name(profile, function, other, &profile->strings);
+        if (name == function->name && *function->origin &&
+            intern_find(&comparer->shared_names, name, strlen(name)) != INTERN_ABSENT)
+            name =
+                string_pool_format(&profile->strings, "%s [%s]", name, basename(function->origin));
+        numbers[i] = intern(&comparer->names, name, strlen(name));
+        if (numbers[i] < comparer->observed.count)
+            continue;
+        ARRAY_EXTEND(&comparer->observed, 1);
+        *ARRAY_EXTEND(&comparer->comparison.functions, 1) = (struct compared_function){
+            .name = name, .module = profile->modules.items[function->module].name};
     }
     return numbers;
 }
 
-static struct difference difference_of(const struct comparison *comparison,
-                                       const struct weight *old, const struct weight *new)
+static void observe(struct observations *seen, const struct side *side, const struct profile *run,
+                    const struct weight *weight, double scale)
 {
-    return (struct difference){
-        {old->value, new->value},
-        (double)new->value - (double)old->value,
-        change_noise(comparison->profiles[OLD], old, comparison->profiles[NEW], new),
-    };
+    scale /= side->period ?: 1;
+    double value = scale * (double)weight->value;
+    seen->sum += value;
+    seen->squares += value * value;
+    seen->sampling_variance += scale * scale * change_variance(run, weight, !side->period);
+}
+
+static double mean_total(const struct side *side)
+{
+    double sum = 0;
+    for (size_t i = 0; i < side->runs.count; i++)
+        sum += (double)side->runs.items[i]->total.value;
+    return sum / (double)side->runs.count;
+}
+
+/* Runs of one side did the same work, so each is scaled to their mean: a slow run adds no noise. */
+static void observe_side(struct comparer *comparer, int which)
+{
+    const struct side *side = &comparer->comparison.sides[which];
+    for (size_t r = 0; r < side->runs.count; r++) {
+        struct profile *run = side->runs.items[r];
+        uint32_t *numbers =
+            enter_functions(comparer, run, comparer->comparison.sides[!which].runs.items[0]);
+        struct totals *totals = totals_by_group(run, numbers, comparer->observed.count);
+        double scale = run->total.value ? mean_total(side) / (double)run->total.value : 1;
+        observe(&comparer->whole[which], side, run, &run->total, 1);
+        for (size_t i = 0; i < comparer->observed.count; i++) {
+            struct observed_function *function = &comparer->observed.items[i];
+            if (!weight_exists(&totals[i].total))
+                continue;
+            observe(&function->self[which], side, run, &totals[i].self, scale);
+            observe(&function->total[which], side, run, &totals[i].total, scale);
+        }
+        free(totals);
+        free(numbers);
+    }
+}
+
+/* Runs differ by more than sampling explains, so with several, their spread counts if larger. */
+static double variance_of_mean(const struct observations *seen, const struct side *side)
+{
+    double runs = (double)side->runs.count;
+    double spread = runs > 1 ? (seen->squares - seen->sum * seen->sum / runs) / (runs - 1) : 0;
+    return fmax(spread, seen->sampling_variance / runs) / runs;
+}
+
+static struct difference difference_of(const struct side *sides, const struct observations seen[2])
+{
+    double old = seen[OLD].sum / (double)sides[OLD].runs.count;
+    double new = seen[NEW].sum / (double)sides[NEW].runs.count;
+    double variance =
+        variance_of_mean(&seen[OLD], &sides[OLD]) + variance_of_mean(&seen[NEW], &sides[NEW]);
+    return (struct difference){{old, new}, new - old, CHANGE_STANDARD_ERRORS *sqrt(variance)};
 }
 
 bool difference_is_real(const struct difference *difference)
@@ -55,61 +140,29 @@ static int most_changed_first(const void *left, const void *right, void *by_tota
     return strcmp(first->name, second->name);
 }
 
-struct comparison comparison_of(struct profile *old, struct profile *new, bool by_total)
+struct comparison comparison_of(const struct side sides[static 2], bool by_total)
 {
-    struct comparison comparison = {.profiles = {old, new}};
-    struct intern_table names = {0};
-    uint32_t *new_numbers = enter_functions(&comparison, NEW, &names);
-    uint32_t *old_numbers = enter_functions(&comparison, OLD, &names);
-    size_t count = comparison.functions.count;
-    struct totals *before = totals_by_group(old, old_numbers, count);
-    struct totals *after = totals_by_group(new, new_numbers, count);
+    struct comparer comparer = {.comparison = {.sides = sides, .slowdown = 1}};
+    find_shared_names(&comparer, &sides[OLD]);
+    find_shared_names(&comparer, &sides[NEW]);
+    observe_side(&comparer, NEW);
+    observe_side(&comparer, OLD);
 
-    comparison.whole = difference_of(&comparison, &old->total, &new->total);
+    struct comparison comparison = comparer.comparison;
+    comparison.whole = difference_of(sides, comparer.whole);
     comparison.functions.count = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < comparer.observed.count; i++) {
         struct compared_function function = comparison.functions.items[i];
-        function.self = difference_of(&comparison, &before[i].self, &after[i].self);
-        function.total = difference_of(&comparison, &before[i].total, &after[i].total);
-        if (weight_exists(&before[i].total) || weight_exists(&after[i].total))
+        function.self = difference_of(sides, comparer.observed.items[i].self);
+        function.total = difference_of(sides, comparer.observed.items[i].total);
+        if (function.total.values[OLD] || function.total.values[NEW])
             comparison.functions.items[comparison.functions.count++] = function;
     }
-    if (count)
+    if (comparison.functions.count)
         qsort_r(comparison.functions.items, comparison.functions.count,
                 sizeof(struct compared_function), most_changed_first, &by_total);
-    free(before);
-    free(after);
-    free(old_numbers);
-    free(new_numbers);
-    intern_free(&names);
+    free(comparer.observed.items);
+    intern_free(&comparer.names);
+    intern_free(&comparer.shared_names);
     return comparison;
-}
-
-static bool grew_beyond(const struct difference *difference, double allowed)
-{
-    return difference->change > allowed && difference_is_real(difference);
-}
-
-/*
- * Total time catches a slowdown that is spread over many small callees. It counts only if the whole
- * grew too, or else a renamed wrapper would fail. Of the callers that share the growth, the one
- * with the least time is nearest to its cause.
- */
-size_t comparison_judge(struct comparison *comparison, double limit)
-{
-    double allowed = limit * (double)comparison->whole.values[OLD];
-    struct compared_function *nearest = NULL;
-    size_t failures = 0;
-    for (size_t i = 0; i < comparison->functions.count; i++) {
-        struct compared_function *function = &comparison->functions.items[i];
-        function->fails = grew_beyond(&function->self, allowed);
-        failures += function->fails;
-        if (grew_beyond(&function->total, allowed) &&
-            (!nearest || function->total.values[NEW] < nearest->total.values[NEW]))
-            nearest = function;
-    }
-    if (failures || !nearest || !grew_beyond(&comparison->whole, allowed))
-        return failures;
-    nearest->fails = true;
-    return 1;
 }

@@ -1,5 +1,4 @@
-/* Two profiles side by side, by function name, so that a rebuild and new addresses do not matter.
- */
+/* Two sides compared by function name, so that a rebuild and new addresses do not matter. */
 #ifndef DECODER_VIEWS_COMPARISON_H
 #define DECODER_VIEWS_COMPARISON_H
 
@@ -10,10 +9,17 @@ enum {
     NEW
 };
 
+/* One or more runs of the same work, or one period of a service's life. */
+struct side {
+    ARRAY(struct profile *) runs; /* they own the comparison's strings */
+    double period;                /* in seconds, if amounts are compared as rates; or else 0 */
+    const char *title;            /* what the side is of, such as "version=2"; or NULL */
+};
+
 struct difference {
-    uint64_t values[2]; /* OLD and NEW */
+    double values[2]; /* OLD and NEW: the mean of the runs, or the amount in a second */
     double change;
-    double noise; /* a change no larger than this may be the luck of sampling */
+    double noise; /* a change no larger than this may be chance */
 };
 
 struct compared_function {
@@ -25,20 +31,16 @@ struct compared_function {
 };
 
 struct comparison {
-    struct profile *profiles[2]; /* they own the strings */
+    const struct side *sides; /* OLD and NEW */
     struct difference whole;
     ARRAY(struct compared_function) functions; /* real changes first, the largest at the top */
+    double
+        slowdown; /* the factor by which everything took longer, which a verdict allows for; or 1 */
 };
 
 /* free() functions.items. */
-struct comparison comparison_of(struct profile *old, struct profile *new, bool by_total);
+struct comparison comparison_of(const struct side sides[static 2], bool by_total);
 
 bool difference_is_real(const struct difference *difference);
-
-/*
- * Marks the functions that really grew by more than this fraction of the old profile, and counts
- * them. That is in self time; or, if no function did so but the whole profile did, in total time.
- */
-size_t comparison_judge(struct comparison *comparison, double limit);
 
 #endif

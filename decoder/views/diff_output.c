@@ -5,19 +5,21 @@
 #include "decoder/text/text.h"
 #include "decoder/views/heading.h"
 #include "decoder/views/json.h"
+#include "decoder/views/verdict.h"
 
 #include <math.h>
 
 static enum metric metric_of(const struct comparison *comparison)
 {
-    return comparison->profiles[NEW]->metric;
+    return comparison->sides[NEW].runs.items[0]->metric;
 }
 
 static struct short_text amount(const struct comparison *comparison, const char *sign, double value)
 {
     struct short_text result;
-    snprintf(result.text, sizeof result.text, "%s%.40s", sign,
-             metric_format(metric_of(comparison), value).text);
+    snprintf(result.text, sizeof result.text, "%s%.38s%s", sign,
+             metric_format(metric_of(comparison), value).text,
+             comparison->sides->period ? "/s" : "");
     return result;
 }
 
@@ -28,7 +30,7 @@ static struct short_text signed_amount(const struct comparison *comparison, doub
 
 static double share_of_old(const struct comparison *comparison, double change)
 {
-    double old = (double)comparison->whole.values[OLD];
+    double old = comparison->whole.values[OLD];
     return old ? change / old : 0;
 }
 
@@ -53,29 +55,41 @@ static void add_row(struct table *table, const struct comparison *comparison,
                                  : "");
     table_cell(table, style, verdict_on(comparison, difference));
     for (int side = OLD; side <= NEW; side++) {
-        double value = (double)difference->values[side];
+        double value = difference->values[side];
         table_cell(table, STYLE_PLAIN, amount(comparison, "", value).text);
-        table_cell(table, STYLE_PLAIN,
-                   figure_share(value, (double)comparison->whole.values[side]).text);
+        table_cell(table, STYLE_PLAIN, figure_share(value, comparison->whole.values[side]).text);
     }
     table_cell(table, STYLE_PLAIN, function->name);
     table_cell(table, STYLE_DIM, function->module);
 }
 
+static void print_side(const struct side *side, const char *lead)
+{
+    const char *indent = "     ";
+    if (side->title)
+        terminal_paragraph(lead, side->title);
+    for (size_t i = 0; i < side->runs.count; i++) {
+        terminal_paragraph(i || side->title ? indent : lead, heading_amount(side->runs.items[i]));
+        terminal_paragraph(indent, heading_quality(side->runs.items[i]));
+    }
+}
+
 static void print_heading(const struct comparison *comparison)
 {
-    for (int side = OLD; side <= NEW; side++) {
-        terminal_paragraph(side == OLD ? "Old: " : "New: ",
-                           heading_amount(comparison->profiles[side]));
-        terminal_paragraph("     ", heading_quality(comparison->profiles[side]));
-    }
+    print_side(&comparison->sides[OLD], "Old: ");
+    print_side(&comparison->sides[NEW], "New: ");
     const struct difference *whole = &comparison->whole;
     printf("%sChange: %s", terminal_style(STYLE_BOLD),
            signed_amount(comparison, whole->change).text);
     if (whole->values[OLD])
         printf(" (%+.1f%%)", 100 * share_of_old(comparison, whole->change));
-    printf("%s%s\n\n", difference_is_real(whole) ? "" : ", within noise",
+    printf("%s%s\n", difference_is_real(whole) ? "" : ", within noise",
            terminal_style(STYLE_PLAIN));
+    if (comparison->slowdown >= 1.005)
+        printf(
+            "Everything took %.0f%% longer, as on a busier machine; the limit allows for that.\n",
+            100 * (comparison->slowdown - 1));
+    putchar('\n');
 }
 
 void diff_print_text(const struct comparison *comparison, bool by_total, size_t rows)
@@ -116,8 +130,8 @@ static json_t *of_difference(const struct comparison *comparison,
     enum metric metric = metric_of(comparison);
     json_t *object = json_object();
     for (int side = OLD; side <= NEW; side++) {
-        double value = (double)difference->values[side];
-        double whole = (double)comparison->whole.values[side];
+        double value = difference->values[side];
+        double whole = comparison->whole.values[side];
         json_set_amount(object, side == OLD ? "old_" : "new_", metric, value);
         json_object_set_new(object, side == OLD ? "old_share" : "new_share",
                             json_real(whole ? round(1e6 * value / whole) / 1e6 : 0));
@@ -126,6 +140,20 @@ static json_t *of_difference(const struct comparison *comparison,
     json_set_amount(object, "noise_", metric, difference->noise);
     json_object_set_new(object, "beyond_noise", json_boolean(difference_is_real(difference)));
     return object;
+}
+
+static json_t *of_side(const struct side *side)
+{
+    json_t *summary = json_of_summary(side->runs.items[0]);
+    if (side->period)
+        json_object_set_new(summary, "period_seconds", json_real(side->period));
+    if (side->runs.count > 1) {
+        json_t *runs = json_array();
+        for (size_t i = 0; i < side->runs.count; i++)
+            json_array_append_new(runs, json_of_summary(side->runs.items[i]));
+        json_object_set_new(summary, "runs", runs);
+    }
+    return summary;
 }
 
 void diff_print_json(const struct comparison *comparison)
@@ -142,8 +170,9 @@ void diff_print_json(const struct comparison *comparison)
         if (function->fails)
             json_array_append_new(failures, json_string(function->name));
     }
-    json_print(json_pack("{so so so so so}", "old", json_of_summary(comparison->profiles[OLD]),
-                         "new", json_of_summary(comparison->profiles[NEW]), "whole",
+    json_print(json_pack("{so so sb sf so so so}", "old", of_side(&comparison->sides[OLD]), "new",
+                         of_side(&comparison->sides[NEW]), "rates", comparison->sides->period > 0,
+                         "common_slowdown", round(1e4 * comparison->slowdown) / 1e4, "whole",
                          of_difference(comparison, &comparison->whole), "failures", failures,
                          "functions", functions));
 }
@@ -155,9 +184,10 @@ void diff_print_failures(const struct comparison *comparison, double limit)
         const struct compared_function *function = &comparison->functions.items[i];
         if (!function->fails)
             continue;
-        bool by_itself = difference_is_real(&function->self) &&
-                         share_of_old(comparison, function->self.change) > limit;
-        double change = by_itself ? function->self.change : function->total.change;
+        double change = verdict_growth(comparison, &function->self);
+        bool by_itself = share_of_old(comparison, change) > limit;
+        if (!by_itself)
+            change = verdict_growth(comparison, &function->total);
         text_warn("%s%s grew by %s, which is %.1f%% of the old total; the limit is %g%%",
                   function->name, by_itself ? "" : ", with all that it calls,",
                   amount(comparison, "", change).text, 100 * share_of_old(comparison, change),

@@ -98,8 +98,9 @@ static bool print_names(const struct record *record)
 static bool print_tally(const struct record *record)
 {
     static const char *const names[] = {
-        "dropped_ring_full",     "dropped_no_ring", "uncovered_nanoseconds", "threads_without_perf",
-        "threads_without_clock", "cpu_nanoseconds", "charged_nanoseconds",   "startup_nanoseconds"};
+        "dropped_ring_full",    "dropped_no_ring",       "uncovered_nanoseconds",
+        "threads_without_perf", "threads_without_clock", "cpu_nanoseconds",
+        "charged_nanoseconds",  "startup_nanoseconds",   "paused_nanoseconds"};
     struct tally_record tally;
     if (!record_get_tally(record, &tally))
         return false;

@@ -51,6 +51,8 @@ void json_set_losses(json_t *object, const struct losses *losses)
     set_count(causes, "threads_without_clock", losses->counters[COUNTER_THREADS_WITHOUT_CLOCK]);
     set_count(causes, "unfinished_recordings", losses->unfinished_runs);
     json_set_amount(causes, "uncovered_", METRIC_TIME, losses_uncovered(losses));
+    json_set_amount(causes, "paused_", METRIC_TIME,
+                    (double)losses->counters[COUNTER_PAUSED_NANOSECONDS]);
     set_count(object, "lost_samples", losses_lost_samples(losses));
     set_count(object, "damaged_blocks", losses_damaged_blocks(losses));
     json_object_set_new(object, "losses", causes);

@@ -2,6 +2,7 @@
 #include "decoder/commands.h"
 #include "decoder/load/load.h"
 #include "decoder/model/managed.h"
+#include "decoder/views/by_time.h"
 #include "decoder/views/heading.h"
 #include "decoder/views/json.h"
 #include "decoder/views/match.h"
@@ -22,6 +23,8 @@ static const char help[] =
     "  --by KIND              a row for each function (the default), line, file,\n"
     "                         module, thread, process, service, host, label or\n"
     "                         label=KEY\n"
+    "  --by time              the load over time, what led it, and what was unusual\n"
+    "  --interval TIME        with that: the length of a row, such as 10s or 1h\n"
     "  --top-down, --tree     the call tree, from the roots to what they call\n"
     "  --bottom-up            the hottest functions, each above its callers\n"
     "  --callers FUNCTION     who calls it; any unambiguous part of a name will do\n"
@@ -34,6 +37,7 @@ static const char help[] =
     "  -n, --limit ROWS       fold all but so many rows (default 25)\n"
     "  --min PERCENT          fold smaller entries (default 1 in a tree)\n"
     "  --depth LEVELS         cut a tree at this depth\n"
+    "  --keep-recursion       give each level of a recursion its own row in a tree\n"
     "  --all                  fold nothing\n"
     "  --color WHEN           auto, always or never; auto obeys NO_COLOR\n"
     "%s\n"
@@ -65,6 +69,9 @@ static const struct {
 struct request {
     struct query query;
     bool json;
+    bool keeps_recursion;
+    bool by_time;
+    uint64_t interval;
     bool has_grouping;
     struct grouping grouping;
     struct folding folding; /* min_share is negative if it was not given */
@@ -84,8 +91,13 @@ static void take_option(struct request *request, int option)
         request->function_names[option] = optarg;
         break;
     case 'b':
-        request->has_grouping = true;
-        value_grouping(optarg, &request->grouping);
+        request->by_time = value_is_word(optarg, "time");
+        request->has_grouping = !request->by_time;
+        if (request->has_grouping)
+            value_grouping(optarg, &request->grouping);
+        break;
+    case 'i':
+        request->interval = value_interval(optarg);
         break;
     case 'M':
         request->module = optarg;
@@ -107,6 +119,10 @@ static void take_option(struct request *request, int option)
         break;
     case 'a':
         request->folding = (struct folding){SIZE_MAX, 0, request->folding.depth};
+        request->keeps_recursion = true;
+        break;
+    case 'r':
+        request->keeps_recursion = true;
         break;
     case 'c':
         terminal_choose_color(optarg);
@@ -124,6 +140,7 @@ static struct request parse(int argc, char **argv)
 {
     static const struct option options[] = {
         {"by", required_argument, NULL, 'b'},
+        {"interval", required_argument, NULL, 'i'},
         {"top-down", no_argument, NULL, TREE_TOP_DOWN},
         {"tree", no_argument, NULL, TREE_TOP_DOWN},
         {"bottom-up", no_argument, NULL, TREE_BOTTOM_UP},
@@ -135,6 +152,7 @@ static struct request parse(int argc, char **argv)
         {"limit", required_argument, NULL, 'n'},
         {"min", required_argument, NULL, 'm'},
         {"depth", required_argument, NULL, 'd'},
+        {"keep-recursion", no_argument, NULL, 'r'},
         {"all", no_argument, NULL, 'a'},
         {"color", required_argument, NULL, 'c'},
         {"help", no_argument, NULL, 'h'},
@@ -144,6 +162,10 @@ static struct request parse(int argc, char **argv)
     struct request request = {.folding = {ROWS_DEFAULT, -1, UINT32_MAX}};
     for (int option; (option = getopt_long(argc, argv, "n:h", options, NULL)) != -1;)
         take_option(&request, option);
+    if (request.interval && !request.by_time)
+        errx(EXIT_USAGE, "--interval is for --by time");
+    if (request.by_time && memchr(request.wants_tree, true, TREE_COUNT))
+        errx(EXIT_USAGE, "--by time has no tree; it prints the command that opens an interval");
     request.query.detail =
         grouping_needs_lines(&request.grouping) ? DETAIL_LINES : DETAIL_FUNCTIONS;
     request.query.merges_threads = true;
@@ -184,7 +206,7 @@ static void print_json(const struct request *request, struct profile *profile,
     for (size_t i = 0; i < TREE_COUNT; i++) {
         if (!request->wants_tree[i])
             continue;
-        struct call_tree tree = call_tree_around(profile, trees[i].direction, functions[i]);
+        struct call_tree tree = call_tree_around(profile, trees[i].direction, functions[i], false);
         json_object_set_new(document, trees[i].key, json_of_tree(profile, &tree));
         call_tree_free(&tree);
     }
@@ -227,16 +249,31 @@ static void print_views(const struct request *request, struct profile *profile,
     for (size_t i = 0; i < TREE_COUNT; i++) {
         if (!request->wants_tree[i])
             continue;
-        struct call_tree tree = call_tree_around(profile, trees[i].direction, functions[i]);
+        struct call_tree tree =
+            call_tree_around(profile, trees[i].direction, functions[i], !request->keeps_recursion);
         putchar('\n');
         tree_print(profile, &tree, trees[i].direction, trees[i].title, &folding);
         call_tree_free(&tree);
     }
 }
 
+static int report_by_time(const struct request *request, int input_count, char **inputs)
+{
+    struct by_time view = {request->query, input_count, inputs, request->interval,
+                           .rows = request->folding.rows};
+    bool ok = by_time_load(&view);
+    if (ok)
+        (request->json ? by_time_print_json : by_time_print)(&view);
+    by_time_free(&view);
+    query_free(&view.query);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 int command_report(int argc, char **argv)
 {
     struct request request = parse(argc, argv);
+    if (request.by_time)
+        return report_by_time(&request, argc - optind, argv + optind);
     struct profile *profile = query_load(&request.query, argc - optind, argv + optind);
     uint32_t functions[TREE_COUNT];
     bool ok = profile && find_functions(&request, profile, functions);

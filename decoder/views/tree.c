@@ -76,6 +76,7 @@ static void add_row(struct drawing *drawing, const struct pending *row)
                        : figure_share((double)node->self, (double)profile->total.value).text);
     table_cell(table, row->is_rest ? STYLE_DIM : STYLE_PLAIN, name)->prefix =
         branches_of(drawing, row);
+    table_cell(table, STYLE_DIM, !row->is_rest && node->recurs ? "recursive" : "");
     table_cell(table, STYLE_DIM, row->is_rest ? "" : profile->modules.items[function->module].name);
 }
 
@@ -112,6 +113,7 @@ void tree_print(struct profile *profile, const struct call_tree *tree,
     if (drawing.has_self)
         table_column(&drawing.table, "Self", COLUMN_FIGURE, false);
     table_column(&drawing.table, title, COLUMN_FUNCTION, false);
+    table_column(&drawing.table, "", COLUMN_FIGURE, false);
     table_column(&drawing.table, "Module", COLUMN_TEXT, true);
 
     queue_children(&drawing, 0, 0);

@@ -1,14 +1,16 @@
 #include "decoder/views/values.h"
 
+#include "common/duration.h"
+#include "common/microseconds.h"
 #include "decoder/commands.h"
 
 #include <err.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define SPACES " \t\r\n"
 
-/* Whether the text is this word, in any case and between any spaces. */
-static bool is_word(const char *text, const char *word)
+bool value_is_word(const char *text, const char *word)
 {
     text += strspn(text, SPACES);
     size_t size = strlen(word);
@@ -21,20 +23,29 @@ double value_percent(const char *option, const char *text)
     char *end;
     double percent = strtod(number, &end);
     if (end == number || end != number + strspn(number, "0123456789.") ||
-        !(is_word(end, "") || is_word(end, "%")))
+        !(value_is_word(end, "") || value_is_word(end, "%")))
         errx(EXIT_USAGE, "%s takes a percentage such as 5 or 0.5%%, not '%s'", option, text);
     return percent / 100;
 }
 
 uint32_t value_limit(const char *option, const char *text)
 {
-    if (is_word(text, "all"))
+    if (value_is_word(text, "all"))
         return UINT32_MAX;
     char *end;
     long long number = strtoll(text, &end, 10);
-    if (end == text || number < 0 || !is_word(end, ""))
+    if (end == text || number < 0 || !value_is_word(end, ""))
         errx(EXIT_USAGE, "%s takes a whole number or 'all', not '%s'", option, text);
     return number && number < UINT32_MAX ? (uint32_t)number : UINT32_MAX;
+}
+
+uint64_t value_interval(const char *text)
+{
+    double seconds;
+    const char *problem = duration_parse(text, &seconds);
+    if (problem || seconds < 0.001)
+        errx(EXIT_USAGE, "--interval '%s': %s", text, problem ?: "it must be 1ms or more");
+    return (uint64_t)llround(seconds * 1e3) * MICROSECONDS_PER_MILLISECOND;
 }
 
 void value_grouping(const char *text, struct grouping *grouping)
@@ -45,8 +56,8 @@ void value_grouping(const char *text, struct grouping *grouping)
     size_t key_start = strlen("label=");
     grouping->label_key = NULL;
     for (grouping->kind = 0; grouping->kind < GROUP_KIND_COUNT; grouping->kind++) {
-        if (is_word(text, group_kind_name(grouping->kind)) ||
-            is_word(text, plurals[grouping->kind]))
+        if (value_is_word(text, group_kind_name(grouping->kind)) ||
+            value_is_word(text, plurals[grouping->kind]))
             return;
     }
     if ((strncasecmp(text, "label=", key_start) != 0 &&
@@ -54,7 +65,7 @@ void value_grouping(const char *text, struct grouping *grouping)
         !text[key_start])
         errx(EXIT_USAGE,
              "--by takes function, line, file, module, thread, process, service, host, label or "
-             "label=KEY, not '%s'",
+             "label=KEY, and in a report also time; not '%s'",
              text);
     grouping->kind = BY_LABEL;
     grouping->label_key = text + key_start;
@@ -62,7 +73,7 @@ void value_grouping(const char *text, struct grouping *grouping)
 
 void value_order(const char *text, struct grouping *grouping)
 {
-    grouping->by_total = is_word(text, "total");
-    if (!grouping->by_total && !is_word(text, "self"))
+    grouping->by_total = value_is_word(text, "total");
+    if (!grouping->by_total && !value_is_word(text, "self"))
         errx(EXIT_USAGE, "--sort takes self or total, not '%s'", text);
 }

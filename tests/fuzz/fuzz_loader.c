@@ -7,11 +7,11 @@
  */
 #include "decoder/input/contents.h"
 #include "decoder/load/loader.h"
-#include "decoder/views/comparison.h"
 #include "decoder/views/dump_records.h"
 #include "decoder/views/heading.h"
 #include "decoder/views/json.h"
 #include "decoder/views/tree.h"
+#include "decoder/views/verdict.h"
 #include "tests/fuzz/target.h"
 
 #include <stdlib.h>
@@ -74,8 +74,10 @@ static void show(struct profile *profile, uint8_t choice)
     tree_print(profile, &tree, direction, "", &(struct folding){.min_share = 0.1, .depth = 40});
     call_tree_free(&tree);
 
-    struct comparison comparison = comparison_of(profile, profile, false);
-    assert(!comparison_judge(&comparison, 0));
+    struct side sides[2] = {{.runs = {&profile, 1}}, {.runs = {&profile, 1}}};
+    struct comparison comparison = comparison_of(sides, false);
+    comparison.slowdown = verdict_common_slowdown(&comparison);
+    assert(!verdict_mark_failures(&comparison, 0));
     free(comparison.functions.items);
 }
 

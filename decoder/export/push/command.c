@@ -137,6 +137,8 @@ int command_push(int argc, char **argv)
     options.server.credentials = credentials;
     options.server.wait = wait_unless_stopped;
     options.query.bucket_width = SENDER_BUCKET_WIDTH;
+    if (!query_resolve_times(&options.query, options.input_count, options.inputs))
+        exit(EXIT_FAILURE);
     skip_old_segments(&options);
 
     struct sender sender = {

@@ -101,3 +101,40 @@ def test_an_empty_profile_cannot_pass(tmp_path):
     paths = write_stacks(tmp_path / "a", {"a": 500}), write(tmp_path / "b", Process())
     assert "no samples" in run(PROF, "diff", "--fail-above=5", *paths, status=1).stderr
     run(PROF, "diff", paths[0], status=2)
+
+
+@pytest.fixture
+def busy_run(tmp_path):
+    """Makes up a run of 300 functions, on a machine that is slower by a factor, and unevenly."""
+    chance = random.Random(2)
+    names = [f"main;f{index}" for index in range(300)]
+
+    def make(slower, added=0):
+        weights = [chance.gauss(1, 0.03) / rank for rank in range(1, 301)]
+        stacks = collections.Counter(chance.choices(names, weights, k=int(3000 * slower)))
+        stacks["main;f40"] += int(3000 * slower * added)
+        return write_stacks(tmp_path / str(chance.random()), stacks)
+
+    return make
+
+
+@pytest.mark.parametrize("slower", [1.1, 1.3, 1.7])
+def test_a_machine_that_slows_everything_is_allowed_for(busy_run, slower):
+    old, new = busy_run(1), busy_run(slower)
+    assert diff("--fail-above=5", old, new)["common_slowdown"] == pytest.approx(slower, rel=0.05)
+    assert diff("--fail-above=5", "--same-speed", old, new, status=1)["failures"]
+    assert diff("--fail-above=5", old, busy_run(slower, 0.1), status=1)["failures"] == ["f40"]
+
+
+def test_one_hot_function_is_not_taken_for_the_machine(made_up):
+    others = {f"f{index}": 30 for index in range(30)}
+    paths = made_up(others | {"hot": 9000}, others | {"hot": 12000})
+    assert diff("--fail-above=5", *paths, status=1)["failures"] == ["hot"]
+
+
+def test_several_runs_forgive_one_odd_run_but_not_all(busy_run):
+    old = [busy_run(slower) for slower in (1, 1.4, 1.1)]
+    found = diff("--fail-above=5", *old, "--vs", busy_run(1.2, 0.3), busy_run(1), busy_run(1.5))
+    assert len(found["old"]["runs"]) == len(found["new"]["runs"]) == 3
+    slowed = [busy_run(slower, 0.1) for slower in (1, 1.5, 1.2)]
+    assert diff("--fail-above=5", *old, "--vs", *slowed, status=1)["failures"] == ["f40"]

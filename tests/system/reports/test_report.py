@@ -100,6 +100,20 @@ def test_top_down_tree(profile):
     assert len(branches(text(profile, "--top-down", "--depth=2", "--all"))) == 5
 
 
+def test_deep_recursion_is_folded_in_a_tree(tmp_path):
+    stacks = {"main;match" + ";step;match" * depth + ";compare": 10 for depth in range(40)}
+    path = write_stacks(tmp_path / "p", stacks | {"main;match;step": 100})
+    assert [
+        row[3:] for row in map(str.split, text(path, "--tree").split("\n\n")[1].splitlines()[1:])
+    ] == [
+        ["ms", "main", "app"],
+        ["ms", "match", "recursive", "app"],
+        ["ms", "80.0%", "|-", "compare", "app"],
+        ["ms", "20.0%", "`-", "step", "app"],
+    ]
+    assert text(path, "--tree", "--keep-recursion").count("match") == 40
+
+
 def test_bottom_up_tree(profile):
     assert branches(text(profile, "--bottom-up", "--depth=2", "--min=10"))[:5] == [
         "50.0% |- parse",

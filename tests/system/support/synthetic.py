@@ -73,8 +73,9 @@ class Process:
         labels=None,
         metric=TIME,
         flags=PERF_CLOCK,
+        gap=1000,
     ):
-        """`stack` is a list of frames or names joined by ";", root first. A sample takes 1 ms."""
+        """`stack` is a list of frames or names joined by ";", root first; `gap` is in µs."""
         thread_id, labels_id = self.id_of(thread), self.id_of(str(labels)) if labels else 0
         definitions = [record(3, thread_id, thread[1], thread[0])]
         if labels:
@@ -88,7 +89,7 @@ class Process:
             for _ in range(min(500, count - first)):
                 fields = (self.ordinal, self.time, thread_id, labels_id, metric, flags, value)
                 samples.append(record(7, *fields, len(frames), tail=tail))
-                self.ordinal, self.time = self.ordinal + 1, self.time + 1000
+                self.ordinal, self.time = self.ordinal + 1, self.time + gap
             self.add(*definitions, *samples)
         return self
 
