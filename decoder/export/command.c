@@ -3,6 +3,7 @@
 #include "decoder/export/callgrind.h"
 #include "decoder/export/folded.h"
 #include "decoder/export/pprof.h"
+#include "decoder/export/slice.h"
 #include "decoder/export/speedscope.h"
 #include "decoder/html/html.h"
 #include "decoder/load/load.h"
@@ -14,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FORMAT_NAMES "folded, pprof, speedscope, callgrind, svg or html"
+#define FORMAT_NAMES "folded, pprof, speedscope, callgrind, svg, html or prof"
 
 static const struct format {
     const char *name;
@@ -35,6 +36,7 @@ static const struct format {
     {"speedscope", "*.@(json|speedscope)", .write = speedscope_write,
      .time_buckets = SPEEDSCOPE_BUCKETS},
     {"callgrind", "@(callgrind.*|*.callgrind?(.out))", .write = callgrind_write},
+    {"prof", "*.prof", .binary = true}, /* it copies samples, and needs no profile */
 };
 
 static const char help[] =
@@ -48,6 +50,7 @@ static const char help[] =
     "pprof       go tool pprof                          *.pprof *.pb.gz\n"
     "speedscope  speedscope                             *.json\n"
     "callgrind   KCachegrind and callgrind_annotate     callgrind.* *.callgrind\n"
+    "prof        prof elsewhere: a slice, with names    *.prof\n"
     "\n"
     "  -f, --format FORMAT    one of those; needless if FILE's name tells\n"
     "  -o, --output FILE      write FILE instead of standard output\n"
@@ -162,6 +165,11 @@ int command_export(int argc, char **argv)
     struct request request = {0};
     parse_options(&request, argc, argv);
     settle_format(&request);
+    if (!request.format->write && !request.format->write_against) {
+        bool sliced = slice_export(request.output, &request.query, argc - optind, argv + optind);
+        query_free(&request.query);
+        return sliced ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
 
     struct profile *profile = query_load(&request.query, argc - optind, argv + optind);
     struct profile *base =

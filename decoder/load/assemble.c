@@ -237,15 +237,14 @@ static void list_processes(struct assembly *assembly)
     }
 }
 
-void assemble_profile(struct profile *profile, const struct query *query, const struct sums *sums,
-                      struct binaries *binaries, bool omits_waits)
+static struct assembly begin(struct profile *profile, const struct query *query,
+                             const struct sums *sums, struct binaries *binaries)
 {
     struct assembly assembly = {
         .profile = profile,
         .query = query,
         .sums = sums,
         .streams = sums->streams,
-        .omits_waits = omits_waits,
         .thread_numbers = NEW_ARRAY(uint32_t, sums->streams->threads.count),
         .label_sets = label_sets_enter(profile, sums->streams),
     };
@@ -255,7 +254,28 @@ void assemble_profile(struct profile *profile, const struct query *query, const 
     if (query->managed == MANAGED_ONLY)
         managed_add_plain_rows(profile);
     assembly.matches = match_locations(profile, query);
+    free(wanted);
+    return assembly;
+}
 
+static void end(struct assembly *assembly)
+{
+    free(assembly->thread_admitted);
+    free(assembly->thread_numbers);
+    free(assembly->label_sets);
+    free(assembly->labels_admitted);
+    free(assembly->locations);
+    free(assembly->matches);
+    intern_free(&assembly->process_index);
+    intern_free(&assembly->thread_index);
+    intern_free(&assembly->row_index);
+}
+
+void assemble_profile(struct profile *profile, const struct query *query, const struct sums *sums,
+                      struct binaries *binaries, bool omits_waits)
+{
+    struct assembly assembly = begin(profile, query, sums, binaries);
+    assembly.omits_waits = omits_waits;
     if (!filter_looks_at_samples(query) && !query->since && !query->until)
         list_processes(&assembly);
     for (size_t i = 0; i < sums->threads.count; i++) {
@@ -270,15 +290,18 @@ void assemble_profile(struct profile *profile, const struct query *query, const 
         add_row(&assembly, sums_key(sums, i), &sums->weights.items[i]);
     profile->bucket_width = sums->bucket_width;
     profile->thinned = sums->thinned;
+    end(&assembly);
+}
 
-    free(wanted);
-    free(assembly.thread_admitted);
-    free(assembly.thread_numbers);
-    free(assembly.label_sets);
-    free(assembly.labels_admitted);
-    free(assembly.locations);
-    free(assembly.matches);
-    intern_free(&assembly.process_index);
-    intern_free(&assembly.thread_index);
-    intern_free(&assembly.row_index);
+bool *assemble_verdicts(struct profile *profile, const struct query *query, const struct sums *sums,
+                        struct binaries *binaries)
+{
+    struct assembly assembly = begin(profile, query, sums, binaries);
+    bool *admitted = NEW_ARRAY(bool, sums->weights.count);
+    for (size_t i = 0; i < sums->weights.count; i++) {
+        const struct sum_key *key = sums_key(sums, i);
+        admitted[i] = is_admitted(&assembly, key) && stack_of(&assembly, key) != PROFILE_NONE;
+    }
+    end(&assembly);
+    return admitted;
 }

@@ -10,7 +10,7 @@ static double time_with_flags(const struct profile *profile, uint32_t mask, uint
     double time = 0;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct profile_row *row = &profile->rows.items[i];
-        if (row->weight.samples && (row->flags & (mask | SAMPLE_OFF_CPU)) == wanted)
+        if (!weight_is_measured(&row->weight) && (row->flags & (mask | SAMPLE_OFF_CPU)) == wanted)
             time += (double)row->weight.value;
     }
     return time;
@@ -33,6 +33,10 @@ static void remark_on_rate(remark_list *remarks, struct profile *profile)
                "%s of the time was in the kernel, and is charged to the code that entered it. "
                "Only the kernel's tick samples it, which lowers the rate.",
                figure_share(in_kernel, total).text);
+    else if (figure_rate_falls_short(profile) &&
+             profile->threads.count > profile->total.samples / 10)
+        REMARK(REMARK_HINT, "The rate is low because the threads were brief: until its first "
+                            "kernel tick, a thread has no faster clock.");
 }
 
 static void remark_on_few_samples(remark_list *remarks, struct profile *profile)

@@ -58,5 +58,6 @@ void command_line_filters(FILE *out, const struct query *query)
     write_each(out, "--symbols", &query->symbol_folders);
     fputs(query->only_on_cpu ? " --on-cpu" : query->only_off_cpu ? " --off-cpu" : "", out);
     fputs(query->keeps_waits ? " --wall" : "", out);
+    fputs(query->managed == MANAGED_ONLY ? " --managed" : "", out);
     fputs(query->no_inlines ? " --no-inlines" : "", out);
 }

@@ -14,6 +14,11 @@ bool filter_admits_labels(const struct query *query, const struct profile *profi
 
 bool filter_any_matches(const pattern_list *patterns, const char *name);
 
+static inline bool filter_looks_at_processes(const struct query *query)
+{
+    return query->pids.count || query->services.count;
+}
+
 /* Whether there is a filter on a sample's stack, its thread or that thread's labels. */
 bool filter_looks_at_stacks_or_threads(const struct query *query);
 

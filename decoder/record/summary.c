@@ -129,7 +129,8 @@ static void explain_unreported(const struct output *output, const struct survey 
     double each = losses->unreported / fmax(survey->processes, 1);
     if (each < EXIT_COST_MAX)
         output_note(output,
-                    "%s: %s for each of %s was not reported, about what it takes to end one", lead,
+                    "The kernel counted %s more for each of %s than they reported, which is about "
+                    "what it takes to end one.",
                     duration(each).text, figure_counted(survey->processes, "process").text);
     else if (!explain_by_program(output, lead, options->command, true) &&
              !losses_have_dormant_process(losses))

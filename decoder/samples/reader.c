@@ -123,6 +123,8 @@ static void take_record(void *context, const struct record *record)
             ? takers[record->type](reader, record)
             : streams_define(&reader->streams, reader->block.stream, record, reader->block.store);
     reader->block.malformed |= !ok;
+    if (ok && reader->receive_record)
+        reader->receive_record(reader->context, reader->block.stream, record);
 }
 
 static void add_gap(struct sample_reader *reader, struct gap gap)
@@ -142,7 +144,7 @@ static void begin_block(struct sample_reader *reader, const struct source_file *
     reader->block.stream = streams_stream(&reader->streams, item->header.stream);
     reader->block.ring = NULL;
     reader->block.malformed = false;
-    if (reader->block.stream == reader->accounts.count)
+    while (reader->block.stream >= reader->accounts.count)
         ARRAY_EXTEND(&reader->accounts, 1)->in_store = file->store;
 
     struct segment segment;
@@ -265,7 +267,7 @@ void reader_finish(struct sample_reader *reader)
 static void add_runs(struct losses *losses, const struct sample_reader *reader,
                      const struct query *query)
 {
-    bool has_all_processes = !query || (!query->pids.count && !query->services.count);
+    bool has_all_processes = !query || !filter_looks_at_processes(query);
     for (size_t i = 0; i < reader->runs.count; i++) {
         const struct run_record *run = &reader->runs.items[i];
         losses->unfinished_runs += !run->end_time && !reader->resumes;

@@ -30,6 +30,8 @@ struct sample_reader {
     struct ordinals *ordinals;
     struct packed_reader *unpacker;
     sample_receiver *receive; /* or NULL */
+    /* Or NULL. It gets each record but the samples, once the reader has taken it in. */
+    void (*receive_record)(void *context, uint32_t stream, const struct record *record);
     void *context;
     uint64_t since;
     uint64_t until; /* 0 for no limit */

@@ -234,6 +234,17 @@ void sums_add_measured(struct sums *sums, uint32_t stream, const struct sample *
                (struct weight){.value = sample->value});
 }
 
+uint32_t sums_find(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack)
+{
+    struct block_stack frames = stack_of(sums, stream, sample, stack);
+    struct sum_key key = {.leaf = frames.leaf,
+                          .callers = frames.callers,
+                          .thread = streams_thread(sums->streams, stream, sample->thread),
+                          .labels = labels_of(sums, stream, sample->labels),
+                          .flags = sample->flags};
+    return intern_find(&sums->keys, &key, sizeof key);
+}
+
 void sums_free(struct sums *sums)
 {
     intern_free(&sums->addresses);

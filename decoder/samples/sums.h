@@ -80,6 +80,10 @@ void sums_add_weight(struct sums *sums, uint32_t stream, const struct sample *sa
 /* Like sums_add(), for time that was measured and not sampled, and so counts as no sample. */
 void sums_add_measured(struct sums *sums, uint32_t stream, const struct sample *sample, bool merge);
 
+/* The number of the key that a sample was added to, unmerged and with no buckets; or INTERN_ABSENT.
+ */
+uint32_t sums_find(struct sums *sums, uint32_t stream, const struct sample *sample, uint32_t stack);
+
 /* Thins the rows if they are past the limit. It renumbers the keys and the callers. */
 void sums_keep_within_limit(struct sums *sums);
 

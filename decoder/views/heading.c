@@ -11,20 +11,26 @@
 static const char *subject_of(struct profile *profile)
 {
     const struct profile_process *busiest = NULL;
-    size_t sampled = 0;
+    struct intern_table pids = {0}; /* a process is listed once for each program that it ran */
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct profile_process *process = &profile->processes.items[i];
-        sampled += weight_exists(&process->weight);
+        uintptr_t key[] = {process->pid ?: ~i, (uintptr_t)process->host};
+        if (weight_exists(&process->weight))
+            intern(&pids, key, sizeof key);
         if (!busiest || process->weight.value > busiest->weight.value)
             busiest = process;
     }
+    size_t sampled = intern_count(&pids);
+    intern_free(&pids);
     if (!busiest)
         return "no process";
 
     /* A thread that changed its name is listed once for each. */
     struct intern_table threads = {0};
     for (size_t i = 0; i < profile->threads.count; i++) {
-        uint32_t key[] = {profile->threads.items[i].process, profile->threads.items[i].tid};
+        const struct profile_thread *thread = &profile->threads.items[i];
+        const struct profile_process *process = &profile->processes.items[thread->process];
+        uintptr_t key[] = {process->pid ?: ~thread->process, (uintptr_t)process->host, thread->tid};
         intern(&threads, key, sizeof key);
     }
     struct short_text thread_count = figure_counted(intern_count(&threads), "thread");
