@@ -9,14 +9,15 @@ _Atomic bool actions_lock;
 
 static signal_handler *stand_in_for(int number, const struct sigaction *action)
 {
-    if (!signal_bit(number) || is_dormant())
+    if (!signal_bit(number))
         return NULL;
     if (number == sampling_signal)
         return handle_signal;
     if (!wrappers_are_reached || !is_function(action->sa_handler))
         return NULL;
+    /* A thread that did not stand us down itself keeps our signal stack. */
     if (action->sa_flags & SA_ONSTACK)
-        return relay_on_stack;
+        return is_dormant() ? relay_while_dormant : relay_on_stack;
     return libprof_state == STATE_WALL_CLOCK ? relay_in_place : NULL;
 }
 
@@ -27,7 +28,8 @@ bool action_needs_stand_in(int number, const struct sigaction *action)
 
 static bool is_stand_in(signal_handler *handler)
 {
-    return handler == handle_signal || handler == relay_on_stack || handler == relay_in_place;
+    return handler == handle_signal || handler == relay_on_stack ||
+           handler == relay_while_dormant || handler == relay_in_place;
 }
 
 void action_translate(int number, struct sigaction *action)
@@ -50,7 +52,9 @@ int action_read(int number, struct sigaction *action)
     return result;
 }
 
-/* Go takes whatever signal stack a thread has as its own, and dies if its handler runs elsewhere.
+/*
+ * Go takes whatever signal stack a thread has as its own, and dies if its handler runs elsewhere.
+ * It is known by the way in which it installs its handler for SIGURG.
  */
 static bool is_gos_preemption(int number, const struct sigaction *action)
 {
@@ -77,10 +81,10 @@ int action_write(int number, const struct sigaction *action)
                         libprof_state == STATE_WALL_CLOCK;
         given.sa_flags = SA_ONSTACK | (restarts ? SA_RESTART : 0);
     }
-    if (stand_in != relay_in_place) {
+    if (stand_in != relay_in_place)
         given.sa_flags |= SA_SIGINFO;
+    if (stand_in == handle_signal || stand_in == relay_on_stack)
         mask_store(&given.sa_mask, ALL_SIGNALS);
-    }
     given.sa_sigaction = stand_in;
     return NEXT(sigaction)(number, &given, NULL);
 }

@@ -39,35 +39,50 @@ bool dormancy_is_needed(enum obstacle *reason)
     return *reason == OBSTACLE_SANITIZER || needs_no_library();
 }
 
-static bool is_alone(void)
+static void give_signals_back(bool clocks_have_run, struct section *section)
 {
-    FOR_EACH_SLOT (thread) {
-        if (thread->tid && thread != current_thread)
-            return false;
+    sampling_signal_release(clocks_have_run, section);
+    if (current_thread)
+        signal_stack_take_back(current_thread);
+    if (wrappers_are_reached)
+        actions_refresh_all();
+}
+
+/* It has no clock and no ring, and a lock that it finds held is a copy that nobody will release. */
+static void stand_down_in_bare_clone(void)
+{
+    if (state_go_dormant() == STATE_DORMANT)
+        return;
+    struct section section = {.mask = mask_change(SIG_BLOCK, ALL_SIGNALS), .saved_errno = errno};
+    unlock(&actions_lock);
+    give_signals_back(false, &section);
+    mask_change(SIG_SETMASK, section.mask);
+    errno = section.saved_errno;
+}
+
+static void stand_down(enum obstacle reason)
+{
+    ENTER_SECTION();
+    enum state before = sections_close();
+    if (before == STATE_DORMANT)
+        return;
+    in_sandbox = reason == OBSTACLE_SECCOMP;
+    if (before != STATE_IDLE) {
+        run_note_obstacle(reason, 0);
+        control_end_run();
     }
-    return true;
+    give_signals_back(true, &section);
+    sections_closed();
 }
 
 void dormancy_enter(enum obstacle reason)
 {
     if (in_bare_clone())
-        state_go_dormant();
-    ENTER_SECTION();
-    enum state before = state_go_dormant();
-    if (before == STATE_DORMANT)
-        return;
-    in_sandbox = reason == OBSTACLE_SECCOMP;
-    sections_drain(clock_read(CLOCK_MONOTONIC) + LOCK_PATIENCE);
-    if (before != STATE_IDLE) {
-        run_note_obstacle(reason, 0);
-        control_end_run();
-    }
-    sampling_signal_release(&section);
-    if (current_thread)
-        signal_stack_take_back(current_thread);
-    /* Other threads keep our signal stacks, so their handlers still need the relay. */
-    if (wrappers_are_reached && is_alone())
-        actions_refresh_all();
+        stand_down_in_bare_clone();
+    else
+        stand_down(reason);
+    /* Another thread may have come first. */
+    sections_await_closing();
 }
 
 void dormancy_enter_sandbox(uintptr_t program)
@@ -75,7 +90,7 @@ void dormancy_enter_sandbox(uintptr_t program)
     if (settings.samples_in_sandbox)
         return;
     /* Reading the filter safely takes system calls, which an earlier filter may forbid. */
-    if (!is_inherited && !seccomp_filter_spares_us(program))
+    if (!dormancy_is_inherited() && !seccomp_filter_spares_us(program) && !vfork_child_go_dormant())
         is_inherited = true;
     dormancy_enter(OBSTACLE_SECCOMP);
 }
@@ -88,7 +103,7 @@ void dormancy_inherit(void)
 
 bool dormancy_is_inherited(void)
 {
-    return is_inherited;
+    return is_inherited || in_dormant_vfork_child();
 }
 
 bool dormancy_leave_sandbox(void)

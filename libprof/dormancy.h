@@ -7,8 +7,7 @@
 
 #include "format/record.h"
 
-/* In the environment of a program that inherits a seccomp filter which would kill it for our calls.
- */
+/* Set for a new program that inherits a seccomp filter under which our calls would kill it. */
 #define DORMANT_VARIABLE "PROF_DORMANT"
 
 /* Whether the program is one that must never be sampled from inside, and then why. */
@@ -26,7 +25,9 @@ void dormancy_inherit(void);
 /* Whether a new program must be given DORMANT_VARIABLE. */
 bool dormancy_is_inherited(void);
 
-/* For prof_start: a program may know that its own filter allows our calls. False for other causes.
+/*
+ * For prof_start, by which a program says that its filter allows our calls. False unless such a
+ * filter was why libprof stood down.
  */
 bool dormancy_leave_sandbox(void);
 

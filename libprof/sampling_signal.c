@@ -66,10 +66,21 @@ static void choose_again(bool clocks_have_run, struct section *section)
     unlock(&actions_lock);
 }
 
+static void await_move(void)
+{
+    ENTER_SECTION();
+    if (lock_by(&actions_lock, clock_read(CLOCK_MONOTONIC) + LOCK_PATIENCE))
+        unlock(&actions_lock);
+}
+
 void sampling_signal_yield(signal_mask signals)
 {
     if (signals & ~claimed)
         claimed |= signals;
+    /* Another thread may be half way through a move, with clocks that still raise the old signal.
+     */
+    if (signals && actions_lock)
+        await_move();
     int held = sampling_signal;
     bool is_last_resort = held == SIGWINCH && claimed & signal_bit(SIGURG);
     if (!(signals & signal_bit(held)) || is_last_resort)
@@ -86,7 +97,7 @@ void sampling_signal_take(int wanted, struct section *section)
     choose_again(before != 0, section);
     if (wrappers_are_reached)
         return;
-    /* Nor have we seen whether it replaced our handler, and its masks are not ours to imitate. */
+    /* With no wrappers, the program may have replaced our handler or blocked our signal unseen. */
     lock(&actions_lock);
     if (before == sampling_signal)
         action_refresh(before);
@@ -113,9 +124,9 @@ void sampling_signal_after_fork(struct section *section)
         action_refresh(sampling_signal); /* another thread may have been half way to it */
 }
 
-void sampling_signal_release(struct section *section)
+void sampling_signal_release(bool clocks_have_run, struct section *section)
 {
     lock(&actions_lock);
-    move_to(0, true, section);
+    move_to(0, clocks_have_run, section);
     unlock(&actions_lock);
 }

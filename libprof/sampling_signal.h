@@ -14,7 +14,7 @@
 
 #define FATAL_SIGNALS (~QUIET_SIGNALS)
 
-/* What a program claims by blocking these signals. */
+/* What a program claims by blocking these. Blocking all leaves us the quiet two: see mask.h. */
 static inline signal_mask claims_of(signal_mask blocked)
 {
     return blocked & MARKER_BIT ? blocked & FATAL_SIGNALS : blocked;
@@ -35,6 +35,6 @@ void sampling_signal_enter(struct section *section);
 void sampling_signal_after_fork(struct section *section);
 
 /* Gives the signal back for good. The clocks have stopped. */
-void sampling_signal_release(struct section *section);
+void sampling_signal_release(bool clocks_have_run, struct section *section);
 
 #endif

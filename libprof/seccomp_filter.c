@@ -53,6 +53,7 @@ static const uint16_t our_calls[] = {
     SYS_rt_sigtimedwait,
     SYS_rt_tgsigqueueinfo,
     SYS_sendmsg,
+    SYS_set_tid_address,
     SYS_setitimer,
     SYS_setrlimit,
     SYS_setsockopt,

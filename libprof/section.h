@@ -4,7 +4,8 @@
  * program's; and since it takes no lock but ours, a wait for it is always short.
  *
  * No section can be entered while libprof is dormant, or in a child of vfork or of a bare clone,
- * which must leave our state alone.
+ * which must leave our state alone. Nor can one be entered inside another, as when we call another
+ * library's wrapper of sigaction and that calls ours of sigprocmask.
  */
 #ifndef LIBPROF_SECTION_H
 #define LIBPROF_SECTION_H
@@ -30,8 +31,22 @@ struct section {
 struct section section_begin(void);
 void section_end(const struct section *section);
 
-/* Waits until the caller's is the only section, or until `deadline`. */
-void sections_drain(int64_t deadline);
+/*
+ * Inside a section: makes libprof dormant, and gives the state before. Unless that was dormant too,
+ * it waits until the caller's is the only section, and the caller must end with sections_closed.
+ */
+enum state sections_close(void);
+void sections_closed(void);
+
+/*
+ * Waits while another thread is between those two, since its clocks may still run. A section that
+ * cannot be entered does this too.
+ */
+void sections_await_closing(void);
+
+/* In a child of vfork, keeps it out of sections and leaves its parent alone. False elsewhere. */
+bool vfork_child_go_dormant(void);
+bool in_dormant_vfork_child(void);
 
 /* Makes our state this process's own: at the start, and in the child of a fork. */
 void own_process_claim(void);

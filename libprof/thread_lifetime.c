@@ -9,7 +9,8 @@
 
 #include <pthread.h>
 
-/* Its destructor runs however a thread ends. Without it, ends are found by looking. */
+/* Its destructor runs however a thread ends. Without it, the scan of adopt.h finds ended threads.
+ */
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
@@ -56,7 +57,8 @@ static bool occupy(struct thread *slot, bool newborn)
     lock(&slot->locked);
     slot->tid = KERNEL(gettid);
     slot->entered = true;
-    /* One that registers itself may be doing so from its last destructor. */
+    /* A thread that registers itself may be past its destructors, so the scan watches for its end.
+     */
     slot->adopted = !newborn || !have_exit_key;
     thread_start_clocks(slot, newborn);
     unlock(&slot->locked);

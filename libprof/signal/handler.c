@@ -30,8 +30,7 @@ __attribute__((noinline)) static void take_sample(const siginfo_t *info, ucontex
 {
     enum signal_source source = signal_source(info);
     struct thread *thread = source == SOURCE_PERF ? current_thread : adopt_resolve(info, context);
-    if (current_thread && context_is_at_eintr(context))
-        current_thread->call.interruptions++;
+    note_interruption(current_thread, info->si_signo, context);
     /* Time that is missed for want of the lock shows in the books as uncovered. */
     if (!thread || !try_lock(&thread->locked))
         return;

@@ -11,7 +11,7 @@
 
 void action_claim(int number, const struct sigaction *action)
 {
-    /* Resetting a quiet signal takes nothing from us, since ours is dropped as that would be. */
+    /* Resetting SIGURG or SIGWINCH is no claim: we can drop the program's, as the kernel would. */
     if (action->sa_handler != SIG_DFL || signal_bit(number) & FATAL_SIGNALS)
         sampling_signal_yield(signal_bit(number));
     if (!wrappers_are_reached && action->sa_flags & SA_ONSTACK)
@@ -27,6 +27,17 @@ bool action_stand_in(int number, const struct sigaction *action, struct sigactio
     *error = action_read(number, old) || action_write(number, action) ? errno : 0;
     unlock(&actions_lock);
     return true;
+}
+
+/* For an action that went straight to the kernel, and may need a handler of ours after all. */
+static void review_action(int number, const struct sigaction *action)
+{
+    if (!action_needs_stand_in(number, action))
+        return;
+    ENTER_SECTION();
+    lock(&actions_lock);
+    action_refresh(number);
+    unlock(&actions_lock);
 }
 
 static int change_action(int number, const struct sigaction *action, struct sigaction *old)
@@ -46,6 +57,9 @@ static int change_action(int number, const struct sigaction *action, struct siga
     int result = NEXT(sigaction)(number, action, old);
     if (!result && old)
         action_translate(number, old);
+    /* Another thread may have moved us to this signal meanwhile. */
+    if (!result && action)
+        review_action(number, &wanted);
     return result;
 }
 
@@ -60,14 +74,6 @@ WRAPPER(int, __sigaction, int number, const struct sigaction *action, struct sig
     return change_action(number, action, old);
 }
 
-static void add_relay(int number)
-{
-    ENTER_SECTION();
-    lock(&actions_lock);
-    action_refresh(number);
-    unlock(&actions_lock);
-}
-
 typedef sighandler_t signal_function(int number, sighandler_t handler);
 
 /* libc's own function is left to do the work where it can, since it alone knows of siginterrupt. */
@@ -80,8 +86,7 @@ static sighandler_t change_handler(signal_function *next, int number, sighandler
         return change_action(number, &action, &old) ? SIG_ERR : old.sa_handler;
     old.sa_handler = next(number, handler);
     action_translate(number, &old);
-    if (action_needs_stand_in(number, &action))
-        add_relay(number);
+    review_action(number, &action);
     return old.sa_handler;
 }
 

@@ -23,7 +23,7 @@ void park_end(const bool *parked);
 /* Parks to the end of the block. */
 #define PARK(call) __attribute__((cleanup(park_end), unused)) bool parked = park_begin(call)
 
-/* Returns what the hidden function does, having parked around it if `needed`. */
+/* Calls the wrapped function, with the thread parked if `needed`, and returns its result. */
 #define RETURN_PARKED_IF(needed, name, ...)                                                        \
     __auto_type next = NEXT(name);                                                                 \
     if (!wall_clock_runs_here() || !(needed))                                                      \

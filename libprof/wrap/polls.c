@@ -37,8 +37,7 @@ WRAPPER(int, __ppoll_chk, struct pollfd *fds, nfds_t count, const struct timespe
     return wrapped_ppoll(fds, count, timeout, mask);
 }
 
-/* An attempt that is interrupted leaves the sets as they were, and the time that is left in
- * `limit`. */
+/* An interrupted attempt leaves the sets as they were, and the remaining time in `limit`. */
 WRAPPER(int, select, int count, fd_set *read, fd_set *write, fd_set *except, struct timeval *limit)
 {
     if (!wait_needs_care(NULL))

@@ -20,7 +20,7 @@ static void sample_here(struct thread *self)
     unlock(&self->locked);
 }
 
-/* A signal of the program's that was pending had kept ours really blocked. */
+/* Our signal was really blocked while one of the program's with that number was pending. */
 static void spare_again(void)
 {
     ENTER_SECTION();

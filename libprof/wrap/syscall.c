@@ -51,8 +51,7 @@ static long change_action(int number, const struct kernel_action *given, struct 
     return KERNEL(rt_sigaction, number, given, NULL, sizeof(signal_mask));
 }
 
-/* With no filter given, or with flags for the strict mode, the call only asks what the kernel has.
- */
+/* A call with no filter, or with flags for the strict mode, only asks what the kernel supports. */
 static void foresee_seccomp(unsigned operation, unsigned flags, long program)
 {
     if (operation == SECCOMP_SET_MODE_FILTER ? program != 0
@@ -86,8 +85,10 @@ __attribute__((noinline)) static bool carry_out(long number, const long *argumen
     case SYS_seccomp:
         foresee_seccomp(arguments[0], arguments[1], arguments[2]);
         return false;
-    default:
+    case SYS_exit_group:
         library_before_exit();
+        return false;
+    default:
         return false;
     }
 }

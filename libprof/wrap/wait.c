@@ -22,15 +22,17 @@ void wait_begin(struct wait *wait, const char *name, const sigset_t *mask)
 {
     struct thread *self = current_thread;
     *wait = (struct wait){
-        .name = name,
+        /* The name would make a handler restart our timer, whose id a bare clone may have reused.
+         */
+        .name = in_bare_clone() ? NULL : name,
         .mask = mask,
         .start = clock_read(CLOCK_MONOTONIC),
         .handlers = self->call.handlers,
         .saved_errno = errno,
     };
     /*
-     * If no signal could find out where the thread waits, it says that itself. It may have no timer
-     * yet, or have left another wrapper by a long jump while its timer was stopped.
+     * The thread records its own stack if no signal will come to do so: it has no timer yet, a long
+     * jump out of another wrapper left its timer stopped, or the call blocks our signal.
      */
     if (wall_clock_runs_here() && (!self->wall.timer.exists ||
                                    self->waiting.parking == PARKED_IN_WRAPPER || blocks_ours(mask)))

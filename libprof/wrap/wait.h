@@ -41,8 +41,7 @@ bool wait_resumes(struct wait *wait, int error);
 const struct timespec *wait_time_left(struct wait *wait, const struct timespec *timeout);
 int wait_milliseconds_left(struct wait *wait, int milliseconds);
 
-/* Returns what the hidden function does, having resumed it as needed. The arguments may use `wait`.
- */
+/* Calls the wrapped function, again if need be, and returns. The arguments may use `wait`. */
 #define RETURN_RESUMED(name, mask, ...)                                                            \
     __auto_type next = NEXT(name);                                                                 \
     WAIT(#name, mask);                                                                             \

@@ -17,7 +17,8 @@ void deliver_on_kernels_stack(void)
 
 /*
  * The temporary mask of the ppoll or sigsuspend that the signal has ended, or NULL. The context
- * holds only the mask from before. A long jump can leave the note behind, so it is checked.
+ * holds only the mask from before the call, so the wrapper notes this one in the thread's slot.
+ * After a long jump that note is stale: it counts only if the wrapper's frame is still there.
  */
 static const sigset_t *temporary_mask(const struct thread *self, const ucontext_t *context)
 {
@@ -49,6 +50,17 @@ static void note_handler(struct thread *self)
     mask_change(SIG_SETMASK, before);
 }
 
+NO_THREAD_STORAGE void note_interruption(struct thread *self, int number, const ucontext_t *context)
+{
+    /*
+     * Under the CPU clock the program's handlers go uncounted, and one may just have ended the
+     * call. Our signal ends a call only if it was blocked before, and a temporary mask let it in.
+     */
+    if (self && context_is_at_eintr(context) &&
+        (libprof_state == STATE_WALL_CLOCK || mask_of(&context->uc_sigmask) & signal_bit(number)))
+        self->call.interruptions++;
+}
+
 /* Where the frame would have been built without us; or 0 if it is to stay where it is. */
 static uintptr_t programs_stack_top(struct thread *self, const ucontext_t *context, int flags)
 {
@@ -72,7 +84,8 @@ static uintptr_t programs_stack_top(struct thread *self, const ucontext_t *conte
 }
 
 NO_THREAD_STORAGE static void enter_handler(struct thread *self, int number, siginfo_t *info,
-                                            ucontext_t *context, struct program_action action)
+                                            ucontext_t *context, struct program_action action,
+                                            bool all_are_blocked)
 {
     signal_mask mask = mask_of(temporary_mask(self, context) ?: &context->uc_sigmask) |
                        action.mask | (action.flags & SA_NODEFER ? 0 : signal_bit(number));
@@ -83,19 +96,31 @@ NO_THREAD_STORAGE static void enter_handler(struct thread *self, int number, sig
         mask_store(&context->uc_sigmask, mask);
         return;
     }
-    mask_change(SIG_SETMASK, mask);
+    if (all_are_blocked)
+        mask_change(SIG_SETMASK, mask);
     action.handler(number, info, context);
 }
 
-NO_THREAD_STORAGE void relay_on_stack(int number, siginfo_t *info, void *context)
+NO_THREAD_STORAGE static void relay(int number, siginfo_t *info, ucontext_t *context,
+                                    bool from_kernel, bool all_are_blocked)
 {
     struct program_action action = action_table_read(number);
     if (!is_function(action.handler))
         return;
-    if (CALLED_BY_KERNEL(context))
-        enter_handler(thread_here(), number, info, context, action);
+    if (from_kernel)
+        enter_handler(thread_here(), number, info, context, action, all_are_blocked);
     else
         action.handler(number, info, context);
+}
+
+NO_THREAD_STORAGE void relay_on_stack(int number, siginfo_t *info, void *context)
+{
+    relay(number, info, context, CALLED_BY_KERNEL(context), true);
+}
+
+NO_THREAD_STORAGE void relay_while_dormant(int number, siginfo_t *info, void *context)
+{
+    relay(number, info, context, CALLED_BY_KERNEL(context), false);
 }
 
 NO_THREAD_STORAGE void relay_in_place(int number, siginfo_t *info, void *context)
@@ -141,7 +166,10 @@ NO_THREAD_STORAGE void deliver_shared(int number, siginfo_t *info, ucontext_t *c
     struct thread *self = thread_here();
     signal_mask bit = signal_bit(number), real = mask_of(&context->uc_sigmask);
     if (mask_as_seen(self, real) & ~real & bit && !temporary_mask(self, context)) {
-        /* The program has it blocked, so now it really is. One of ours would take its place. */
+        /*
+         * The program believes it blocked, so block it and leave it pending. A pending sample has
+         * the same number, and the kernel would merge the two.
+         */
         mask_store(&context->uc_sigmask, real | bit);
         discard_pending_samples();
         requeue(info);
@@ -151,14 +179,13 @@ NO_THREAD_STORAGE void deliver_shared(int number, siginfo_t *info, ucontext_t *c
     if (action.handler == (void *)SIG_DFL && !(bit & QUIET_SIGNALS))
         take_default_action(number);
     if (!is_function(action.handler)) {
-        if (self)
-            self->call.interruptions++;
+        note_interruption(self, number, context);
         return;
     }
     if (action.flags & SA_RESETHAND)
         action_table_reset(number);
     if (from_kernel)
-        enter_handler(self, number, info, context, action);
+        enter_handler(self, number, info, context, action, true);
     else
         action.handler(number, info, context);
 }

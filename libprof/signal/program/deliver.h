@@ -3,6 +3,7 @@
 #define LIBPROF_SIGNAL_PROGRAM_DELIVER_H
 
 #include "libprof/signal/program/action_table.h"
+#include "libprof/signal/threads/thread.h"
 
 #include <ucontext.h>
 
@@ -12,12 +13,17 @@
  */
 signal_handler relay_on_stack;
 
-/* Installed for any other handler under the wall clock, so that a wait can tell whose signal ended
- * it. */
+/* The same, installed with the program's own mask so that it need make no system call. */
+signal_handler relay_while_dormant;
+
+/* Installed for other handlers under the wall clock, so that a wait learns that one has run. */
 signal_handler relay_in_place;
 
 /* For our own signal, when it is not from our clocks. See CALLED_BY_KERNEL for `from_kernel`. */
 void deliver_shared(int number, siginfo_t *info, ucontext_t *context, bool from_kernel);
+
+/* For a signal that the program will not see. If it ended a wait, the wrapper waits again. */
+void note_interruption(struct thread *self, int number, const ucontext_t *context);
 
 /* From now on, handlers with SA_ONSTACK stay on whatever signal stack the kernel has. */
 void deliver_on_kernels_stack(void);

@@ -8,7 +8,10 @@
 
 #define SS_AUTODISARM (1u << 31) /* libc's headers lack it */
 
-/* With no wrappers we cannot move the program's handlers, and we do not imitate SS_AUTODISARM. */
+/*
+ * Whether the kernel keeps the program's stack, which our handler then shares. With no wrappers we
+ * cannot move the program's handlers back to it, and we do not imitate SS_AUTODISARM.
+ */
 static bool must_stay(const stack_t *stack)
 {
     return !(stack->ss_flags & SS_DISABLE) &&

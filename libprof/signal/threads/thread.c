@@ -83,6 +83,7 @@ void thread_release(struct thread *thread)
     thread->tid = 0;
     thread->adopted = false;
     thread->entered = false;
+    thread->in_section = false;
     thread->missed_scans = 0;
     thread->call.name = NULL;
     thread->call.mask = NULL;

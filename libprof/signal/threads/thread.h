@@ -75,6 +75,8 @@ struct thread {
     void *argument;
     uint32_t exit_rounds;
     signal_mask blocked_for_fork;
+    bool in_section;
+    _Atomic pid_t vfork_child_is_dormant; /* such a child shares this thread's slot */
 
     struct program_view view;
     struct wrapped_call call;

@@ -8,7 +8,7 @@ void thread_start_clocks(struct thread *thread, bool newborn)
     if (!is_sampling() || !thread->tid)
         return;
     cpu_clock_start(&thread->cpu, thread_target(thread), newborn);
-    /* Another thread may be in a wait that no wrapper guards. It starts its own, when it runs. */
+    /* Another thread may be in a wait that we could not resume, so it starts its own wall timer. */
     if (settings.wall && (thread == current_thread || !wrappers_are_reached))
         waiting_start(thread);
 }
@@ -25,7 +25,7 @@ void thread_change_signal(struct thread *thread)
         cpu_clock_stop(&thread->cpu);
         cpu_clock_start(&thread->cpu, thread_target(thread), false);
     }
-    /* As in waiting_stop. */
+    /* The old timer's last signal may end a wait and then be discarded, with no handler to tell. */
     thread->call.interruptions += thread->wall.timer.exists;
     wall_clock_change_signal(&thread->wall, thread_target(thread));
 }

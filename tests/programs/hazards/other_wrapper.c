@@ -15,9 +15,15 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*rout
     return NEXT(pthread_create)(id, attributes, routine, argument);
 }
 
+/* Libraries that chain handlers keep signals away while they change their table. */
 int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    return NEXT(sigaction)(number, action, old);
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    int result = NEXT(sigaction)(number, action, old);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return result;
 }
 
 int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)

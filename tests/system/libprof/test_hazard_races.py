@@ -1,0 +1,35 @@
+"""The program is unharmed by what it does at the worst moment, or in a child that we did not see."""
+
+import pytest
+from hazard import beside_control, both_clocks
+
+
+@pytest.fixture
+def races(program):
+    return program("hazards/races.c", "-Wl,-z,now")
+
+
+@both_clocks
+def test_a_sample_just_after_the_programs_handler_does_not_prolong_a_wait(folder, races, clock):
+    beside_control(folder, races, "end_wait_by_busy_handler", clock=clock)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    ["reset_while_another_blocks", "reset_while_another_enters_sandbox", "enter_sandboxes_at_once"],
+)
+def test_a_thread_waits_while_another_stops_the_clocks(folder, races, scenario):
+    beside_control(folder, races, scenario, clock="wall", env={"PROF_FREQUENCY": 10000})
+
+
+@pytest.mark.parametrize("scenario", ["handle_signal_in_sandbox", "wait_in_sandboxed_clone"])
+def test_a_sandbox_may_forbid_changing_the_mask(folder, races, scenario):
+    beside_control(folder, races, scenario)
+
+
+def test_the_timers_of_a_bare_clone_are_left_alone(folder, races):
+    beside_control(folder, races, "catch_alarm_in_clone", clock="wall", env={"PROF_FREQUENCY": 499})
+
+
+def test_the_filter_of_a_child_of_vfork_is_not_taken_for_the_parents(folder, races):
+    beside_control(folder, races, "sandbox_child_of_vfork").assert_sampled("later_program")
