@@ -107,7 +107,7 @@ struct query {
     /* The rest is for the command to set. With neither of the first two, rows have no time. */
     uint64_t bucket_width; /* keep rows apart by time, in multiples of this many microseconds */
     uint32_t bucket_limit; /* or by a width, 1 ms or more, that gives at most about this many */
-    bool spreads_samples;  /* divide a long sample of time among the buckets that it covers */
+    bool spreads_samples;  /* divide a sample of time among the buckets that it covers */
     /* Past this many rows they are thinned: see model/thinning.h. Rows then need have no labels. */
     size_t row_limit;
     enum query_detail detail;

@@ -146,15 +146,18 @@ void sums_begin_block(struct sums *sums)
     sums->last.valid = false;
 }
 
-/* A sample of time stands for the time before it. One that fits any bucket is taken as a point. */
-static uint64_t beginning_of(const struct sums *sums, const struct sample *sample,
+/* A sample of time stands for the time before it, back to the start of its stream at most. */
+static uint64_t beginning_of(const struct sums *sums, uint32_t stream, const struct sample *sample,
                              const struct weight *weight)
 {
-    uint64_t length = sample->value / 1000;
-    if (!sums->spreads_samples || !weight->samples || length <= FIRST_BUCKET_WIDTH ||
-        sample->time <= sums->since)
+    if (!sums->spreads_samples || !weight->samples)
         return sample->time;
-    return length < sample->time - sums->since ? sample->time - length : sums->since;
+    uint64_t started = sums->streams->streams.items[stream].process.start_time;
+    uint64_t earliest = started > sums->since ? started : sums->since;
+    if (sample->time <= earliest)
+        return sample->time;
+    uint64_t length = sample->value / 1000;
+    return length < sample->time - earliest ? sample->time - length : earliest;
 }
 
 /* Gives each bucket its part of a sample. The last one gets the count. */
@@ -191,7 +194,7 @@ static inline void add_weight(struct sums *sums, uint32_t stream, const struct s
         weight_add(&thread->merged[(sample->flags & SAMPLE_OFF_CPU) != 0], &weight);
     time_span_stretch(&thread->span, sample->time);
     time_span_stretch(&sums->span, sample->time);
-    uint64_t beginning = beginning_of(sums, sample, &weight);
+    uint64_t beginning = beginning_of(sums, stream, sample, &weight);
     if (beginning < sums->span.first)
         sums->span.first = beginning;
     if (sums->bucket_limit)

@@ -148,7 +148,7 @@ export class FlamePainter {
     }
 
     /**
-     * The verdict of a comparison, the name, and at the far end a figure if there is room for both.
+     * A mark if the frame has changed, the name, and at the far end a figure if there is room for both.
      * @param {Frame} frame
      * @param {number} x
      * @param {number} baseline
@@ -156,9 +156,9 @@ export class FlamePainter {
      */
     label(frame, x, baseline, room) {
         const { pen, view } = this;
-        if (view.model.isDiff && room > 0) {
-            const mark = VERDICT_MARKS[verdict(view, frame.weights)];
-            pen.fillText(mark, x, baseline, MARK_WIDTH - 3);
+        const outcome = view.model.isDiff ? verdict(view, frame.weights) : null;
+        if (outcome && outcome !== "steady" && room > 0) {
+            pen.fillText(VERDICT_MARKS[outcome], x, baseline, MARK_WIDTH - 3);
             [x, room] = [x + MARK_WIDTH, room - MARK_WIDTH];
         }
         if (room < NARROWEST_LABEL) return;
@@ -167,7 +167,8 @@ export class FlamePainter {
         pen.fillText(name, x, baseline);
 
         const figure = view.model.isDiff
-            ? formatGrowth(frame.weights[OLD].value, frame.weights[NEW].value)
+            ? (outcome === "steady" ? `${VERDICT_MARKS.steady} ` : "") +
+              formatGrowth(frame.weights[OLD].value, frame.weights[NEW].value)
             : formatShare(frame.width, view.tree.root.width);
         const figureStart = room - pen.measureText(figure).width;
         if (figureStart < pen.measureText(name).width + 4 * LABEL_PADDING) return;

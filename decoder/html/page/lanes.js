@@ -17,9 +17,10 @@ export class Lane {
     value = 0;
     onCpuValue = 0;
     wallClock = false;
+    startsOpen = false;
 
     /**
-     * @param {"service" | "process" | "thread"} kind
+     * @param {"service" | "program" | "process" | "thread"} kind
      * @param {string} name
      * @param {number} id Of the process or thread; 0 for none.
      */
@@ -69,14 +70,18 @@ export class Lanes {
         /** @type {Map<string, Lane>} */
         const services = new Map();
         processes.forEach(({ service }, process) => {
-            const lane = services.get(service) ?? new Lane("service", service, 0);
+            const lane =
+                services.get(service) ?? new Lane(about.clock ? "service" : "program", service, 0);
             services.set(service, lane);
             lane.adopt(processLanes[process]);
         });
 
-        // A recording of one program needs no lane to stand for all of it.
-        this.roots = [...services.values()];
-        while (!about.clock && this.roots.length === 1 && this.roots[0].children.length) {
+        // A store lists each service. A recording leaves out the levels that would tell nothing.
+        this.isStore = about.clock !== null;
+        this.roots = [...services.values()].map((lane) =>
+            this.isStore || lane.children.length > 1 ? lane : lane.children[0],
+        );
+        while (!this.isStore && this.roots.length === 1 && this.roots[0].children.length) {
             this.roots = this.roots[0].children;
         }
         this.list(this.roots, null);
@@ -88,7 +93,10 @@ export class Lanes {
      */
     list(siblings, parent) {
         siblings.sort((a, b) => b.onCpuValue - a.onCpuValue || b.value - a.value);
+        const total = siblings.reduce((sum, lane) => sum + lane.value, 0);
         for (const lane of siblings) {
+            const leads = !this.isStore && lane.kind === "process" && lane.value > total / 2;
+            lane.startsOpen = leads || siblings.length === 1;
             lane.index = this.all.push(lane) - 1;
             lane.parent = parent;
             lane.depth = parent ? parent.depth + 1 : 0;
@@ -102,13 +110,11 @@ export class Lanes {
     }
 
     /**
-     * A lane that has no siblings is open until the reader closes it.
      * @param {Lane} lane
      * @param {Set<number>} toggled
      */
     isOpen(lane, toggled) {
-        const startsOpen = this.siblingsOf(lane).length === 1;
-        return lane.children.length > 0 && startsOpen !== toggled.has(lane.index);
+        return lane.children.length > 0 && lane.startsOpen !== toggled.has(lane.index);
     }
 
     /**

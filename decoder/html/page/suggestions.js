@@ -44,7 +44,7 @@ function laneSuggestions(view, query) {
     const pattern = plainPattern(query);
     const nameFound = (/** @type {Lane} */ { name, id }) =>
         id && String(id) === query ? `${name} ${id}` : pattern.test(name) ? name : "";
-    return ["service", "process", "thread"].flatMap((kind) => {
+    return ["service", "program", "process", "thread"].flatMap((kind) => {
         const bySide = view.model.sides.map(({ lanes }) =>
             lanes.all.length > 1 ? lanes.all.filter((lane) => lane.kind === kind) : [],
         );

@@ -10,7 +10,12 @@ import { TimeRange } from "./time_range.js";
 /** @import { Lane } from "./lanes.js" */
 /** @import { View } from "./view.js" */
 
-const LANE_PLURALS = { service: "services", process: "processes", thread: "threads" };
+const LANE_PLURALS = {
+    service: "services",
+    program: "programs",
+    process: "processes",
+    thread: "threads",
+};
 
 export class Timeline {
     element = instantiate("timeline-template");

@@ -32,10 +32,11 @@ def three_services(folder):
 @pytest.mark.parametrize("metric", ["time", "gc"])
 def test_a_range_inside_a_long_wait_counts_its_part_of_it(show, tmp_path, metric):
     kind = {"flags": OFF_CPU} if metric == "time" else {"metric": GC}
-    process = Process(wall=True, metrics=(TIME, GC)).sample("main;work", 100, **kind)
-    process.time += 800_000
-    process.sample("main;wait", value=800 * MILLISECOND, **kind).time -= 1000
-    page = show(process.sample("main;work", 100, **kind), "--metric", metric)
+    process = Process(wall=True, metrics=(TIME, GC))
+    process.time += 1000
+    process.sample("main;work", 100, **kind).time += 799_000
+    process.sample("main;wait", value=800 * MILLISECOND, **kind).sample("main;work", 100, **kind)
+    page = show(process, "--metric", metric)
     assert_table_equals_report(page, "--metric", metric, tmp_path / "prof.data")
     heights = page.chart()
     assert len(heights) == 250 and set(heights) == {100}
@@ -51,8 +52,9 @@ def test_a_range_inside_a_long_wait_counts_its_part_of_it(show, tmp_path, metric
 @only_chromium
 def test_every_range_counts_what_the_chart_draws(show, browser, tmp_path):
     chance, process = random.Random(5), Process(wall=True)
+    process.time += 1000
     for _ in range(60):
-        length = chance.choice([2, 3, 10, 55])
+        length = chance.choice([1, 3, 10, 55])
         process.time += 1000 * (length - 1 + chance.choice([0, 0, 20]))
         process.sample("main;work", value=length * MILLISECOND, flags=chance.choice([0, OFF_CPU]))
     show(process)
@@ -76,6 +78,14 @@ def test_a_drag_from_either_edge_selects_what_it_crosses(show):
     assert page.text(".range") == "0.800 s to 1.000 s"
     page.drag_range(0.8, 0.6)  # now there is a handle to see, and to move
     assert page.text(".range") == "0.600 s to 1.000 s"
+
+
+@only_chromium
+def test_a_recording_opens_the_lane_of_its_main_process(show, tmp_path):
+    helpers = [Process("cc", pid).sample("main", 20) for pid in (20, 21)]
+    page = show(write(tmp_path / "prof.data", app(), *helpers))
+    assert page.lanes() == ["app", "-main", "-painter", "cc"]
+    assert page.text(".overview .name") == "1 program, 1 process"
 
 
 def test_a_store_has_a_lane_for_each_service_that_opens_into_the_rest(show, tmp_path):
