@@ -6,6 +6,7 @@ export const ROOT_NODE = 0;
 export class Calls {
     nodeCount = 1;
     stackCount = 0;
+    functionCount = 0;
     /** The node at which the stack that is being added ends so far. */
     tip = ROOT_NODE;
 
@@ -24,6 +25,8 @@ export class Calls {
         this.after = new Int32Array(nodes + 1);
         /** The first of the stacks that pass through a node. */
         this.first = new Int32Array(nodes + 2);
+        /** As end() gives it; but `first` if the function is also above, so that it counts once. */
+        this.countedEnd = new Int32Array(nodes + 1);
     }
 
     /**
@@ -58,10 +61,20 @@ export class Calls {
         this.leaf[this.stackCount++] = this.tip;
     }
 
-    finish() {
+    /** @param {number} functionCount */
+    finish(functionCount) {
+        this.functionCount = functionCount;
         this.returnTo(0);
         this.after[ROOT_NODE] = this.nodeCount;
         this.first[this.nodeCount] = this.stackCount;
+
+        const { func, first, after, countedEnd, nodeCount } = this;
+        const countedUntil = new Int32Array(functionCount);
+        for (let node = ROOT_NODE + 1; node < nodeCount; node++) {
+            const recurs = first[node] < countedUntil[func[node]];
+            countedEnd[node] = recurs ? first[node] : first[after[node]];
+            if (!recurs) countedUntil[func[node]] = countedEnd[node];
+        }
     }
 
     /**

@@ -4,7 +4,7 @@ import { NEW, OLD } from "./model.js";
 import { varianceWithin } from "./weights.js";
 
 /** @import { View } from "./view.js" */
-/** @import { Weight } from "./weights.js" */
+/** @import { Estimate } from "./weights.js" */
 
 const STANDARD_ERRORS = 3;
 
@@ -13,7 +13,7 @@ export const VERDICT_MARKS = { grew: "▲", shrank: "▼", steady: "≈" };
 
 /**
  * @param {View} view
- * @param {Weight[]} weights By side.
+ * @param {Estimate[]} weights By side.
  * @returns {"grew" | "shrank" | "steady"}
  */
 export function verdict(view, weights) {
@@ -26,7 +26,7 @@ export function verdict(view, weights) {
 /**
  * How strongly to colour a change: 0 if it may be noise, up to 3 if it doubled or halved.
  * @param {View} view
- * @param {Weight[]} weights By side.
+ * @param {Estimate[]} weights By side.
  */
 export function changeStrength(view, weights) {
     if (verdict(view, weights) === "steady") return 0;
@@ -38,7 +38,7 @@ export function changeStrength(view, weights) {
 /**
  * @param {View} view
  * @param {number} side
- * @param {Weight} part
+ * @param {Estimate} part
  */
 function varianceOf({ model, weights }, side, part) {
     const whole = weights[side].total;

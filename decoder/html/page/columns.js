@@ -7,7 +7,7 @@ import { NEW, OLD } from "./model.js";
 import { moduleSwatch } from "./theme.js";
 
 /** @import { View } from "./view.js" */
-/** @import { Weight } from "./weights.js" */
+/** @import { Estimate } from "./weights.js" */
 
 /**
  * @typedef {object} Column
@@ -38,13 +38,7 @@ export function tableColumns(view) {
           ];
     if (wallClock && !isDiff) {
         figures.push(
-            valueColumn(
-                view,
-                "Total off CPU",
-                NEW,
-                (func) => totals().total.at(func).offCpu,
-                "spare",
-            ),
+            valueColumn(view, "Total off CPU", NEW, (func) => totals().total.offCpu(func), "spare"),
         );
     }
     return [
@@ -78,7 +72,7 @@ export function shareBar(part, whole) {
 /**
  * A change as an amount, a ratio and a verdict.
  * @param {View} view
- * @param {Weight[]} weights By side.
+ * @param {Estimate[]} weights By side.
  */
 export function changeElement(view, weights) {
     const [after, before] = weights.map((weight) => weight.value);
@@ -122,7 +116,7 @@ function changeColumn(view, title, part) {
     const cell = (/** @type {number} */ func) => [
         changeElement(
             view,
-            view.totals.map((side) => side[part].at(func)),
+            view.totals.map((side) => side[part].estimate(func)),
         ),
     ];
     const key = (/** @type {number} */ func) =>

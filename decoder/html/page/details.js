@@ -8,7 +8,7 @@ import { describeOrigin } from "./tooltip.js";
 import { weighNeighbours } from "./weights.js";
 
 /** @import { View } from "./view.js" */
-/** @import { Weight } from "./weights.js" */
+/** @import { Estimate } from "./weights.js" */
 
 const MOST_NEIGHBOURS = 100;
 
@@ -37,7 +37,11 @@ function showDetails(view) {
     byId("details-name").replaceChildren(breakable(func.name));
     byId("details-origin").replaceChildren(describeOrigin(func));
     for (const part of /** @type {const} */ (["self", "total"])) {
-        const weights = totals.map((side) => side[part].at(selectedFunction));
+        const weights = totals.map((side) =>
+            view.model.isDiff
+                ? side[part].estimate(selectedFunction)
+                : { value: side[part].value(selectedFunction), squares: 0 },
+        );
         byId(`details-${part}`).replaceChildren(...figuresOf(view, weights, sums[NEW].value));
     }
     byId("callers").replaceChildren(...neighbourItems(view, "callers"));
@@ -46,7 +50,7 @@ function showDetails(view) {
 
 /**
  * @param {View} view
- * @param {Weight[]} weights By side.
+ * @param {Estimate[]} weights By side.
  * @param {number} whole
  */
 function figuresOf(view, weights, whole) {
@@ -64,7 +68,7 @@ function neighbourItems(view, which) {
     const { calls, weights, selectedFunction } = view;
     const neighbours = [...weighNeighbours(calls, weights, selectedFunction, which)];
     if (!neighbours.length) return [element("li", "remark", "None")];
-    const size = (/** @type {Weight[]} */ sides) =>
+    const size = (/** @type {Estimate[]} */ sides) =>
         Math.abs(sides[NEW].value - (sides[OLD]?.value ?? 0));
     neighbours.sort(([, a], [, b]) => size(b) - size(a));
 

@@ -42,7 +42,7 @@ export class Model {
         this.calls = new Calls(count("stacks"), count("nodes"));
         /** @type {Side[]} */
         this.sides = profiles.map((profile) => this.addSide(profile));
-        this.calls.finish();
+        this.calls.finish(this.functions.length);
     }
 
     /** @param {RawProfile} profile */

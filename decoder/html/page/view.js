@@ -4,7 +4,7 @@ import { matchFunctions } from "./matching.js";
 import { NEW, NO_FUNCTION, OLD } from "./model.js";
 import { NO_ZOOM } from "./state.js";
 import { Tree } from "./tree.js";
-import { StackWeights, weighFunctions } from "./weights.js";
+import { FunctionWeights, StackWeights } from "./weights.js";
 
 /** @import { Model } from "./model.js" */
 /** @import { State } from "./state.js" */
@@ -151,7 +151,10 @@ export class View {
             cpu,
         );
         this.weights[side] = weights;
-        this.totals[side] = weighFunctions(calls, weights, model.functions.length);
+        this.totals[side] = {
+            self: new FunctionWeights(calls, weights, "self"),
+            total: new FunctionWeights(calls, weights, "total"),
+        };
     }
 
     /**

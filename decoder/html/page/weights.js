@@ -16,11 +16,13 @@ import { ROW, ROW_SIZE } from "./data.js";
 /** @typedef {"all" | "on" | "off"} CpuState */
 /** @typedef {{self: FunctionWeights, total: FunctionWeights}} Totals */
 
+/** @typedef {{value: number, squares: number}} Estimate What the sampling error needs of a Weight. */
+
 /** For each state, the `offCpu` of the rows that it leaves out. */
 export const UNWANTED_ROWS = { all: -1, on: 1, off: 0 };
 
 /** Arrays of weights hold the fields of Weight in order: objects would be much slower to add. */
-const FIELDS = 4;
+const [SAMPLES, VALUE, SQUARES, OFF_CPU, FIELDS] = [0, 1, 2, 3, 4];
 
 /** What a set of samples adds up to. Samples need not weigh the same. */
 export class Weight {
@@ -39,10 +41,10 @@ export class Weight {
      * @param {number} end
      */
     add({ sums }, first, end) {
-        this.samples += sums[FIELDS * end] - sums[FIELDS * first];
-        this.value += sums[FIELDS * end + 1] - sums[FIELDS * first + 1];
-        this.squares += sums[FIELDS * end + 2] - sums[FIELDS * first + 2];
-        this.offCpu += sums[FIELDS * end + 3] - sums[FIELDS * first + 3];
+        this.samples += sums[FIELDS * end + SAMPLES] - sums[FIELDS * first + SAMPLES];
+        this.value += sums[FIELDS * end + VALUE] - sums[FIELDS * first + VALUE];
+        this.squares += sums[FIELDS * end + SQUARES] - sums[FIELDS * first + SQUARES];
+        this.offCpu += sums[FIELDS * end + OFF_CPU] - sums[FIELDS * first + OFF_CPU];
         return this;
     }
 }
@@ -64,10 +66,10 @@ export class StackWeights {
             if (threads.size && !threads.has(rows[at + ROW.thread])) continue;
             const cell = FIELDS * (firstStack + rows[at + ROW.stack] + 1);
             const value = rows[at + ROW.value];
-            sums[cell] += rows[at + ROW.samples];
-            sums[cell + 1] += value;
-            sums[cell + 2] += value * rows[at + ROW.grain];
-            sums[cell + 3] += value * rows[at + ROW.offCpu];
+            sums[cell + SAMPLES] += rows[at + ROW.samples];
+            sums[cell + VALUE] += value;
+            sums[cell + SQUARES] += value * rows[at + ROW.grain];
+            sums[cell + OFF_CPU] += value * rows[at + ROW.offCpu];
         }
         for (let cell = FIELDS; cell < sums.length; cell++) sums[cell] += sums[cell - FIELDS];
         this.sums = sums;
@@ -79,79 +81,90 @@ export class StackWeights {
      * @param {number} end
      */
     value(first, end = first + 1) {
-        return this.sums[FIELDS * end + 1] - this.sums[FIELDS * first + 1];
+        return this.sums[FIELDS * end + VALUE] - this.sums[FIELDS * first + VALUE];
     }
 }
 
+/** Each function's self or total weight. A field is added up only once it is wanted. */
 export class FunctionWeights {
-    /** @param {number} count */
-    constructor(count) {
-        this.cells = new Float64Array(FIELDS * count);
+    /** @type {Float64Array[]} By field, and then by function. */
+    columns = [];
+
+    /**
+     * @param {Calls} calls
+     * @param {StackWeights} weights
+     * @param {"self" | "total"} part
+     */
+    constructor(calls, weights, part) {
+        this.calls = calls;
+        this.weights = weights;
+        this.addUp = part === "self" ? addUpSelf : addUpTotal;
     }
 
-    /** @param {number} func */
-    at(func) {
-        const [samples, value, squares, offCpu] = this.cells.subarray(FIELDS * func);
-        return Object.assign(new Weight(), { samples, value, squares, offCpu });
+    /** @param {number} field */
+    column(field) {
+        return (this.columns[field] ??= this.addUp(this.calls, this.weights.sums, field));
     }
 
     /** @param {number} func */
     value(func) {
-        return this.cells[FIELDS * func + 1];
+        return this.column(VALUE)[func];
+    }
+
+    /** @param {number} func */
+    offCpu(func) {
+        return this.column(OFF_CPU)[func];
     }
 
     /**
-     * Adds a range of stacks.
      * @param {number} func
-     * @param {StackWeights} weights
-     * @param {number} first
-     * @param {number} end
+     * @returns {Estimate}
      */
-    add(func, { sums }, first, end) {
-        const { cells } = this;
-        cells[FIELDS * func] += sums[FIELDS * end] - sums[FIELDS * first];
-        cells[FIELDS * func + 1] += sums[FIELDS * end + 1] - sums[FIELDS * first + 1];
-        cells[FIELDS * func + 2] += sums[FIELDS * end + 2] - sums[FIELDS * first + 2];
-        cells[FIELDS * func + 3] += sums[FIELDS * end + 3] - sums[FIELDS * first + 3];
+    estimate(func) {
+        return { value: this.value(func), squares: this.column(SQUARES)[func] };
     }
 }
 
 /**
+ * @param {Calls} calls
+ * @param {Float64Array} sums
+ * @param {number} field
+ */
+function addUpSelf({ func, leaf, functionCount }, sums, field) {
+    const column = new Float64Array(functionCount);
+    for (let stack = 0, at = field; stack < leaf.length; stack++, at += FIELDS) {
+        column[func[leaf[stack]]] += sums[at + FIELDS] - sums[at];
+    }
+    return column;
+}
+
+/**
+ * This visits every node, and is most of the time that a selection takes.
+ * @param {Calls} calls
+ * @param {Float64Array} sums
+ * @param {number} field
+ */
+function addUpTotal({ func, leaf, first, after, countedEnd, functionCount }, sums, field) {
+    const column = new Float64Array(functionCount);
+    for (let stack = 0, node = ROOT_NODE + 1; stack < leaf.length; node = leaf[stack++] + 1) {
+        const before = sums[FIELDS * stack + field];
+        if (sums[FIELDS * first[after[node]] + field] === before) continue;
+        for (const last = leaf[stack]; node <= last; node++) {
+            column[func[node]] += sums[FIELDS * countedEnd[node] + field] - before;
+        }
+    }
+    return column;
+}
+
+/**
  * Of a part's value, given the whole's. For samples of equal weight it is binomial.
- * @param {Weight} part
+ * @param {Estimate} part
  * @param {Weight} whole
  */
 export function varianceWithin(part, whole) {
     const share = part.value / whole.value;
     const outside = Math.max(0, whole.squares - part.squares);
     return part.squares * (1 - share) ** 2 + outside * share ** 2;
-}
-
-/**
- * A function that recurs in a stack counts once.
- * @param {Calls} calls
- * @param {StackWeights} weights
- * @param {number} functionCount
- * @returns {Totals}
- */
-export function weighFunctions({ func, first, after, leaf, nodeCount }, weights, functionCount) {
-    const [self, total] = [new FunctionWeights(functionCount), new FunctionWeights(functionCount)];
-    const countedUntil = new Int32Array(functionCount);
-    for (let node = ROOT_NODE + 1; node < nodeCount;) {
-        const stack = first[node];
-        const end = first[after[node]];
-        if (!weights.value(stack, end)) {
-            node = after[node];
-            continue;
-        }
-        if (leaf[stack] === node) self.add(func[node], weights, stack, stack + 1);
-        if (stack >= countedUntil[func[node]]) {
-            total.add(func[node], weights, stack, end);
-            countedUntil[func[node]] = end;
-        }
-        node++;
-    }
-    return { self, total };
 }
 
 /**
