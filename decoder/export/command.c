@@ -21,7 +21,7 @@ static const struct format {
     const char *name;
     const char *file_names; /* a pattern; the first format that matches is taken */
     void (*write)(FILE *, const struct profile *);
-    void (*write_against)(FILE *, const struct profile *, const struct profile *base);
+    void (*write_against)(FILE *, struct profile *, struct profile *base);
     enum query_detail detail;
     uint32_t time_buckets;
     size_t row_limit;
@@ -141,8 +141,8 @@ static void settle_format(struct request *request)
     request->query.detail = format->detail;
 }
 
-static bool write_output(const struct request *request, const struct profile *profile,
-                         const struct profile *base)
+static bool write_output(const struct request *request, struct profile *profile,
+                         struct profile *base)
 {
     FILE *stream = request->output ? fopen(request->output, "wb") : stdout;
     if (stream) {

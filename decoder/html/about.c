@@ -3,6 +3,7 @@
 #include "decoder/html/caption.h"
 #include "decoder/html/label.h"
 #include "decoder/model/figures.h"
+#include "decoder/model/managed.h"
 #include "decoder/text/text.h"
 
 #include <stdlib.h>
@@ -160,10 +161,11 @@ json_t *html_about(const struct page_contents *contents, const struct palette *p
     const struct profile *profile = contents->profile;
     bool is_time = profile->metric == METRIC_TIME;
     /* clang-format off */
-    return json_pack("{so so sb sI si sf so so so so}",
+    return json_pack("{so so sb sb sI si sf so so so so}",
         "caption", caption_json(contents),
         "metric", metric_json(metric_info(profile->metric)),
         "wallClock", profile->wall_clock && is_time,
+        "runtimeIsNameless", managed_should_lead(profile) != NULL,
         "clockSamples", (json_int_t)(is_time ? profile->total.samples + profile->filtered_samples : 0),
         "bucketCount", (int)contents->bucket_count,
         "bucketWidth", (double)profile->bucket_width * 1000,

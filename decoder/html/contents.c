@@ -1,27 +1,51 @@
 #include "decoder/html/contents.h"
 
+#include "decoder/model/managed.h"
 #include "decoder/model/thinning.h"
 
 #include <stdlib.h>
 
-/* The number in contents.stacks for each of the profile's stacks. free() it. */
-static uint32_t *enter_stacks(struct page_contents *contents)
+/* Turns the profile's stacks into the page's, each once. */
+struct translator {
+    struct page_contents *contents;
+    struct intern_table known; /* a profile's stack, and a role for the managed view */
+    ARRAY(uint32_t) numbers;   /* in contents.stacks, by key of `known` */
+    ARRAY(uint32_t) locations;
+    ARRAY(uint32_t) functions;
+};
+
+static uint32_t enter_locations(struct translator *translator, size_t depth)
 {
-    const struct profile *profile = contents->profile;
-    uint32_t *numbers = allocated(calloc(profile_stack_count(profile) + 1, sizeof *numbers));
-    frame_list frames = {0};
-    ARRAY(uint32_t) functions = {0};
-    for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++) {
-        profile_stack_frames(profile, stack, &frames);
-        functions.count = 0;
-        for (size_t i = 0; i < frames.count; i++)
-            ARRAY_PUSH(&functions, frames.items[i].function);
-        numbers[stack] =
-            intern(&contents->stacks, functions.items, functions.count * sizeof(uint32_t));
+    const struct profile *profile = translator->contents->profile;
+    translator->functions.count = 0;
+    while (depth--) {
+        const struct profile_location *location =
+            &profile->locations.items[translator->locations.items[depth]];
+        for (uint32_t i = location->frame_count; i--;)
+            ARRAY_PUSH(&translator->functions,
+                       profile->frames.items[location->first_frame + i].function);
     }
-    free(functions.items);
-    free(frames.items);
-    return numbers;
+    return intern(&translator->contents->stacks, translator->functions.items,
+                  translator->functions.count * sizeof(uint32_t));
+}
+
+static uint32_t stack_of(struct translator *translator, const struct profile_row *row, bool managed)
+{
+    const struct profile *profile = translator->contents->profile;
+    const char *thread = profile->threads.items[row->thread].name;
+    uint32_t key[] = {row->stack, managed ? managed_role_of_thread(thread) : PROFILE_NONE};
+    uint32_t index = intern(&translator->known, key, sizeof key);
+    if (index == translator->numbers.count) {
+        struct profile_stack stack = profile_stack(profile, row->stack);
+        translator->locations.count = 0;
+        uint32_t *locations = memcpy(ARRAY_EXTEND(&translator->locations, stack.depth),
+                                     stack.locations, stack.depth * sizeof *locations);
+        /* Once the profile has its plain rows, this does not change it. */
+        if (managed)
+            stack.depth = managed_trim((struct profile *)profile, locations, stack.depth, thread);
+        ARRAY_PUSH(&translator->numbers, enter_locations(translator, stack.depth));
+    }
+    return translator->numbers.items[index];
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -30,7 +54,8 @@ static int compare_rows(const void *left, const void *right)
     const uint32_t fields[][2] = {{a->thread, b->thread},
                                   {a->bucket, b->bucket},
                                   {a->off_cpu, b->off_cpu},
-                                  {a->stack, b->stack}};
+                                  {a->stack, b->stack},
+                                  {a->managed_stack, b->managed_stack}};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (fields[i][0] != fields[i][1])
             return fields[i][0] < fields[i][1] ? -1 : 1;
@@ -62,19 +87,24 @@ struct page_contents page_contents_of(const struct profile *profile)
         if (!i || profile->rows.items[i].time < contents.start_time)
             contents.start_time = profile->rows.items[i].time;
     }
-    uint32_t *stacks = enter_stacks(&contents);
+    struct translator translator = {.contents = &contents};
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct profile_row *row = &profile->rows.items[i];
         if (!weight_exists(&row->weight))
             continue;
         uint32_t bucket = (row->time - contents.start_time) / (profile->bucket_width ?: 1);
+        uint32_t stack = stack_of(&translator, row, false);
+        uint32_t managed_stack = profile->plain_rows_end ? stack_of(&translator, row, true) : stack;
         ARRAY_PUSH(&contents.rows, ((struct page_row){contents.lanes.of_thread[row->thread], bucket,
-                                                      !!(row->flags & SAMPLE_OFF_CPU),
-                                                      stacks[row->stack], row->weight}));
+                                                      !!(row->flags & SAMPLE_OFF_CPU), stack,
+                                                      managed_stack, row->weight}));
         if (bucket >= contents.bucket_count)
             contents.bucket_count = bucket + 1;
     }
-    free(stacks);
+    intern_free(&translator.known);
+    free(translator.numbers.items);
+    free(translator.locations.items);
+    free(translator.functions.items);
     sort_and_merge(&contents);
     return contents;
 }

@@ -10,6 +10,7 @@ struct page_row {
     uint32_t bucket;
     uint32_t off_cpu;
     uint32_t stack;
+    uint32_t managed_stack; /* its stack in the managed view */
     struct weight weight;
 };
 
@@ -23,6 +24,7 @@ struct page_contents {
     bool thinned;
 };
 
+/* The rows have a managed view if the profile has its plain rows: see model/managed.h. */
 struct page_contents page_contents_of(const struct profile *profile);
 
 /* Keeps about this share of the rows, as model/thinning.h describes. False if none could go. */

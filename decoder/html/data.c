@@ -79,8 +79,10 @@ static struct numbering number_stacks(struct page_contents *contents)
         .of_stack = allocated(calloc(count + 1, sizeof(uint32_t))),
         .of_function = allocated(calloc(contents->profile->functions.count + 1, sizeof(uint32_t))),
     };
-    for (size_t i = 0; i < contents->rows.count; i++)
+    for (size_t i = 0; i < contents->rows.count; i++) {
         numbering.of_stack[contents->rows.items[i].stack] = true;
+        numbering.of_stack[contents->rows.items[i].managed_stack] = true;
+    }
     for (uint32_t stack = 0; stack < count; stack++) {
         if (!numbering.of_stack[stack])
             continue;
@@ -137,7 +139,8 @@ static void put_row(struct output *out, const struct page_row *row,
                          row->off_cpu,
                          weight->samples,
                          weight->value,
-                         (uint64_t)llround(grain)};
+                         (uint64_t)llround(grain),
+                         numbering->of_stack[row->managed_stack]};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         put_number(out, fields[i]);
 }

@@ -4,6 +4,7 @@
 #include "decoder/html/comparable.h"
 #include "decoder/html/data.h"
 #include "decoder/html/svg.h"
+#include "decoder/model/managed.h"
 
 #define PAGE_SIZE_MAX (20 << 20)
 
@@ -24,10 +25,13 @@ static void write_page(FILE *out, const struct profile *profile, const struct pr
     fputs(html_page_closing, out);
 }
 
-static void write_with(writer_function *write, FILE *out, const struct profile *profile,
+static void write_with(writer_function *write, FILE *out, struct profile *profile,
                        const struct profile *base)
 {
     if (!base) {
+        for (size_t i = 0; i < profile->functions.count; i++)
+            profile->functions.items[i].name =
+                profile_function_title(profile, &profile->functions.items[i]);
         write(out, profile, NULL);
         return;
     }
@@ -38,12 +42,17 @@ static void write_with(writer_function *write, FILE *out, const struct profile *
     comparable_free(&new);
 }
 
-void html_write_page(FILE *out, const struct profile *profile, const struct profile *base)
+void html_write_page(FILE *out, struct profile *profile, struct profile *base)
 {
+    if (managed_exists(profile) || (base && managed_exists(base))) {
+        managed_add_plain_rows(profile);
+        if (base)
+            managed_add_plain_rows(base);
+    }
     write_with(write_page, out, profile, base);
 }
 
-void html_write_svg(FILE *out, const struct profile *profile, const struct profile *base)
+void html_write_svg(FILE *out, struct profile *profile, struct profile *base)
 {
     write_with(svg_write, out, profile, base);
 }

@@ -13,9 +13,10 @@
 
 /*
  * Each writes one whole file, and leaves write errors on the stream. With a `base` of the same
- * metric, which may be NULL, it shows what changed from `base` to `profile`.
+ * metric, which may be NULL, it shows what changed from `base` to `profile`. They may add to
+ * the profiles, and rename their functions.
  */
-void html_write_page(FILE *out, const struct profile *profile, const struct profile *base);
-void html_write_svg(FILE *out, const struct profile *profile, const struct profile *base);
+void html_write_page(FILE *out, struct profile *profile, struct profile *base);
+void html_write_svg(FILE *out, struct profile *profile, struct profile *base);
 
 #endif

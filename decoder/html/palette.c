@@ -52,8 +52,12 @@ struct palette palette_choose(const struct profile *profile)
     struct palette palette = {0};
     palette.rank = allocated(calloc(profile->modules.count + 1, sizeof *palette.rank));
     struct totals *totals = totals_by_module(profile);
+    /* The managed view's plain rows are in no stack until the page switches to it. */
+    uint32_t plain = profile->plain_rows_end
+                         ? profile->locations.items[profile->plain_rows_end - 1].module
+                         : PROFILE_NONE;
     for (uint32_t module = 0; module < profile->modules.count; module++)
-        if (weight_exists(&totals[module].total))
+        if (weight_exists(&totals[module].total) || module == plain)
             ARRAY_PUSH(&palette.colours, (struct module_colour){.module = module});
     if (palette.colours.count)
         qsort_r(palette.colours.items, palette.colours.count, sizeof *palette.colours.items,
@@ -62,7 +66,8 @@ struct palette palette_choose(const struct profile *profile)
     size_t taken[2] = {0};
     for (size_t i = 0; i < palette.colours.count; i++) {
         struct module_colour *colour = &palette.colours.items[i];
-        colour->managed = profile->modules.items[colour->module].kind == MODULE_RUNTIME;
+        colour->managed = profile->modules.items[colour->module].kind == MODULE_RUNTIME &&
+                          colour->module != plain;
         colour->own = taken[colour->managed] < OWN_COLOURS &&
                       totals[colour->module].total.value >= LEAST_SHARE * profile->total.value;
         size_t slot = colour->own ? taken[colour->managed]++ : OWN_COLOURS;

@@ -65,6 +65,7 @@ function parametersOf(model, state) {
     });
     return Object.assign(parameters, {
         cpu: state.cpu,
+        code: state.managed ? "managed" : "all",
         direction: state.inverted ? "bottom-up" : "top-down",
         widths: state.side === OLD ? "old" : "new",
         search: state.query,
@@ -103,6 +104,7 @@ export function stateInAddress(model) {
         selections,
         toggled: model.sides.map((_, side) => new Set(numbers(`${SIDE_PREFIXES[side]}toggled`))),
         cpu: cpuStates.find((cpu) => model.wallClock && is("cpu", cpu)) ?? initial.cpu,
+        managed: model.hasManagedView && is("code", "managed"),
         inverted: is("direction", "bottom-up"),
         side: model.isDiff && is("widths", "old") ? OLD : NEW,
         zoom: { path: numbers("zoom"), count: numbers("frames")[0] || 1 },

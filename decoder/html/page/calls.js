@@ -81,9 +81,11 @@ export class Calls {
      * A function's nodes, in order.
      * @param {number} func
      */
-    *nodesOf(func) {
+    nodesOf(func) {
+        const nodes = [];
         const funcs = this.func.subarray(0, this.nodeCount);
-        for (let node = 0; (node = funcs.indexOf(func, node + 1)) > 0;) yield node;
+        for (let node = 0; (node = funcs.indexOf(func, node + 1)) > 0;) nodes.push(node);
+        return nodes;
     }
 
     /**

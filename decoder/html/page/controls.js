@@ -7,10 +7,16 @@ import { NEW, OLD } from "./model.js";
 
 /** @param {View} view */
 export function setUpControls(view) {
-    const { isDiff, wallClock } = view.model;
+    const { isDiff, wallClock, hasManagedView } = view.model;
     setUpSwitch(view, "direction", true, "inverted", { "top-down": false, "bottom-up": true });
     setUpSwitch(view, "widths", isDiff, "side", { old: OLD, new: NEW });
     setUpSwitch(view, "cpu", wallClock, "cpu", { all: "all", on: "on", off: "off" });
+    setUpSwitch(view, "code", hasManagedView, "managed", { all: false, managed: true });
+    const isWorthAHint = view.model.sides.some((side) => side.runtimeIsNameless);
+    view.follow(
+        ["managed"],
+        () => (byId("managed-hint").hidden = !isWorthAHint || view.state.managed),
+    );
 
     const help = find("#help", HTMLDialogElement);
     byId("show-help").addEventListener("click", () => help.showModal());
@@ -20,6 +26,7 @@ export function setUpControls(view) {
         "?": () => help.showModal(),
         g: () => byId("flame").focus(),
         i: () => view.choose({ inverted: !view.state.inverted }),
+        m: () => hasManagedView && view.choose({ managed: !view.state.managed }),
         t: () => byId("theme").click(),
     });
 }

@@ -15,6 +15,7 @@
  * @property {Caption} caption
  * @property {Metric} metric
  * @property {boolean} wallClock
+ * @property {boolean} runtimeIsNameless Whether its nameless code would lead the functions.
  * @property {number} clockSamples All that the clocks took, before any filter; 0 for other metrics.
  * @property {number} bucketCount
  * @property {number} bucketWidth In nanoseconds.
@@ -58,8 +59,17 @@
 /** @typedef {{name: string, tid: number, process: number}} Thread Its id is 0 if it is several. */
 
 /** Where each field lies in a row. `grain` times `value` is the sum of its samples' squares. */
-export const ROW = { stack: 0, thread: 1, bucket: 2, offCpu: 3, samples: 4, value: 5, grain: 6 };
-export const ROW_SIZE = 7;
+export const ROW = {
+    stack: 0,
+    thread: 1,
+    bucket: 2,
+    offCpu: 3,
+    samples: 4,
+    value: 5,
+    grain: 6,
+    managedStack: 7,
+};
+export const ROW_SIZE = 8;
 
 /** @returns {RawProfile[]} The profile, and then its baseline if it has one. */
 export function readProfiles() {

@@ -44,8 +44,9 @@ function showDetails(view) {
         );
         byId(`details-${part}`).replaceChildren(...figuresOf(view, weights, sums[NEW].value));
     }
-    byId("callers").replaceChildren(...neighbourItems(view, "callers"));
-    byId("callees").replaceChildren(...neighbourItems(view, "callees"));
+    const nodes = view.calls.nodesOf(selectedFunction);
+    byId("callers").replaceChildren(...neighbourItems(view, nodes, "callers"));
+    byId("callees").replaceChildren(...neighbourItems(view, nodes, "callees"));
 }
 
 /**
@@ -62,11 +63,12 @@ function figuresOf(view, weights, whole) {
 
 /**
  * @param {View} view
+ * @param {number[]} nodes Those of the selected function.
  * @param {"callers" | "callees"} which
  */
-function neighbourItems(view, which) {
+function neighbourItems(view, nodes, which) {
     const { calls, weights, selectedFunction } = view;
-    const neighbours = [...weighNeighbours(calls, weights, selectedFunction, which)];
+    const neighbours = [...weighNeighbours(calls, weights, nodes, which)];
     if (!neighbours.length) return [element("li", "remark", "None")];
     const size = (/** @type {Estimate[]} */ sides) =>
         Math.abs(sides[NEW].value - (sides[OLD]?.value ?? 0));

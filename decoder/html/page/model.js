@@ -1,7 +1,7 @@
 // Unpacks the profiles into functions, stacks, rows and lanes, which never change.
 
 import { Calls } from "./calls.js";
-import { PackedNumbers, ROW_SIZE } from "./data.js";
+import { PackedNumbers, ROW, ROW_SIZE } from "./data.js";
 import { Lanes } from "./lanes.js";
 
 /** @import { About, Metric, Module, RawProfile } from "./data.js" */
@@ -30,6 +30,8 @@ export class Model {
     functions = [];
     /** @type {Map<string, number>} */
     functionsByName = new Map();
+    /** Whether the managed view differs from that of all code. */
+    hasManagedView = false;
 
     /** @param {RawProfile[]} profiles */
     constructor(profiles) {
@@ -63,6 +65,9 @@ export class Model {
         const rows = new Float64Array(counts.rows * ROW_SIZE);
         const numbers = new PackedNumbers(packedRows);
         for (let at = 0; at < rows.length; at++) rows[at] = numbers.next();
+        for (let at = 0; at < rows.length; at += ROW_SIZE) {
+            this.hasManagedView ||= rows[at + ROW.managedStack] !== rows[at + ROW.stack];
+        }
         return { ...about, rows, firstStack, lanes: new Lanes(about, rows) };
     }
 

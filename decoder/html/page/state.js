@@ -10,6 +10,7 @@ import { NEW, NO_FUNCTION } from "./model.js";
  * @property {Selection[]} selections By side.
  * @property {Set<number>[]} toggled By side: the lanes that the reader has opened or closed.
  * @property {CpuState} cpu
+ * @property {boolean} managed Whether to show only a runtime's own functions.
  * @property {boolean} inverted
  * @property {number} side The profile whose values are the widths of frames.
  * @property {Zoom} zoom
@@ -40,6 +41,7 @@ export function initialState({ sides, wallClock }) {
         selections: sides.map((side) => ({ from: 0, to: side.bucketCount, threads: new Set() })),
         toggled: sides.map(() => new Set()),
         cpu: wallClock && (clocks.size > 1 || hasServices) ? "on" : "all",
+        managed: false,
         inverted: false,
         side: NEW,
         zoom: NO_ZOOM,

@@ -91,9 +91,12 @@ export class View {
      */
     choose(choices, gesture = "") {
         this.gesture = gesture;
-        // A path through the graph means nothing once the graph is turned over.
-        const isTurned = (choices.inverted ?? this.state.inverted) !== this.state.inverted;
-        this.enter({ ...this.state, ...(isTurned && { zoom: NO_ZOOM }), ...choices });
+        const state = { ...this.state, ...choices };
+        // A path through the graph means nothing in a graph of another shape.
+        if (state.inverted !== this.state.inverted || state.managed !== this.state.managed) {
+            state.zoom = NO_ZOOM;
+        }
+        this.enter(state);
         this.announce(["choice"]);
     }
 
@@ -127,8 +130,9 @@ export class View {
         const fields = /** @type {(keyof State)[]} */ (Object.keys(state));
         /** @type {Set<Topic>} */
         const changed = new Set(fields.filter((field) => state[field] !== before[field]));
+        const affectsAll = changed.has("cpu") || changed.has("managed");
         state.selections.forEach((selection, side) => {
-            if (selection === before.selections[side] && !changed.has("cpu")) return;
+            if (selection === before.selections[side] && !affectsAll) return;
             this.weigh(side);
             changed.add("samples");
         });
@@ -143,12 +147,12 @@ export class View {
     /** @param {number} side */
     weigh(side) {
         const { model, calls } = this;
-        const { selections, cpu } = this.state;
+        const selection = this.state.selections[side];
         const weights = new StackWeights(
             calls.stackCount,
             model.sides[side],
-            selections[side],
-            cpu,
+            selection,
+            this.state,
         );
         this.weights[side] = weights;
         this.totals[side] = {

@@ -55,16 +55,17 @@ export class StackWeights {
      * @param {number} count Of the stacks of all sides.
      * @param {Side} side
      * @param {Selection} selection
-     * @param {CpuState} cpu
+     * @param {{cpu: CpuState, managed: boolean}} state
      */
-    constructor(count, { rows, firstStack }, { from, to, threads }, cpu) {
+    constructor(count, { rows, firstStack }, { from, to, threads }, { cpu, managed }) {
+        const stackField = managed ? ROW.managedStack : ROW.stack;
         const sums = new Float64Array(FIELDS * (count + 1));
         const unwanted = UNWANTED_ROWS[cpu];
         for (let at = 0; at < rows.length; at += ROW_SIZE) {
             const bucket = rows[at + ROW.bucket];
             if (bucket < from || bucket >= to || rows[at + ROW.offCpu] === unwanted) continue;
             if (threads.size && !threads.has(rows[at + ROW.thread])) continue;
-            const cell = FIELDS * (firstStack + rows[at + ROW.stack] + 1);
+            const cell = FIELDS * (firstStack + rows[at + stackField] + 1);
             const value = rows[at + ROW.value];
             sums[cell + SAMPLES] += rows[at + ROW.samples];
             sums[cell + VALUE] += value;
@@ -172,14 +173,14 @@ export function varianceWithin(part, whole) {
  * call several times counts once.
  * @param {Calls} calls
  * @param {StackWeights[]} weights By side.
- * @param {number} func
+ * @param {number[]} nodes The function's.
  * @param {"callers" | "callees"} which
  * @returns {Map<number, Weight[]>} By function, and then by side.
  */
-export function weighNeighbours(calls, weights, func, which) {
+export function weighNeighbours(calls, weights, nodes, which) {
     /** @type {number[]} For each call, the node of its callee. */
     const callees = [];
-    for (const node of calls.nodesOf(func)) {
+    for (const node of nodes) {
         if (which === "callees") {
             const end = calls.after[node];
             for (let child = node + 1; child < end; child = calls.after[child]) callees.push(child);

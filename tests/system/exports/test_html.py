@@ -23,6 +23,7 @@ def test_a_recorded_program_has_the_figures_of_the_report(show, program, tmp_pat
     assert_table_equals_report(page, tmp_path / "split.data")
     assert f"{report(tmp_path / 'split.data')['samples']:,}" in page.text("#facts").split()
     assert page.script("return performance.getEntriesByType('resource')") == []
+    assert not page.find("#code").is_displayed()
 
 
 @only_chromium
@@ -33,6 +34,10 @@ def test_a_mono_program_has_the_figures_of_the_report(show, tmp_path):
     page = show(profile)
     assert_table_equals_report(page, profile)
     assert any(row[0].startswith("Mono.CSharp.Driver") for row in page.table())
+    page.click("Managed", within="#code")
+    page.travel("refresh")
+    assert_table_equals_report(page, "--managed", profile)
+    assert not show(profile, "--managed").find("#code").is_displayed()
 
 
 @pytest.mark.parametrize(
