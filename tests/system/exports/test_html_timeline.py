@@ -190,8 +190,8 @@ def test_a_large_input_is_thinned_but_keeps_its_totals_and_shares(show, tmp_path
 
 def test_a_page_is_at_most_20_mib(tmp_path):
     process = Process()
-    for number in range(12_000):
-        process.sample(["main", f"{number}".ljust(2000, "x")])
+    for number in range(12_000):  # each control character is written as five
+        process.sample(["main", f"{number}".ljust(400, "\x01")])
     run(PROF, "export", "-o", tmp_path / "page.html", write(tmp_path / "prof.data", process))
     assert 15 << 20 < (tmp_path / "page.html").stat().st_size <= 20 << 20
     assert "random sample" in (tmp_path / "page.html").read_text()
