@@ -24,7 +24,7 @@ static const char *title_of_store(struct caption *caption, const struct profile 
         const struct profile_thread *thread = &profile->threads.items[i];
         const char *service = profile->processes.items[thread->process].service;
         uint32_t number = intern(&services, service, strlen(service));
-        if (number == running.count)
+        if (number >= running.count)
             ARRAY_PUSH(&running, 0);
         running.items[number] += thread->weight.value - thread->off_cpu;
         if (running.items[number] >= most) {

@@ -163,9 +163,10 @@ class Process:
         ordinals = synthetic.encode(2 * self.ordinal) + bytes(count - 1)
         columns = before + synthetic.encode(ordinals) + after
         size = _zstd(_compressed, len(_compressed), columns, len(columns), 1)
+        packed = ctypes.string_at(_compressed, size)
         first = second * 10**6
         last = first + 999_000 // count * (count - 1)
-        payload = struct.pack("<QQII", first, last, count, len(columns)) + _compressed[:size]
+        payload = struct.pack("<QQII", first, last, count, len(columns)) + packed
         self.ordinal, self.sequence = self.ordinal + count, self.sequence + 1
         return bytes(synthetic.block(payload, self.pid, kind=2, sequence=self.sequence - 1))
 
