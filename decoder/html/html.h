@@ -8,7 +8,7 @@
 
 /* The most time buckets to load for the page's timeline. The SVG needs none. */
 #define HTML_TIME_BUCKETS 256
-/* The most rows to load for a page. With it, an export takes under 256 MiB whatever the input. */
+/* The most rows to load for a page. It keeps the export of a full store under 256 MiB. */
 #define HTML_ROW_LIMIT 400000
 
 /*
