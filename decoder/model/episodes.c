@@ -81,21 +81,46 @@ static struct series series_of(const struct timeline *timeline)
     return series;
 }
 
-/* Gives the service's usual value in a step, and how far from that is still usual. */
-static double usual_value(const struct series *series, uint32_t service, double *margin)
+/* One service, seen in strides of several steps: a long, mild change shows only in long strides. */
+struct scale {
+    const struct series *series;
+    uint32_t service;
+    size_t stride;
+    size_t count;  /* of strides */
+    double usual;  /* like the next, a value for one step */
+    double margin; /* how far from that is still usual */
+};
+
+static double mean_of(const struct scale *scale, size_t first, size_t end)
 {
-    double *values = allocated(calloc(series->count, sizeof *values));
-    for (size_t i = 0; i < series->count; i++)
-        values[i] = value_at(series, i, service);
-    double usual = median_of(values, series->count);
-    for (size_t i = 0; i < series->count; i++)
-        values[i] = fabs(values[i] - usual);
-    double spread = SPREADS * median_of(values, series->count);
+    double sum = 0;
+    for (size_t i = first; i < end; i++)
+        sum += value_at(scale->series, i, scale->service);
+    return sum / (double)(end - first);
+}
+
+static double change_at(const struct scale *scale, size_t index)
+{
+    size_t first = index * scale->stride;
+    return mean_of(scale, first, first + scale->stride) - scale->usual;
+}
+
+static struct scale scale_of(const struct series *series, uint32_t service, size_t stride)
+{
+    struct scale scale = {series, service, stride, .count = series->count / stride};
+    double *values = allocated(calloc(scale.count, sizeof *values));
+    for (size_t i = 0; i < scale.count; i++)
+        values[i] = change_at(&scale, i);
+    scale.usual = median_of(values, scale.count);
+    for (size_t i = 0; i < scale.count; i++)
+        values[i] = fabs(values[i] - scale.usual);
+    double spread = SPREADS * median_of(values, scale.count);
     free(values);
-    double chance = SAMPLING_ERRORS * (sqrt(usual * series->sample) + series->sample);
-    *margin = fmax(fmax(spread, chance),
-                   fmax(SHARE_OF_USUAL * usual, SHARE_OF_ALL * series->usual_total));
-    return usual;
+    double sample = series->sample / (double)stride;
+    double chance = SAMPLING_ERRORS * (sqrt(scale.usual * sample) + sample);
+    scale.margin = fmax(fmax(spread, chance),
+                        fmax(SHARE_OF_USUAL * scale.usual, SHARE_OF_ALL * series->usual_total));
+    return scale;
 }
 
 static double size_of(const struct episode *episode)
@@ -109,34 +134,74 @@ static int largest_first(const void *left, const void *right)
     return ascending(&(double){size_of(right)}, &(double){size_of(left)});
 }
 
-/* An episode begins beyond the margin, and lasts until two steps are back within half of it. */
-static episode_list episodes_of(const struct series *series, uint32_t service)
+/*
+ * Finds an episode's ends to the step: among these steps, the run whose values are furthest beyond
+ * half of its change. False if it is no change of level, as with a regular job in long strides.
+ */
+static bool find_ends(const struct scale *scale, double change, size_t *first, size_t *end)
 {
-    episode_list list = {0};
-    double margin, usual = usual_value(series, service, &margin);
-    for (size_t first = 0, end = 0, taken = 0; first < series->count; first = end) {
-        double change = value_at(series, first, service) - usual, sign = change > 0 ? 1 : -1;
-        end = first + 1;
-        if (fabs(change) <= margin)
-            continue;
-        while (first > taken && sign * (value_at(series, first - 1, service) - usual) > margin / 2)
-            first--;
-        for (size_t i = end; i < series->count && i < end + 2; i++)
-            end = sign * (value_at(series, i, service) - usual) > margin / 2 ? i + 1 : end;
-        taken = end;
-        /* A lull at either end is a service that had not started, or has stopped. */
-        if (sign < 0 && (!first || end == series->count))
-            continue;
-        double value = 0;
-        for (size_t i = first; i < end; i++)
-            value += value_at(series, i, service);
-        struct stretch stretch = stretch_of(series, first, end, service);
-        ARRAY_PUSH(&list,
-                   ((struct episode){
-                       stretch, value / seconds_in(series->timeline, stretch.end - stretch.first),
-                       .usual_load = usual / seconds_in(series->timeline, series->step)}));
+    double best = 0, sum = 0;
+    for (size_t i = *first, start = i, limit = *end; i < limit; i++) {
+        sum += (value_at(scale->series, i, scale->service) - scale->usual) / change - 0.5;
+        if (sum > best) {
+            best = sum;
+            *first = start;
+            *end = i + 1;
+        } else if (sum <= 0) {
+            sum = 0;
+            start = i + 1;
+        }
     }
-    return list;
+    size_t changed = 0;
+    for (size_t i = *first; i < *end; i++)
+        changed += (value_at(scale->series, i, scale->service) - scale->usual) * change > 0;
+    return 2 * changed > *end - *first;
+}
+
+/* It takes the place of those that it overlaps, unless one of them is about as large. */
+static void add_episode(episode_list *list, struct episode added)
+{
+    size_t kept = 0;
+    for (int removes = 0; removes <= 1; removes++) {
+        for (size_t i = 0; i < list->count; i++) {
+            const struct episode *known = &list->items[i];
+            bool overlaps = known->stretch.first < added.stretch.end &&
+                            added.stretch.first < known->stretch.end;
+            if (overlaps && size_of(known) > NEARLY * size_of(&added))
+                return;
+            if (removes && !overlaps)
+                list->items[kept++] = *known;
+        }
+    }
+    list->count = kept;
+    ARRAY_PUSH(list, added);
+}
+
+/* An episode begins beyond the margin, and lasts until two strides are back within half of it. */
+static void find_episodes(const struct scale *scale, episode_list *list)
+{
+    const struct series *series = scale->series;
+    double half = scale->margin / 2, seconds = seconds_in(series->timeline, series->step);
+    for (size_t at = 0, next = 0; at < scale->count; at = next) {
+        double sign = change_at(scale, at) > 0 ? 1 : -1;
+        next = at + 1;
+        if (sign * change_at(scale, at) <= scale->margin)
+            continue;
+        while (at && sign * change_at(scale, at - 1) > half)
+            at--;
+        for (size_t i = next; i < scale->count && i < next + 2; i++)
+            next = sign * change_at(scale, i) > half ? i + 1 : next;
+        /* A lull at either end is a service that had not started, or has stopped. */
+        if (sign < 0 && (!at || next == scale->count))
+            continue;
+        double change = mean_of(scale, at * scale->stride, next * scale->stride) - scale->usual;
+        size_t first = (at - (at > 0)) * scale->stride,
+               end = MIN((next + 1) * scale->stride, series->count);
+        if (sign * change > 0 && find_ends(scale, change, &first, &end))
+            add_episode(list, (struct episode){stretch_of(series, first, end, scale->service),
+                                               mean_of(scale, first, end) / seconds,
+                                               .usual_load = scale->usual / seconds});
+    }
 }
 
 static void drop_routine(episode_list *list)
@@ -196,9 +261,12 @@ episode_list timeline_episodes(const struct timeline *timeline, size_t limit)
     if (!timeline->profile->total.samples || !timeline->profile->total.value)
         return all;
     struct series series = series_of(timeline);
-    for (uint32_t service = 0; series.count >= STEPS_MIN && service < timeline->services.count;
-         service++) {
-        episode_list list = episodes_of(&series, service);
+    for (uint32_t service = 0; service < timeline->services.count; service++) {
+        episode_list list = {0};
+        for (size_t stride = 1; series.count / stride >= STEPS_MIN; stride *= 2) {
+            struct scale scale = scale_of(&series, service, stride);
+            find_episodes(&scale, &list);
+        }
         drop_routine(&list);
         for (size_t i = 0; i < list.count; i++)
             ARRAY_PUSH(&all, list.items[i]);

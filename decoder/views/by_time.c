@@ -53,6 +53,10 @@ static void divide(struct by_time *view)
     for (size_t first = 0; first < timeline->bucket_count; first = end, end += buckets)
         ARRAY_PUSH(&view->intervals,
                    ((struct stretch){first, MIN(end, timeline->bucket_count), PROFILE_NONE}));
+    /* The input can end with a wait, a moment after the last interval that has anything to show. */
+    struct stretch last = view->intervals.items[view->intervals.count - 1];
+    if (last.first && last.end - last.first < buckets && !timeline_weight(timeline, last).value)
+        view->intervals.count--;
 }
 
 bool by_time_load(struct by_time *view)
@@ -136,6 +140,17 @@ static void write_comparison(FILE *out, const struct by_time *view, struct stret
     write_time(out, view, "--until", looks_back ? stretch.end : end);
 }
 
+static bool omits_waits_of(const struct by_time *view, const char *service)
+{
+    const struct profile *profile = view->profile;
+    for (size_t i = 0; profile->omitted_waits && i < profile->processes.count; i++) {
+        if (profile->processes.items[i].service == service &&
+            profile->processes.items[i].wall_clock)
+            return true;
+    }
+    return false;
+}
+
 const char *by_time_command(const struct by_time *view, const struct episode *episode,
                             bool compares)
 {
@@ -147,7 +162,7 @@ const char *by_time_command(const struct by_time *view, const struct episode *ep
         command_line_option(out, "--service",
                             view->timeline.services.items[episode->stretch.service]);
     command_line_filters(out, &view->query);
-    if (view->profile->omitted_waits)
+    if (omits_waits_of(view, view->timeline.services.items[episode->stretch.service]))
         command_line_word(out, "--on-cpu");
     if (compares) {
         write_comparison(out, view, episode->stretch);

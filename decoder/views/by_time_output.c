@@ -59,7 +59,7 @@ static const char *load_unit(const struct profile *profile)
     return profile->metric != METRIC_TIME ? "" : profile->wall_clock ? " threads" : " CPUs";
 }
 
-/* With as much of the date and of the seconds as tells apart times that are `step` apart. */
+/* With the date in a long input, and with seconds or milliseconds if `step` has any. */
 static struct short_text clock_text(const struct by_time *view, uint64_t time, uint64_t step)
 {
     struct short_text result;
@@ -163,7 +163,7 @@ static void print_episode(const struct by_time *view, const struct episode *epis
     uint64_t end = timeline_time(&view->timeline, episode->stretch.end);
     const char *text = string_pool_format(
         &profile->strings, "%s for %s: %s %s to %s%s, from its usual %s.",
-        clock_text(view, start, profile->bucket_width).text, time_format_length(end - start).text,
+        clock_text(view, start, start).text, time_format_length(end - start).text,
         view->timeline.services.items[episode->stretch.service],
         episode->load > episode->usual_load ? "rose" : "fell",
         load_text(profile, episode->load).text, load_unit(profile),

@@ -84,6 +84,16 @@ def test_a_steady_load_and_a_regular_job_are_not_unusual(tmp_path):
     assert report(write(tmp_path / "p", api, job), "--by=time")["unusual"] == []
 
 
+def test_a_mild_rise_of_a_sparsely_sampled_service_is_found(tmp_path):
+    chance, app = random.Random(3), Process()
+    while (second := (app.time - START) / SECOND) < 300:
+        rate = 25 if 100 <= second < 120 else 9
+        app.sample("work", 1, 10 * MILLISECOND, gap=int(chance.expovariate(rate) * SECOND))
+    (rise,) = report(write(tmp_path / "p", app), "--by=time")["unusual"]
+    assert "12:01:38" <= rise["start"][11:19] <= "12:01:42"
+    assert "12:01:58" <= rise["end"][11:19] <= "12:02:02"
+
+
 def test_a_stall_is_unusual_and_a_late_start_is_not(tmp_path):
     api = steady(steady(Process("api", 1), range(200), "parse", 2), range(240, 400), "parse", 2)
     late = steady(Process("late", 2), range(100, 400), "work", 2)
