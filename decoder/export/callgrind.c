@@ -129,7 +129,8 @@ static void print_costs(FILE *stream, struct graph *graph)
         }
         if (cost->site.callee != SELF) {
             print_function(stream, graph, cost->site.callee, callee_keys);
-            fprintf(stream, "calls=%" PRIu64 " %u\n", cost->calls,
+            /* A start-up has no samples, but readers take the cost of 0 calls for self cost. */
+            fprintf(stream, "calls=%" PRIu64 " %u\n", cost->calls ?: 1,
                     graph->profile->functions.items[cost->site.callee].line);
         }
         fprintf(stream, "%u %" PRIu64 " %" PRIu64 "\n", at->line, cost->weight.value,
