@@ -69,7 +69,7 @@ static bool is_admitted(const struct assembly *assembly, const struct sum_key *k
            filter_admits_flags(assembly->query, key->flags);
 }
 
-/* So that no binary is opened for samples that are filtered out anyway. */
+/* Marks the addresses of admitted samples, so that no binary is opened for the others. */
 static bool *wanted_addresses(const struct assembly *assembly)
 {
     const struct sums *sums = assembly->sums;

@@ -35,7 +35,8 @@ static void take_sample(void *context, uint16_t ring, const struct sample *sampl
         reader->accounts.items[stream].losses.duplicate_samples++;
         return;
     }
-    /* Only now, since a ring's times need not ascend, and the window's edge would leave gaps. */
+    /* Samples outside the window were noted too: times need not ascend, so they would leave gaps.
+     */
     if (!overlaps_window(reader, sample->time, sample->time))
         return;
     reader->samples++;
@@ -186,7 +187,10 @@ bool reader_take(struct sample_reader *reader, const struct source_file *file,
     return !malformed;
 }
 
-/* If so, all before its first block and first sample is lost, and not just out of our sight. */
+/*
+ * Whether the input should have the stream from its start, so that anything before its first sample
+ * is lost. It need not if the window begins later, or if a store has been trimmed since.
+ */
 static bool should_hold_start(const struct sample_reader *reader, uint32_t stream)
 {
     const struct stream_account *account = &reader->accounts.items[stream];
@@ -198,7 +202,7 @@ static bool should_hold_start(const struct sample_reader *reader, uint32_t strea
            (start >= reader->store_begins && (has_first || reader->damage.corrupt_blocks));
 }
 
-/* A gap before a block that has no origin lies outside the window. */
+/* Blocks outside the window have no origin, and a gap just before one is not reported. */
 static void add_gaps(struct sample_reader *reader, struct gap gap, const struct ring_ordinals *seen)
 {
     const struct ordinal_run *runs = seen->runs.items;

@@ -41,7 +41,7 @@ struct code_range {
     uint64_t size;
 };
 
-/* What a stream uses by id and need not have defined yet. */
+/* A thread that samples refer to. `name` is NULL until its definition has been read. */
 struct stream_thread {
     uint32_t stream;
     uint32_t tid;

@@ -19,7 +19,7 @@ struct block_stack {
     uint32_t callers;
 };
 
-/* Those of the last stack that was looked up. They end at the end of the arrays. */
+/* The callers of the last stack that was looked up, with the root at the end of each array. */
 struct last_callers {
     size_t count;
     uint64_t frames[STACK_DEPTH_MAX];
@@ -44,7 +44,7 @@ static uint32_t address_of(struct sums *sums, uint32_t stream, uint64_t frame)
     return recent->address;
 }
 
-/* One sample mostly has the outer frames of the one before, whose addresses are known. */
+/* A sample mostly shares its outer frames with the one before, so those are not looked up again. */
 static struct block_stack look_up_stack(struct sums *sums, uint32_t stream,
                                         const struct sample *sample)
 {
