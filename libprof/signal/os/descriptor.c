@@ -25,12 +25,12 @@ void descriptor_observe(struct descriptor *descriptor, int number)
  */
 static long copy_above_limit(long opened, struct rlimit limit)
 {
-    struct rlimit raised = {limit.rlim_cur + NUMBERS_RESERVED, limit.rlim_max};
-    if (limit.rlim_cur < NUMBERS_END || limit.rlim_cur > SOFT_LIMIT_MAX ||
-        raised.rlim_cur > limit.rlim_max || !process_is_single_threaded() ||
-        KERNEL(setrlimit, RLIMIT_NOFILE, &raised))
+    rlim_t lowest = LARGER(limit.rlim_cur, NUMBERS_END);
+    struct rlimit raised = {lowest + NUMBERS_RESERVED, limit.rlim_max};
+    if (lowest > SOFT_LIMIT_MAX || raised.rlim_cur > limit.rlim_max ||
+        !process_is_single_threaded() || KERNEL(setrlimit, RLIMIT_NOFILE, &raised))
         return -EMFILE;
-    long copy = KERNEL(fcntl, opened, F_DUPFD_CLOEXEC, limit.rlim_cur);
+    long copy = KERNEL(fcntl, opened, F_DUPFD_CLOEXEC, lowest);
     KERNEL(setrlimit, RLIMIT_NOFILE, &limit);
     return copy;
 }

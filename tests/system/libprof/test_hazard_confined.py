@@ -56,12 +56,13 @@ def test_a_worker_that_could_no_longer_connect_is_kept(folder, confined, way, da
 
 
 @pytest.mark.parametrize("daemon", [False, True])
-def test_our_descriptors_lie_above_the_programs_limit(folder, confined, daemon):
-    def usual_limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 2048))
+@pytest.mark.parametrize("limit", [40, 1024])
+def test_our_descriptors_lie_above_the_programs_limit(folder, confined, limit, daemon):
+    def set_limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, 2048))
 
     outcome = beside_control(
-        folder, confined, "list_descriptors", daemon=daemon, preexec_fn=usual_limit
+        folder, confined, "list_descriptors", daemon=daemon, preexec_fn=set_limit
     )
     assert outcome.summary["samples"]
 
