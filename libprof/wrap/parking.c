@@ -10,12 +10,12 @@ bool park_begin(const char *call)
     ENTER_SECTION(false);
     struct thread *self = current_thread;
     lock(&self->locked);
-    self->call.name = call;
     thread_start_clocks(self, false);
-    if (is_sampling())
-        waiting_park_here(self, call);
+    bool parked = is_sampling() && waiting_park_here(self, call);
+    if (parked)
+        self->call.name = call;
     unlock(&self->locked);
-    return true;
+    return parked;
 }
 
 static void resume(struct thread *self)

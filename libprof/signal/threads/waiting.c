@@ -126,17 +126,29 @@ static void keep_stack(struct thread *thread)
            offsetof(struct named_trace, trace.frames) + frames_size);
 }
 
-void waiting_park_here(struct thread *thread, const char *call)
+/* Whether the callers of the kept stack are still there, under the frames of a handler. */
+static bool is_inside_kept_stack(const struct thread *thread)
+{
+    const struct stack_trace *now = &thread->walked.trace, *before = &thread->waited.trace;
+    return before->depth > 1 && now->depth > before->depth &&
+           !memcmp(now->frames + now->depth - before->depth + 1, before->frames + 1,
+                   (before->depth - 1) * sizeof *now->frames);
+}
+
+bool waiting_park_here(struct thread *thread, const char *call)
 {
     if (!thread->wall.timer.exists)
-        return;
-    end_slow_wait(thread);
+        return false;
     unsigned ticket = jit_read_begin();
     sample_walk_here(thread, call);
     jit_read_end(ticket);
+    if (thread->waiting.parking == PARKED_IN_WRAPPER && is_inside_kept_stack(thread))
+        return false;
+    end_slow_wait(thread);
     keep_stack(thread);
     park(thread, PARKED_IN_WRAPPER);
     resign_as_sentinel(thread);
+    return true;
 }
 
 static bool has_run(struct thread *thread)

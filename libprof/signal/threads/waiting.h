@@ -14,15 +14,17 @@
 void waiting_start(struct thread *thread);
 void waiting_stop(struct thread *thread);
 
-/* For each signal of the thread's own timer. `context` is NULL if a wrapper has taken the signal.
- */
+/* For each signal of the thread's own timer. `context` is NULL if sigwait took the signal. */
 void waiting_signal(struct thread *thread, const ucontext_t *context);
 
 /* For each sample of CPU time, whose stack has been walked. */
 void waiting_note_sample(struct thread *thread, const ucontext_t *context, bool in_wrapper);
 
-/* Parks the caller for a call, with this name, that our signal must not interrupt. */
-void waiting_park_here(struct thread *thread, const char *call);
+/*
+ * Parks the caller for a call, with this name, that our signal must not interrupt. False if it has
+ * no timer, or is in a handler that interrupted such a call: it must stay parked for that one.
+ */
+bool waiting_park_here(struct thread *thread, const char *call);
 
 /* The thread is running: charges the wait that has ended, and sets its timer going again. */
 void waiting_resume(struct thread *thread);

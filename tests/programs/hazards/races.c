@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stddef.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 
@@ -208,6 +209,29 @@ PLAY(catch_alarm_in_clone)
     printf("%#x\n", status_of(child));
 }
 
+static void nap(int number)
+{
+    usleep(number);
+}
+
+/* The kernel restarts the call after the handler, which has waited in a wrapper too. */
+PLAY(wait_inside_a_wait)
+{
+    int ends[2];
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    install(SIGUSR1, nap, SA_RESTART);
+    pid_t child = fork();
+    if (!child) {
+        usleep(50000);
+        kill(getppid(), SIGUSR1);
+        for (int part = 0; part < 2; part++)
+            CHECK(usleep(100000) == 0 && write(ends[1], "x", 1) == 1);
+        _exit(0);
+    }
+    printf("%zd bytes\n", recv(ends[0], (char[2]){0}, 2, MSG_WAITALL));
+    CHECK(status_of(child) == 0);
+}
+
 static NAMED void later_program(void)
 {
     BURN_MEASURED(0.2);
@@ -240,4 +264,5 @@ PLAY(sandbox_child_of_vfork)
 SCENARIOS(SCENARIO(end_wait_by_busy_handler), SCENARIO(reset_while_another_blocks),
           SCENARIO(reset_while_another_enters_sandbox), SCENARIO(enter_sandboxes_at_once),
           SCENARIO(handle_signal_in_sandbox), SCENARIO(wait_in_sandboxed_clone),
-          SCENARIO(catch_alarm_in_clone), SCENARIO(sandbox_child_of_vfork))
+          SCENARIO(catch_alarm_in_clone), SCENARIO(wait_inside_a_wait),
+          SCENARIO(sandbox_child_of_vfork))

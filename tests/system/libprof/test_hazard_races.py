@@ -1,4 +1,4 @@
-"""The program is unharmed by what it does at the worst moment, or in a child that we did not see."""
+"""The program is unharmed by what it does at the worst moment, or in a child that we never saw."""
 
 import pytest
 from hazard import beside_control, both_clocks
@@ -29,6 +29,10 @@ def test_a_sandbox_may_forbid_changing_the_mask(folder, races, scenario):
 
 def test_the_timers_of_a_bare_clone_are_left_alone(folder, races):
     beside_control(folder, races, "catch_alarm_in_clone", clock="wall", env={"PROF_FREQUENCY": 499})
+
+
+def test_a_handler_that_waits_does_not_expose_the_call_that_it_interrupted(folder, races):
+    beside_control(folder, races, "wait_inside_a_wait", clock="wall")
 
 
 def test_the_filter_of_a_child_of_vfork_is_not_taken_for_the_parents(folder, races):
