@@ -47,6 +47,8 @@ enum location_role managed_role_of_function(const char *name)
         {"v8::internal::ConcurrentMarking", ROLE_COLLECTOR},
         {"v8::internal::IncrementalMarking", ROLE_COLLECTOR},
         {"v8::internal::Sweeper", ROLE_COLLECTOR},
+        {"v8::internal::ArrayBufferSweeper", ROLE_COLLECTOR},
+        {"v8::internal::MemoryAllocator::Unmapper", ROLE_COLLECTOR},
         {"v8::internal::Evacuator", ROLE_COLLECTOR},
         {"v8::internal::compiler::", ROLE_COMPILER},
         {"v8::internal::maglev::", ROLE_COMPILER},

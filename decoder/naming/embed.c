@@ -13,6 +13,8 @@
 #define RECENT_BITS 12
 /* Names are written once and are mostly text, so they repay a slower search for matches. */
 #define COMPRESSION_LEVEL 12
+/* A binary with this much is written at once, in case the user skips the rest. */
+#define OWN_BLOCK_SIZE 1024
 
 struct needed_frame {
     uint64_t frame;
@@ -115,6 +117,8 @@ static void embed_binary(struct embedding *embedding, struct binaries *binaries,
     if (pack_full(&embedding->pack))
         write_block(embedding);
     names_encoder_flush(&embedding->encoder);
+    if (embedding->pack.weight >= OWN_BLOCK_SIZE)
+        write_block(embedding);
 }
 
 bool needed_names_write(struct needed_names *needed, const struct streams *streams,

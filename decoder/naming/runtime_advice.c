@@ -12,11 +12,10 @@ static const struct {
      "Run .NET with DOTNET_PerfMapEnabled=3, and for its precompiled libraries also "
      "DOTNET_ReadyToRun=0."},
     {"@(node|nodejs|libnode.so*)",
-     "Run node with --perf-basic-prof --interpreted-frames-native-stack."},
+     "Run node with --perf-basic-prof --interpreted-frames-native-stack --no-short-builtin-calls."},
     {"deno", "Run deno with --v8-flags=--perf-basic-prof,--interpreted-frames-native-stack."},
-    {"@(java|libjvm.so)",
-     "Run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
-     "-XX:+PreserveFramePointer, or call 'jcmd PID Compiler.perfmap'."},
+    {"@(java|libjvm.so)", "Run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+                          "-XX:+PreserveFramePointer, or call 'jcmd PID Compiler.perfmap'."},
     {"@(ruby*([0-9.])|libruby*)", "Run ruby with --yjit-perf."},
     {"beam.smp", "Run erl with +JPperf map."},
     {"wasmtime", "Run wasmtime with --profile=perfmap."},

@@ -33,11 +33,22 @@ static enum location_role role_in_perf_map(const char *name)
 {
     static const char *const interpreters[] = {"Interpreter", "Builtin:InterpreterEntryTrampoline",
                                                NULL};
-    static const char *const stubs[] = {
-        /* .NET */ "stub *<*>", "stub<*", "*::IL_STUB_*",
-        /* V8 */ "Builtin:*", "BytecodeHandler:*", "Stub:*", "Handler:*",
-        /* Java */ "StubRoutines*", "I2C/C2I adapters*", "?table stub*", "?table chunks", "[A-Z]*[a-z]Blob", "_*_Java",
-        NULL};
+    static const char *const stubs[] = {/* .NET */ "stub *<*>",
+                                        "stub<*",
+                                        "*::IL_STUB_*",
+                                        /* V8 */ "Builtin:*",
+                                        "BytecodeHandler:*",
+                                        "Stub:*",
+                                        "Handler:*",
+                                        /* Java */ "StubRoutines*",
+                                        "I2C/C2I adapters*",
+                                        "?table stub*",
+                                        "?table chunks",
+                                        "[A-Z]*[a-z]Blob",
+                                        "_*_Java",
+                                        "*[ _]stub",
+                                        "g1_*_slow",
+                                        NULL};
     return matches_any(interpreters, name) ? ROLE_ANONYMOUS
            : matches_any(stubs, name)      ? ROLE_NATIVE
                                            : ROLE_MANAGED;

@@ -13,8 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define NO_MAP    "does not exist"
-#define NOTES_MAX 3
+#define NO_MAP     "does not exist"
+#define NOT_LISTED "lists none of it"
+#define NOTES_MAX  3
 /* In microseconds. A file's times come from the kernel's tick, and so lag the clock. */
 #define FILE_TIME_LAG 20000
 
@@ -133,7 +134,7 @@ static const char *add_from_map(const struct output *output, const struct survey
         uint8_t *text = allocated(malloc(status.st_size + 1));
         ssize_t size = read(map, text, status.st_size);
         if (size < 0 || !append_names(output, stream, bytes_of(text, size)))
-            fault = "lists none of it";
+            fault = NOT_LISTED;
         free(text);
     }
     if (map >= 0)
@@ -163,7 +164,7 @@ void jit_names_add(const struct output *output, const struct survey *survey,
         struct map_place place = place_of(stream->recorded, outside);
         const char *fault = add_from_map(output, survey, stream, &place);
         bool matters = stream->bare_leaves >= 10 && stream->bare_leaves >= survey->samples / 20;
-        const char *advice = fault && !strcmp(fault, NO_MAP)
+        const char *advice = fault && (!strcmp(fault, NO_MAP) || !strcmp(fault, NOT_LISTED))
                                  ? runtime_advice(&survey->reader.streams, stream->recorded)
                                        ?: ADVICE_FOR_ANY_RUNTIME
                                  : "";
