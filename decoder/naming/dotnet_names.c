@@ -31,14 +31,21 @@ static const char *respelled(const char *word, size_t length)
 {
     /* IL's word, the class, and C#'s word. */
     static const char *const words[][3] = {
-        {"int8", "System.SByte", "sbyte"},     {"uint8", "System.Byte", "byte"},
-        {"int16", "System.Int16", "short"},    {"uint16", "System.UInt16", "ushort"},
-        {"int32", "System.Int32", "int"},      {"uint32", "System.UInt32", "uint"},
-        {"int64", "System.Int64", "long"},     {"uint64", "System.UInt64", "ulong"},
-        {"float32", "System.Single", "float"}, {"float64", "System.Double", "double"},
-        {"bool", "System.Boolean", "bool"},    {"char", "System.Char", "char"},
-        {"!0", "System.__Canon", "T"},         {"class", "valuetype", ""},
-{"native", "native", "n"}, /* "native int" is nint */
+        {"int8", "System.SByte", "sbyte"},
+        {"uint8", "System.Byte", "byte"},
+        {"int16", "System.Int16", "short"},
+        {"uint16", "System.UInt16", "ushort"},
+        {"int32", "System.Int32", "int"},
+        {"uint32", "System.UInt32", "uint"},
+        {"int64", "System.Int64", "long"},
+        {"uint64", "System.UInt64", "ulong"},
+        {"float32", "System.Single", "float"},
+        {"float64", "System.Double", "double"},
+        {"bool", "System.Boolean", "bool"},
+        {"char", "System.Char", "char"},
+        {"!0", "System.__Canon", "T"},
+        {"class", "valuetype", ""},
+        {"native", "native", "n"}, /* "native int" is nint */
     };
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (equals(word, length, words[i][0]) || equals(word, length, words[i][1]))
@@ -140,7 +147,8 @@ bool dotnet_method_parse(const char *text, struct dotnet_method *method)
 
     const char *result = text + (strncmp(text, "instance ", 9) ? 0 : strlen("instance "));
     const char *result_end = (const char *)assembly.data - 2;
-    *method = (struct dotnet_method){name.items, assembly, bytes_of(text, last + 1 - text),
-                                     bytes_of(result, result < result_end ? result_end - result : 0)};
+    *method =
+        (struct dotnet_method){name.items, assembly, bytes_of(text, last + 1 - text),
+                               bytes_of(result, result < result_end ? result_end - result : 0)};
     return true;
 }

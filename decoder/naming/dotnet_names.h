@@ -1,4 +1,5 @@
-/* The names in .NET's perf maps, which are signatures in IL's syntax with the JIT's tier at the end. */
+/* The names in .NET's perf maps, which are signatures in IL's syntax with the JIT's tier at the
+ * end. */
 #ifndef DECODER_NAMING_DOTNET_NAMES_H
 #define DECODER_NAMING_DOTNET_NAMES_H
 

@@ -87,13 +87,13 @@ static const char *full_path(struct debug_info *info, Dwarf_Die *unit, const cha
 }
 
 static struct source_frame running_line(struct debug_info *info, struct unit *unit,
-                                         uint64_t address)
+                                        uint64_t address)
 {
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     int line = 0;
     dwarf_lineno(row, &line);
-    return (struct source_frame){.file = full_path(info, &unit->die, dwarf_linesrc(row, NULL, NULL)),
-                                 .line = line};
+    return (struct source_frame){
+        .file = full_path(info, &unit->die, dwarf_linesrc(row, NULL, NULL)), .line = line};
 }
 
 /* Not dwarf_decl_line and dwarf_decl_file, which assert on what a damaged file can hold. */

@@ -14,7 +14,8 @@ Dwarf_Die located_entry_of(Dwarf_Die *function);
 
 /*
  * The function's linker symbol; or NULL if it has no name at all. GCC records none for C++ that is
- * private to its file, which gets its name with the scopes around it: ns::f::{lambda#2}::operator().
+ * private to its file, which gets its name with the scopes around it:
+ * ns::f::{lambda#2}::operator().
  */
 const char *name_of_function(Dwarf_Die *function, struct text_cache *cache);
 

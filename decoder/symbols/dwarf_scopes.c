@@ -37,7 +37,8 @@ static uint32_t add_scope(struct scopes *scopes, Dwarf_Die *die, uint32_t host)
     uint64_t address = add_ranges_of_entry(&scopes->ranges, die, index);
     if (!address)
         return NO_HOST;
-    ARRAY_PUSH(&scopes->list, ((struct scope){.die = *die, .host_distance = host == NO_HOST ? 0 : index - host}));
+    ARRAY_PUSH(&scopes->list,
+               ((struct scope){.die = *die, .host_distance = host == NO_HOST ? 0 : index - host}));
     if (host == NO_HOST)
         note_copy(scopes, die, address);
     return index;

@@ -166,8 +166,9 @@ uint64_t elf_file_pointer_at(const struct elf_file *file, struct elf_section sec
     struct cursor stored = elf_section_cursor(section, address);
     uint64_t pointer = cursor_fixed(&stored, sizeof pointer);
     Elf64_Rela relocation;
-    if (!pointer && (elf_find_relocation(elf_file_section(file, ".rela.dyn"), address, &relocation) ||
-                     elf_find_relocation(elf_file_section(file, ".rela"), address, &relocation)))
+    if (!pointer &&
+        (elf_find_relocation(elf_file_section(file, ".rela.dyn"), address, &relocation) ||
+         elf_find_relocation(elf_file_section(file, ".rela"), address, &relocation)))
         return relocation.r_addend;
     return pointer;
 }

@@ -48,7 +48,8 @@ bool elf_file_has_symbol_table(const struct elf_file *file);
 bool elf_file_has_dwarf(const struct elf_file *file);
 
 /* The pointer that is stored at an address, as the loader would leave it with no bias; or 0. */
-uint64_t elf_file_pointer_at(const struct elf_file *file, struct elf_section section, uint64_t address);
+uint64_t elf_file_pointer_at(const struct elf_file *file, struct elf_section section,
+                             uint64_t address);
 
 /* Searches a section of relocations for the one that applies to the address. */
 bool elf_find_relocation(struct elf_section section, uint64_t address, Elf64_Rela *relocation);

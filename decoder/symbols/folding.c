@@ -52,9 +52,10 @@ char *folded_name(const struct symbol_table *table, const struct symbol *functio
     }
     uint32_t others = intern_count(&shown) - 1;
     const char *other = others ? (const char *)intern_key(&shown, 1).data : NULL;
-    char *name = !others       ? NULL
-                 : others == 1 ? FORMATTED("%s [folded with %s]", own, other)
-                               : FORMATTED("%s [folded with %s and %u more]", own, other, others - 1);
+    char *name = !others ? NULL
+                 : others == 1
+                     ? FORMATTED("%s [folded with %s]", own, other)
+                     : FORMATTED("%s [folded with %s and %u more]", own, other, others - 1);
     intern_free(&shown);
     free(own);
     return name;

@@ -1,7 +1,7 @@
 #include "decoder/symbols/go_table.h"
 
-#define MAGIC_GO_1_18 0xfffffff0
-#define MAGIC_GO_1_20 0xfffffff1
+#define MAGIC_GO_1_18   0xfffffff0
+#define MAGIC_GO_1_20   0xfffffff1
 #define TABLE_ALIGNMENT 8
 /* Of moduledata.text in the runtime's symtab.go: after a pointer, six slices and three words. */
 #define MODULE_TEXT_OFFSET 176
@@ -36,7 +36,8 @@ static bool read_header(struct elf_section table, struct go_header *header)
            header->functions_offset < table.contents.size;
 }
 
-/* An external linker merges the table of a PIE into .data.rel.ro, where only its header shows it. */
+/* An external linker merges the table of a PIE into .data.rel.ro, where only its header shows it.
+ */
 static struct elf_section find_table(const struct elf_file *file, struct go_header *header)
 {
     struct elf_section table = elf_file_section(file, ".gopclntab");

@@ -203,8 +203,8 @@ static void try_caches(struct locator *locator)
     if (getenv("DEBUGINFOD_CACHE_PATH"))
         try_listed_directories(locator, "DEBUGINFOD_CACHE_PATH");
     else
-        try_debug_directory(locator, FORMATTED("%s%s/debuginfod_client", caches ?: home,
-                                               caches ? "" : "/.cache"));
+        try_debug_directory(
+            locator, FORMATTED("%s%s/debuginfod_client", caches ?: home, caches ? "" : "/.cache"));
 }
 
 /* Libraries go by several names, so only what comes before the first dot has to agree. */

@@ -87,7 +87,8 @@ static char *demangled_cpp_or_rust(const char *symbol)
 
 static bool is_d(const char *symbol)
 {
-    return !strncmp(symbol, "_D", 2) && (isdigit((unsigned char)symbol[2]) || !strcmp(symbol, "_Dmain"));
+    return !strncmp(symbol, "_D", 2) &&
+           (isdigit((unsigned char)symbol[2]) || !strcmp(symbol, "_Dmain"));
 }
 
 static char *demangled_d(const char *symbol)

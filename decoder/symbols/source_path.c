@@ -42,8 +42,8 @@ char *source_path(const char *directory, const char *file)
 {
     char *path = joined(directory, file), *tidy = without_dots(path);
     /* After a symbolic link, such as /bin, ".." does not lead where the text suggests. */
-    char *real = strstr(path, "/../") && path[0] == '/' && access(tidy, F_OK) ? realpath(path, NULL)
-                                                                              : NULL;
+    char *real =
+        strstr(path, "/../") && path[0] == '/' && access(tidy, F_OK) ? realpath(path, NULL) : NULL;
     free(path);
     if (real)
         free(tidy);

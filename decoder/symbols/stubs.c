@@ -80,7 +80,8 @@ struct symbol plt_stub_at(const struct elf_file *image, const struct symbol_tabl
         uint64_t size = stub_size(plt);
         uint64_t start = address - (address - plt.address) % size;
         uint64_t slot = slot_of_stub(plt, start);
-        return (struct symbol){slot ? name_of_slot(image, table, slot) : NULL, start, start + size, NULL};
+        return (struct symbol){slot ? name_of_slot(image, table, slot) : NULL, start, start + size,
+                               NULL};
     }
     return (struct symbol){0};
 }

@@ -45,8 +45,8 @@ static void add_symbol(struct symbol_table *table, asymbol *symbol, const char *
         return;
     uint32_t entry = add_entry(table, (struct table_entry){
                                           .name = symbol->name,
-.file = is_static && *file ? file : NULL,
-.weak = symbol->flags & BSF_WEAK,
+                                          .file = is_static && *file ? file : NULL,
+                                          .weak = symbol->flags & BSF_WEAK,
                                           .global = symbol->flags & BSF_GLOBAL,
                                           .obsolete = has_obsolete_version(symbol),
                                       });

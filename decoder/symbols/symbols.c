@@ -6,9 +6,9 @@
 #include "decoder/symbols/folding.h"
 #include "decoder/symbols/go_table.h"
 #include "decoder/symbols/origin.h"
-#include "decoder/symbols/syscall_helpers.h"
 #include "decoder/symbols/status.h"
 #include "decoder/symbols/stubs.h"
+#include "decoder/symbols/syscall_helpers.h"
 #include "decoder/symbols/text_cache.h"
 #include "decoder/text/formatted.h"
 #include "unwind/eh_frame.h"
@@ -120,9 +120,9 @@ static struct symbol_frame frame_named(struct binary *binary, const char *symbol
     const char *mangled = text_cache_find(&binary->undecorated, symbol)
                               ?: text_cache_add(&binary->undecorated, symbol,
                                                 name_undecorated(symbol, binary->dialect));
-    const char *name = text_cache_find(&binary->demangled, symbol)
-                           ?: text_cache_add(&binary->demangled, symbol,
-                                             name_demangled(mangled, binary->dialect));
+    const char *name =
+        text_cache_find(&binary->demangled, symbol)
+            ?: text_cache_add(&binary->demangled, symbol, name_demangled(mangled, binary->dialect));
     return (struct symbol_frame){.name = name ?: mangled, .mangled_name = mangled};
 }
 
@@ -131,11 +131,11 @@ static const char *name_if_folded(struct binary *binary, const struct symbol *fu
 {
     if (!function->entry)
         return NULL;
-    const char *name =
-        text_cache_find(&binary->folded, function->entry)
-            ?: text_cache_add(&binary->folded, function->entry,
-                              folded_name(&binary->table, function, binary->dialect,
-                                          binary->linker_folds) ?: allocated(strdup("")));
+    const char *name = text_cache_find(&binary->folded, function->entry)
+                           ?: text_cache_add(&binary->folded, function->entry,
+                                             folded_name(&binary->table, function, binary->dialect,
+                                                         binary->linker_folds)
+                                                 ?: allocated(strdup("")));
     return *name ? name : NULL;
 }
 
@@ -264,8 +264,8 @@ void binary_resolve(struct binary *binary, const uint64_t *addresses, size_t cou
                 &(struct symbol_chain){.frames = lookup.frames.items,
                                        .depth = lookup.frames.count,
                                        .named = function.name,
-.kind = kind_of(binary, function.name, addresses[i]),
-.quality = lookup.quality,
+                                       .kind = kind_of(binary, function.name, addresses[i]),
+                                       .quality = lookup.quality,
                                        .start = function.start,
                                        .size = function.end - function.start});
         free(lookup.made_name);

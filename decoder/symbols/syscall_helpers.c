@@ -41,8 +41,9 @@ static void read_instruction(void *context, const struct instruction *instructio
 {
     struct body *body = context;
     const char *text = instruction->text;
-    bool loads_constant = (begins_with(text, "mov") && strchr(text, '$') && strstr(text, ",%eax")) ||
-                          strstr(text, "%eax,%eax") || begins_with(text, "mov\tx8, #");
+    bool loads_constant =
+        (begins_with(text, "mov") && strchr(text, '$') && strstr(text, ",%eax")) ||
+        strstr(text, "%eax,%eax") || begins_with(text, "mov\tx8, #");
     body->since_constant = loads_constant ? 0 : body->since_constant + 1;
     if (begins_with(text, "syscall") || begins_with(text, "svc"))
         body->makes_any_call |= body->since_constant > NUMBER_LOAD_REACH;

@@ -5,10 +5,19 @@
 
 int main()
 {
-    auto first = []() __attribute__((always_inline)) { return BURN(0.05); };
-    auto second = []() __attribute__((always_inline)) { return BURN(0.1); };
+    auto first = []() __attribute__((always_inline))
     {
-        auto third = []() __attribute__((always_inline)) { return BURN(0.2); };
+        return BURN(0.05);
+    };
+    auto second = []() __attribute__((always_inline))
+    {
+        return BURN(0.1);
+    };
+    {
+        auto third = []() __attribute__((always_inline))
+        {
+            return BURN(0.2);
+        };
         double last = third(), middle = second();
         std::printf("%f %f %f\n", first(), middle, last);
     }
