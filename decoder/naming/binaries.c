@@ -32,9 +32,8 @@ struct binary *binaries_open(struct binaries *binaries, const struct binary_defi
     if (binaries->open.count >= binaries->keep)
         binaries_close(binaries);
     struct binary *binary = binary_open(&identity, &binaries->search);
-    enum binary_state state = binary_status(binary)->state;
     /* One that was not found is looked for again, since profd may still be copying it. */
-    if (state == BINARY_NAMED || state == BINARY_STRIPPED) {
+    if (binary_status(binary)->quality != NAMES_NONE) {
         intern(&binaries->index, key, sizeof key);
         ARRAY_PUSH(&binaries->open, binary);
     } else {

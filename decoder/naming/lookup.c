@@ -11,6 +11,7 @@ struct choice {
     struct recorded_names recorded;
     size_t index;
     enum name_quality worst; /* of the names that were passed on */
+    bool from_memory;
 };
 
 /* `found` is NULL if no file was asked. */
@@ -26,6 +27,7 @@ static void pass_on_better(void *context, size_t unused, const struct symbol_cha
             ? *found
             : recorded_names_chain(&choice->recorded, address, request->detail);
     choice->worst = MIN(choice->worst, chain.quality);
+    choice->from_memory |= chain.from_memory;
     request->receive(request->context, choice->index, &chain);
 }
 
@@ -51,5 +53,6 @@ struct binary_status lookup_names(struct binaries *binaries, const struct name_r
             pass_on_better(&choice, 0, NULL);
     }
     recorded_names_free(&choice.recorded);
-    return status_describe(path, choice.worst, binary ? binary_status(binary)->path_error : 0);
+    return status_describe(path, choice.worst, choice.from_memory,
+                           binary ? binary_status(binary)->path_error : 0);
 }

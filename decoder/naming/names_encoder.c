@@ -36,6 +36,7 @@ static uint32_t string_number(struct names_encoder *encoder, const char *text)
 static const char *name_to_store(const struct symbol_frame *frame)
 {
     char *demangled = name_demangled(frame->mangled_name, DIALECT_PLAIN);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a frame has both names */
     bool follows = !strcmp(demangled ?: frame->mangled_name, frame->name);
     free(demangled);
     return follows ? NULL : frame->name;
@@ -113,8 +114,9 @@ void names_encoder_add(struct names_encoder *encoder, uint64_t address,
     enum name_quality quality = depth < chain->depth ? NAMES_PARTIAL_DWARF : chain->quality;
     put_varint(&encoder->addresses, address - encoder->last_address);
     encoder->last_address = address;
-    put_varint(&encoder->chains,
-               quality | (chain->named ? ADDRESS_NAMED : 0) | chain->kind << ADDRESS_KIND_SHIFT);
+    put_varint(&encoder->chains, quality | (chain->named ? ADDRESS_NAMED : 0) |
+                                     (chain->from_memory ? ADDRESS_FROM_MEMORY : 0) |
+                                     chain->kind << ADDRESS_KIND_SHIFT);
     put_varint(&encoder->chains, depth);
     for (size_t i = chain->depth - depth; i < chain->depth; i++) {
         put_varint(&encoder->chains, function_number(encoder, &chain->frames[i]));
@@ -148,5 +150,6 @@ void names_encoder_flush(struct names_encoder *encoder)
     free(encoder->functions.items);
     free(encoder->addresses.items);
     free(encoder->chains.items);
-    *encoder = (struct names_encoder){.binary = binary, .pack = encoder->pack};
+    encoder->symbols = encoder->functions = encoder->addresses = encoder->chains = (byte_list){0};
+    encoder->last_address = 0;
 }

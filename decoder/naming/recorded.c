@@ -139,6 +139,7 @@ struct symbol_chain recorded_names_chain(struct recorded_names *names, uint64_t 
     return (struct symbol_chain){.frames = names->chain.items,
                                  .depth = names->chain.count,
                                  .named = entry->flags & ADDRESS_NAMED,
+                                 .from_memory = entry->flags & ADDRESS_FROM_MEMORY,
                                  .kind = entry->flags >> ADDRESS_KIND_SHIFT & ADDRESS_KIND_MASK,
                                  .quality = entry->flags & ADDRESS_QUALITY_MASK,
                                  .start = address};

@@ -10,6 +10,7 @@
 #define ADDRESS_NAMED        0x08
 #define ADDRESS_KIND_SHIFT   4
 #define ADDRESS_KIND_MASK    0x03
+#define ADDRESS_FROM_MEMORY  0x40
 
 struct recorded_address {
     uint32_t flags;

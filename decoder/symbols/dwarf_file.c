@@ -116,7 +116,8 @@ struct bytes dwarf_file_section(const struct dwarf_file *file, const char *name)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         Elf64_Shdr header;
-        if (!strcmp(read_header(file->elf, section, &header) ?: "", name))
+        const char *found = read_header(file->elf, section, &header);
+        if (found && !strcmp(found, name))
             return contents_of(bytes_of(file->view, file->view_size), &header);
     }
     return (struct bytes){0};

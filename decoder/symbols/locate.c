@@ -268,15 +268,6 @@ static void locate_shared_dwarf(struct locator *owner)
     owner->found.lacks_shared_dwarf = !locator.found.dwarf;
 }
 
-/* A copy of the process's memory is the last resort. With no build id, nothing can check it. */
-static void consider_memory(struct locator *locator, struct elf_file *copy)
-{
-    if (!locator->found.image && !locator->wanted.build_id.size)
-        locator->found.image = copy;
-    else
-        consider(locator, copy);
-}
-
 struct binary_files locate_binary(const struct binary_identity *identity,
                                   const struct symbol_search *search)
 {
@@ -285,14 +276,17 @@ struct binary_files locate_binary(const struct binary_identity *identity,
     try_recorded_path(&locator);
     struct elf_file *kept =
         identity->kept_path && !is_complete(&locator) ? elf_file_open(identity->kept_path) : NULL;
+    /* A copy of the process's memory is the last resort. */
     bool kept_memory = kept && kept->rebuilt;
     if (!kept_memory)
         consider(&locator, kept);
     if (found->image)
         locator.wanted.build_id = found->image->build_id; /* in case none was recorded */
     try_elsewhere(&locator);
-    if (kept_memory)
-        consider_memory(&locator, kept);
+    if (kept_memory) {
+        found->from_memory = !found->image;
+        consider(&locator, kept);
+    }
     locate_shared_dwarf(&locator);
     if (found->image && !found->symbols)
         found->mini_symbols = mini_debug_info_open(found->image);

@@ -15,7 +15,8 @@ struct binary_files {
     struct elf_file *shared_dwarf; /* what dwz moved out of `dwarf` */
     struct elf_file *mini_symbols; /* the image's MiniDebugInfo, if there is no full table */
     bool lacks_shared_dwarf;
-    int path_error; /* errno from the recorded path; 0 if an ELF file, right or wrong, is there */
+    bool from_memory; /* the image, if there is one, is a copy of the process's memory */
+    int path_error;   /* errno from the recorded path; 0 if an ELF file, right or wrong, is there */
 };
 
 struct binary_files locate_binary(const struct binary_identity *identity,

@@ -6,8 +6,10 @@
 #include <errno.h>
 #include <fnmatch.h>
 
-static enum binary_state state_of(enum name_quality quality, int path_error)
+static enum binary_state state_of(enum name_quality quality, bool from_memory, int path_error)
 {
+    if (quality == NAMES_EXPORTED && from_memory)
+        return BINARY_VANISHED;
     if (quality != NAMES_NONE)
         return quality == NAMES_EXPORTED ? BINARY_STRIPPED : BINARY_NAMED;
     if (!path_error)
@@ -19,6 +21,9 @@ static char *problem_of(enum binary_state state, const char *path, int error)
 {
     if (state == BINARY_STRIPPED)
         return FORMATTED("%s is stripped, and no debug file for it was found", path);
+    if (state == BINARY_VANISHED)
+        return FORMATTED(
+            "%s was deleted or replaced while it ran, so only its exported names are known", path);
     if (!strcmp(path, VDSO_PATH))
         return FORMATTED("%s was another kernel's than the one running now", path);
     if (state == BINARY_CHANGED)
@@ -57,10 +62,12 @@ static const char *advice_for(enum binary_state state, const char *path)
            "distribution's server, or pass --symbols DIR.";
 }
 
-struct binary_status status_describe(const char *path, enum name_quality quality, int path_error)
+struct binary_status status_describe(const char *path, enum name_quality quality, bool from_memory,
+                                     int path_error)
 {
-    struct binary_status status = {
-        .state = state_of(quality, path_error), .quality = quality, .path_error = path_error};
+    struct binary_status status = {.state = state_of(quality, from_memory, path_error),
+                                   .quality = quality,
+                                   .path_error = path_error};
     if (status.state != BINARY_NAMED) {
         status.problem = problem_of(status.state, path, path_error);
         status.advice = advice_for(status.state, path);

@@ -4,8 +4,9 @@
 
 #include "decoder/symbols/locate.h"
 
-/* `path_error` is as in struct binary_files. */
-struct binary_status status_describe(const char *path, enum name_quality quality, int path_error);
+/* The last two are as in struct binary_files. */
+struct binary_status status_describe(const char *path, enum name_quality quality, bool from_memory,
+                                     int path_error);
 
 void status_free(struct binary_status *status);
 

@@ -64,7 +64,8 @@ struct binary *binary_open(const struct binary_identity *identity,
     binary->path = allocated(strdup(identity->path));
     binary->search = *search;
     *files = locate_binary(identity, search);
-    binary->status = status_describe(binary->path, binary_files_quality(files), files->path_error);
+    binary->status = status_describe(binary->path, binary_files_quality(files), files->from_memory,
+                                     files->path_error);
     binary->status.found_path = files->image ? files->image->path : NULL;
     return binary;
 }
@@ -264,6 +265,7 @@ void binary_resolve(struct binary *binary, const uint64_t *addresses, size_t cou
                 &(struct symbol_chain){.frames = lookup.frames.items,
                                        .depth = lookup.frames.count,
                                        .named = function.name,
+                                       .from_memory = binary->files.from_memory,
                                        .kind = kind_of(binary, function.name, addresses[i]),
                                        .quality = lookup.quality,
                                        .start = function.start,

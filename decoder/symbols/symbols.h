@@ -27,6 +27,7 @@ struct symbol_search {
 enum binary_state {
     BINARY_NAMED,      /* it has a full symbol table or debug information */
     BINARY_STRIPPED,   /* only exported functions have names, and no debug file was found */
+    BINARY_VANISHED,   /* while it ran, so only the exported names in its memory are known */
     BINARY_MISSING,    /* there is nothing at its path, and no copy or debug file elsewhere */
     BINARY_CHANGED,    /* the file at its path is not the one that ran, and is not used */
     BINARY_UNREADABLE, /* no permission, not a regular file, or not ELF */
@@ -68,6 +69,7 @@ struct symbol_chain {
     const struct symbol_frame *frames; /* innermost first; all but the last were inlined */
     size_t depth;                      /* at least 1 */
     bool named;                        /* false if the name is MODULE+0xSTART */
+    bool from_memory; /* the file was gone, and the process's memory gave the names */
     enum code_kind kind;
     enum name_quality quality;
     uint64_t start; /* of the symbol or unwind range that holds the address; else the address */

@@ -26,14 +26,10 @@ static char *outline_of(const char *name)
     *end++ = '.';
     size_t depth = 0;
     for (const char *at = name; *at; at++) {
-        bool opens_type = *at == '<' && !depth && end[-1] == '.';
-        if (opens_type)
+        /* Rust's brackets around a type and its trait: the type counts, and the trait does not. */
+        if (!depth && ((*at == '<' && end[-1] == '.') || !strncmp(at, ">::", strlen(">::"))))
             continue;
-        if (!depth && !strncmp(at, " as ", strlen(" as ")))
-            depth++; /* the trait, up to the bracket that closes the type */
-        else if (!depth && *at == '>' && !strncmp(at, ">::", strlen(">::")))
-            continue;
-        else if (strchr("(<[", *at))
+        if (strchr("(<[", *at) || (!depth && !strncmp(at, " as ", strlen(" as "))))
             depth++;
         else if (depth)
             depth -= strchr(")>]", *at) != NULL;

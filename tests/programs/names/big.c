@@ -5,7 +5,7 @@
 
 double small(void);
 
-static __attribute__((noipa)) double step(void)
+static __attribute__((noinline)) double step(void)
 {
     return BURN(0.3);
 }

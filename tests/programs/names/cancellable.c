@@ -2,7 +2,7 @@
 #include <sys/syscall.h>
 #include <sys/types.h>
 
-#define HELPER __attribute__((noipa, visibility("hidden")))
+#define HELPER __attribute__((noinline, visibility("hidden")))
 
 HELPER long __internal_syscall_cancel(long file, const void *data, size_t size, long number)
 {

@@ -23,7 +23,7 @@ int main(int argc, char **argv)
         snprintf(path, sizeof path, "/proc/self/fd/%d", memory);
     }
     void (*serve)(void) = dlsym(dlopen(path, RTLD_NOW), "plugin_serve");
-    if (argc > 3 ? rename(argv[3], argv[2]) : strcmp(argv[1], "kept") && unlink(argv[2]))
+    if (argc > 3 ? rename(argv[3], argv[2]) : strcmp(argv[1], "kept") != 0 && unlink(argv[2]))
         return 1;
     serve();
     return 0;

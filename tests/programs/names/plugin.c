@@ -1,7 +1,7 @@
 /* A library for loses_its_file.c, with one exported function and one that is not. */
 #include "burn.h"
 
-static __attribute__((noipa)) void PRIVATE_NAME(void)
+static __attribute__((noinline)) void PRIVATE_NAME(void)
 {
     BURN(0.15);
 }

@@ -1,7 +1,7 @@
 /* A static function that every file which includes this has a copy of. */
 #include "burn.h"
 
-static __attribute__((noipa)) double shared(void)
+static __attribute__((noinline)) double shared(void)
 {
     return BURN(0.05);
 }

@@ -1,7 +1,7 @@
 /* See big.c. */
 #include "shared.h"
 
-static __attribute__((noipa)) double step(void)
+static __attribute__((noinline)) double step(void)
 {
     return BURN(0.1);
 }

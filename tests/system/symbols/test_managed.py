@@ -106,7 +106,8 @@ def test_an_interpreted_frame_is_not_charged_to_its_caller(tmp_path):
             "Shop.Cart<T>..ctor(T, ref T1, nint, byte[])",
         ),
         (
-            "class [lib]A.B [app] C+D::E(class [lib]System.Func`2<int64,valuetype F/G>,int32[0...,0...])",
+            "class [lib]A.B [app] C+D::E(class [lib]System.Func`2<int64,valuetype F/G>,"
+            "int32[0...,0...])",
             "C.D.E(Func<long, F.G>, int[,])",
         ),
         ("instance void [app] Shop.Cart+<Pay>d__2::MoveNext()", "Shop.Cart.Pay [async]"),

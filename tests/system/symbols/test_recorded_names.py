@@ -12,7 +12,18 @@ from types import SimpleNamespace
 
 import pytest
 from format_reader import read_blocks, recorded_names
-from harness import PROF, PROGRAMS, SOURCE, folded, record, report, run, seconds_in, started, wait_until
+from harness import (
+    PROF,
+    PROGRAMS,
+    SOURCE,
+    folded,
+    record,
+    report,
+    run,
+    seconds_in,
+    started,
+    wait_until,
+)
 from symbolizers import llvm_chains
 from synthetic import Process, block, write
 from synthetic import record as encoded
@@ -94,7 +105,9 @@ def test_better_debug_information_wins_later(app, program, stripping):
     app.binary.unlink()
     assert not seconds_in(report(app.profile), "work_inlined")
     assert ("is stripped" in run(PROF, "report", app.profile).stdout) == ("all" in stripping)
-    assert seconds_in(report("--symbols", program("annotated.c").parent, app.profile), "work_inlined")
+    assert seconds_in(
+        report("--symbols", program("annotated.c").parent, app.profile), "work_inlined"
+    )
 
 
 def test_a_worse_file_of_the_same_build_does_not(app):
@@ -139,7 +152,9 @@ def test_only_stream_0_can_name_code(tmp_path):
 def test_the_golden_file_has_its_names_inside():
     golden = SOURCE / "tests" / "golden"
     summary = report(golden / "v1-names.prof")
-    for line in json.loads((golden / "expected.json").read_text())["v1-names.prof"]["output"].splitlines():
+    for line in json.loads((golden / "expected.json").read_text())["v1-names.prof"][
+        "output"
+    ].splitlines():
         name, seconds, _ = line.split()
         assert abs(seconds_in(summary, name) - float(seconds)) < 0.015 * summary["seconds"]
     assert [row for row in summary["functions"] if row["inlined"] and row["line"]]
@@ -208,16 +223,22 @@ def test_a_file_that_changes_after_it_ran_keeps_its_names(
     plugins("new", f"-Wl,--build-id={identifier}")
     script = f"{program('names/loses_its_file.c')} kept ./old.so && {afterwards}"
     record(tmp_path / "p", "sh", "-c", script, cwd=tmp_path)
-    assert share_of(tmp_path / "p", "main", "plugin_serve", "old_work") == pytest.approx(0.5, abs=0.1)
+    assert share_of(tmp_path / "p", "main", "plugin_serve", "old_work") == pytest.approx(
+        0.5, abs=0.1
+    )
 
 
 @pytest.mark.parametrize("loss", ["memfd", "deleted", "replaced"])
 def test_a_file_that_has_no_path_while_it_runs_is_named(program, plugins, tmp_path, loss):
     other = [plugins("new")] if loss == "replaced" else []
-    record(tmp_path / "p", program("names/loses_its_file.c"), loss, plugins("old"), *other)
+    # Without privilege, a process cannot open a deleted file through /proc.
+    command = ("unshare", "-r", program("names/loses_its_file.c"), loss, plugins("old"), *other)
+    record(tmp_path / "p", *command)
     assert share_of(tmp_path / "p", "main", "plugin_serve") == pytest.approx(0.5, abs=0.1)
     assert not seconds_in(report(tmp_path / "p"), "new_work")
-    assert loss != "memfd" or seconds_in(report(tmp_path / "p"), "old_work")
+    assert bool(seconds_in(report(tmp_path / "p"), "old_work")) == (loss == "memfd")
+    text = " ".join(run(PROF, "report", tmp_path / "p").stdout.split())
+    assert ("deleted or replaced while it ran" in text) == (loss != "memfd")
 
 
 def test_a_file_of_another_namespace_is_named_and_can_be_unmounted(app):

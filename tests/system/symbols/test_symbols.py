@@ -183,18 +183,26 @@ def test_d_and_ada_are_demangled(program, tmp_path, style, symbol):
     run("objcopy", f"--redefine-sym=main={symbol}", *runtime, binary, tmp_path / "app")
     expected = run("c++filt", "-s", style, symbol).stdout.strip()
     assert "shop." in expected
-    assert outermost_names(name_addresses(tmp_path / "app", code_of(binary, "^main$"))) == {expected}
+    assert outermost_names(name_addresses(tmp_path / "app", code_of(binary, "^main$"))) == {
+        expected
+    }
 
 
 def test_c_that_looks_like_ada_is_left_alone(program, tmp_path):
     binary = program("named.c", "-g0")
     run("objcopy", "--redefine-sym=main=uv__run", binary, tmp_path / "app")
-    assert outermost_names(name_addresses(tmp_path / "app", code_of(binary, "^main$"))) == {"uv__run"}
+    assert outermost_names(name_addresses(tmp_path / "app", code_of(binary, "^main$"))) == {
+        "uv__run"
+    }
 
 
 def test_paths_have_no_dots_inside(program):
     binary = program("named.cpp", compiler="clang++")
     addresses = code_of(binary, "^main|^_Z")
-    assert any("/../" in frame.file for chain in llvm_chains(binary, addresses).values() for frame in chain)
-    files = {frame.file for chain in name_addresses(binary, addresses).chains.values() for frame in chain}
+    assert any(
+        "/../" in frame.file for chain in llvm_chains(binary, addresses).values() for frame in chain
+    )
+    files = {
+        frame.file for chain in name_addresses(binary, addresses).chains.values() for frame in chain
+    }
     assert all(os.path.normpath(file) == file and os.path.exists(file) for file in files - {""})
