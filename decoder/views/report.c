@@ -225,7 +225,7 @@ static void lead_with_managed_view(const struct request *request, struct profile
         return;
     terminal_paragraph(
         "", string_pool_format(&profile->strings,
-                               "This is the --managed view, since nameless code of %s would lead: "
+                               "This is the --managed view, since the internals of %s would lead: "
                                "native time goes to the function that caused it. --no-managed "
                                "shows all code.%s%s",
                                runtime->name, *runtime->advice ? " " : "", runtime->advice));
