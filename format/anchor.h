@@ -38,6 +38,7 @@ struct anchor {
     const char *service;
     const char *host;
     const void *jit_index;
+    const void *python_functions;                 /* a pointer to that struct, which may be NULL */
     const struct anchor_column *module_addresses; /* by id, from 1 */
     const struct anchor_column *slots;            /* pointers, which may be NULL */
     const void *slot_count;                       /* 32 bits */

@@ -82,6 +82,8 @@ bool record_put_code(struct writer *writer, const struct code_record *code)
     writer_string(writer, code->module);
     writer_string(writer, code->file);
     writer_string(writer, code->lines);
+    if (code->offsets_are_lines)
+        writer_varint(writer, code->offsets_are_lines);
     return record_end(writer, start);
 }
 

@@ -86,7 +86,8 @@ struct code_record {
     struct bytes name;
     struct bytes module;
     struct bytes file;
-    struct bytes lines; /* varint pairs: from this offset on, this line; offsets ascend */
+    struct bytes lines;         /* varint pairs: from this offset on, this line; offsets ascend */
+    uint32_t offsets_are_lines; /* 1 for an interpreted function; written only then */
 };
 
 /*
@@ -206,6 +207,8 @@ enum obstacle {
     OBSTACLE_NO_COUNTER,  /* it forbade reading the time stamp counter */
     OBSTACLE_OWN_RUNTIME, /* it runs without libc, or has replaced the thread pointer */
     OBSTACLE_SANITIZER,   /* it was built with a sanitizer that would see our handler */
+    /* Sampling goes on. */
+    OBSTACLE_PYTHON_VERSION, /* Python's frames cannot be read; the error is its minor version */
     OBSTACLE_COUNT
 };
 

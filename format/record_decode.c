@@ -80,6 +80,7 @@ bool record_get_code(const struct record *record, struct code_record *code)
     code->module = cursor_string(&fields);
     code->file = cursor_string(&fields);
     code->lines = cursor_string(&fields);
+    code->offsets_are_lines = fields.left ? cursor_varint(&fields) : 0;
     return !fields.failed;
 }
 

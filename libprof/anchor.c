@@ -1,6 +1,7 @@
 /* What prof record reads from outside, to leave our time to us and to name what threads wait in. */
 #include "format/anchor.h"
 
+#include "libprof/signal/modules/interpreter.h"
 #include "libprof/signal/modules/jit_index.h"
 #include "libprof/signal/modules/modules.h"
 #include "libprof/signal/run/run.h"
@@ -18,6 +19,7 @@ __attribute__((section(ANCHOR_SECTION), used)) static struct anchor anchor = {
     .service = settings.service,
     .host = process_description.host,
     .jit_index = &jit_index,
+    .python_functions = &own_interpreter,
     .module_addresses = &module_address_column,
     .slots = &thread_slot_column,
     .slot_count = &thread_slot_limit,

@@ -5,6 +5,7 @@
 #include "libprof/options.h"
 #include "libprof/paths.h"
 #include "libprof/sampling_signal.h"
+#include "libprof/signal/modules/interpreter.h"
 #include "libprof/signal/os/probes.h"
 #include "libprof/signal/os/say.h"
 #include "libprof/signal/output/destination.h"
@@ -75,6 +76,7 @@ static int begin_run(const struct prof_options *options)
         return result;
     }
     describe_process();
+    interpreter_is_ignored = !settings.reads_python;
     run_begin(options ? cpu_time_read(CLOCK_PROCESS_CPUTIME_ID) : startup_origin());
     rate_reset();
     rate_begin_run();

@@ -297,6 +297,7 @@ int options_resolve(struct settings *resolved, const struct prof_options *option
     resolved->send_binaries = !resolved->output[0] && read_variable(variable, "PROF_BINARIES",
                                                                     parse_switch, 1, "yes or no");
     resolved->quiet = read_variable(variable, "PROF_QUIET", parse_switch, 0, "yes or no");
+    resolved->reads_python = read_variable(variable, "PROF_PYTHON", parse_switch, 1, "yes or no");
     read_labels(resolved, variable);
     read_window(resolved, variable);
     resolved->debug = read_variable(variable, "PROF_DEBUG", parse_debug, 0, "1 or 0");

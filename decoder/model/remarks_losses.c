@@ -135,6 +135,12 @@ static void remark_on_resources(remark_list *remarks, struct string_pool *string
     const struct obstacle_count *timer = &losses->obstacles[OBSTACLE_NO_TIMER];
     const struct obstacle_count *memory = &losses->obstacles[OBSTACLE_NO_MEMORY];
     const struct obstacle_count *memfd = &losses->obstacles[OBSTACLE_NO_MEMFD];
+    const struct obstacle_count *python = &losses->obstacles[OBSTACLE_PYTHON_VERSION];
+    if (python->processes)
+        REMARK(REMARK_WARNING,
+               "Only native frames are shown for %s, which runs Python 3.%u%s. prof reads the "
+               "frames of the releases from 3.10 to 3.15.",
+               who_met(strings, python), python->error, python->error == 9 ? " or older" : "");
     uint64_t threads = losses->counters[COUNTER_THREADS_WITHOUT_CLOCK];
     const char *whose = string_pool_text(strings, threads ? figure_counted(threads, "thread").text
                                                           : "some threads");

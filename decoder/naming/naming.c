@@ -64,6 +64,8 @@ static size_t first_bare_from(const struct naming *naming, uint32_t stream, uint
 
 static uint32_t line_at(const struct code_definition *code, uint64_t offset)
 {
+    if (code->offsets_are_lines)
+        return offset;
     uint32_t line = code->line;
     struct cursor lines = cursor_over(code->lines);
     while (lines.left && cursor_varint(&lines) <= offset && lines.left)

@@ -1,6 +1,7 @@
 #include "decoder/outside/running.h"
 
 #include "decoder/outside/coverage.h"
+#include "decoder/outside/stack/python_stacks.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -150,6 +151,13 @@ static void take_sample(struct outside *outside, struct thread *thread,
     if (has_user_stack(process, sample))
         outer = stack_of_sample(outside->space, thread, sample, record->time, outside->drained_at,
                                 trace);
+    if (!outside->notes[NOTE_RUNNING_PYTHON] && python_in(process))
+        sampler_note(
+            outside, NOTE_RUNNING_PYTHON,
+            "Python's frames in %s are shown only where it waits: from outside, a running "
+            "thread has moved on before they can be read. For its CPU time, start it under "
+            "prof record, or preload libprof",
+            process->name);
     if (outer.depth)
         outside->deep_at = record->time;
     if (outside->settings.waits && trace->depth)

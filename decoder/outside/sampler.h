@@ -33,6 +33,7 @@ enum note_topic {
     NOTE_OLDER_CHILDREN,
     NOTE_NO_DESCRIPTORS,
     NOTE_NO_PROFD,
+    NOTE_RUNNING_PYTHON,
     NOTE_COUNT
 };
 

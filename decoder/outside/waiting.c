@@ -134,13 +134,10 @@ static void keep_name_only(struct outside *outside, struct kept_stack *stack, co
 static uintptr_t slot_of(struct thread *thread)
 {
     struct process *process = thread->process;
-    struct task_status status;
     if (thread->libprof_slot ||
         libprof_look(&process->libprof, &process->modules, thread->tid) != LIBPROF_SAMPLING)
         return thread->libprof_slot;
-    if (!thread->inner_tid && proc_status(thread->tid, &status))
-        thread->inner_tid = status.inner_tid;
-    if (thread->inner_tid)
+    if (thread_inner_tid(thread))
         thread->libprof_slot = libprof_find_slot(&process->libprof, thread->tid, thread->inner_tid);
     return thread->libprof_slot;
 }

@@ -192,10 +192,14 @@ static uint32_t code_of(struct streams *streams, const struct code_record *recor
         .file = string_pool_bytes(streams->strings, record->file),
         .line = record->line,
         .is_event = !record->size,
+        .offsets_are_lines = record->offsets_are_lines,
     };
-    uint64_t key[] = {(uintptr_t)code.name, (uintptr_t)code.module,
-                      (uintptr_t)code.file, code.line,
-                      code.is_event,        block_checksum(record->lines)};
+    uint64_t key[] = {(uintptr_t)code.name,
+                      (uintptr_t)code.module,
+                      (uintptr_t)code.file,
+                      code.line,
+                      code.is_event | code.offsets_are_lines << 1,
+                      block_checksum(record->lines)};
     uint32_t number = intern(&streams->code_index, key, sizeof key);
     if (number == streams->code.count) {
         code.lines = copy_of(streams, record->lines);

@@ -31,6 +31,7 @@ struct code_definition {
     uint32_t line;
     struct bytes lines;
     bool is_event; /* only a name, for the leaf of an event */
+    bool offsets_are_lines;
 };
 
 /* Code of id 0, which names bare addresses. */

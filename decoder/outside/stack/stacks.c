@@ -2,6 +2,8 @@
 
 #include "decoder/outside/kernel/clock.h"
 #include "decoder/outside/stack/go_stacks.h"
+#include "decoder/outside/stack/python_stacks.h"
+#include "unwind/python/functions.h"
 
 #include <sys/param.h>
 
@@ -122,7 +124,9 @@ static void leave_out_libprof(const struct process *process, struct stack_trace 
 void stack_of_wait(struct remote_space *space, struct thread *thread,
                    const struct registers *registers, struct stack_trace *trace)
 {
+    static uintptr_t stack_pointers[STACK_DEPTH_MAX];
     struct process *process = thread->process;
+    trace->stack_pointers = stack_pointers;
     stack_refresh_modules(space, process, MODULES_LIFETIME);
     enter(space, thread, STACK_LIVE, (struct view){.start = registers->value[REGISTER_SP]});
     struct registers last = *registers;
@@ -133,6 +137,8 @@ void stack_of_wait(struct remote_space *space, struct thread *thread,
         last = *registers;
         remote_space_walk(space, &last, trace);
     }
+    python_stack_add(space, thread, trace);
+    trace->stack_pointers = NULL;
     leave_out_libprof(process, trace);
 }
 
@@ -145,6 +151,11 @@ bool stack_from_libprof(struct remote_space *space, struct thread *thread,
     stack_refresh_modules(space, process, MODULES_LIFETIME);
     enter(space, thread, STACK_LIVE, (struct view){0});
     for (uint32_t i = 0; i < trace->depth; i++) {
+        if (id_is_python(frame_id(trace->frames[i]))) {
+            trace->frames[i] = libprof_python_frame(&process->libprof, space->uplink, thread->tid,
+                                                    trace->frames[i]);
+            continue;
+        }
         space->met_unknown = false;
         uint64_t frame = remote_space_frame(space, trace->frames[i]);
         if (space->met_unknown && stack_refresh_modules(space, process, MODULES_LIFETIME_LEAST))

@@ -6,6 +6,7 @@
 #include "format/record_decode.h"
 #include "format/shared_memory.h"
 #include "libprof/signal/modules/jit_index.h"
+#include "unwind/python/functions.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -149,6 +150,8 @@ static uintptr_t search_tree(pid_t tid, uintptr_t node, uintptr_t key)
 static uintptr_t address_of_frame(struct libprof_view *view, pid_t tid, uint64_t frame)
 {
     uint32_t id = frame_id(frame);
+    if (id_is_python(id))
+        return frame;
     if (id > RULE_CACHE_ID_MAX) {
         struct jit_index index;
         struct jit_code code;
@@ -200,6 +203,36 @@ bool libprof_read_stack(struct libprof_view *view, pid_t tid, uintptr_t slot,
             return false;
     }
     return (trace->depth = depth);
+}
+
+static uint32_t read_python_function(const struct libprof_view *view, struct uplink *uplink,
+                                     pid_t tid, size_t index)
+{
+    const struct python_functions *table; /* in the process */
+    struct python_function function;
+    uint8_t bytes[PYTHON_RECORD_SIZE_MAX];
+    struct code_record code;
+    if (!READ(tid, view->anchor.python_functions, &table) ||
+        !READ(tid, &table->entries[index], &function) ||
+        function.record_size - RECORD_HEADER_SIZE > sizeof bytes - RECORD_HEADER_SIZE)
+        return 0;
+    size_t size = proc_read_memory(tid, (uintptr_t)table->records + function.record_start, bytes,
+                                   function.record_size);
+    return size == function.record_size &&
+                   record_get_code(&(struct record){RECORD_CODE, bytes_of(bytes, size)}, &code)
+               ? uplink_code_id(uplink, code)
+               : 0;
+}
+
+uint64_t libprof_python_frame(struct libprof_view *view, struct uplink *uplink, pid_t tid,
+                              uint64_t frame)
+{
+    size_t index = frame_id(frame) - PYTHON_FIRST_ID;
+    if (index >= view->python_ids.count)
+        ARRAY_EXTEND(&view->python_ids, index + 1 - view->python_ids.count);
+    uint32_t *id = &view->python_ids.items[index];
+    *id = *id ?: read_python_function(view, uplink, tid, index);
+    return *id ? frame_make(*id, frame_offset(frame)) : 0;
 }
 
 static void forget_answers(struct libprof_view *view)
@@ -310,6 +343,7 @@ void libprof_view_free(struct libprof_view *view)
 {
     free(view->slots.items);
     free(view->module_addresses.items);
+    free(view->python_ids.items);
     free(view->answers.items);
     intern_free(&view->asked);
 }

@@ -20,6 +20,7 @@ struct libprof_view {
     struct anchor anchor; /* its addresses are the process's; `self` is NULL until it is found */
     ARRAY(struct remote_slot) slots;
     ARRAY(uintptr_t) module_addresses;
+    ARRAY(uint32_t) python_ids; /* ours for each of its functions; 0 until it is read */
 
     /* Answers about added code, which hold while the index stays the same. */
     uintptr_t jit_root;
@@ -51,9 +52,13 @@ uintptr_t libprof_find_slot(struct libprof_view *view, pid_t tid, pid_t inner_ti
 void libprof_read_identity(const struct libprof_view *view, pid_t tid, uintptr_t slot,
                            struct thread_identity *identity);
 
-/* The stack of the thread's last sample, with a plain address for each frame. */
+/* The stack of the thread's last sample, with a plain address for each frame but Python's. */
 bool libprof_read_stack(struct libprof_view *view, pid_t tid, uintptr_t slot,
                         struct stack_trace *trace);
+
+/* Our frame for one of its Python frames; or 0. */
+uint64_t libprof_python_frame(struct libprof_view *view, struct uplink *uplink, pid_t tid,
+                              uint64_t frame);
 
 /* Call it before a walk. False if no runtime has added code. */
 bool libprof_has_code(struct libprof_view *view, pid_t tid);

@@ -132,6 +132,14 @@ pid_t process_living_tid(const struct process *process)
     return process->pid;
 }
 
+pid_t thread_inner_tid(struct thread *thread)
+{
+    struct task_status status;
+    if (!thread->inner_tid && proc_status(thread->tid, &status))
+        thread->inner_tid = status.inner_tid;
+    return thread->inner_tid;
+}
+
 void kept_stack_set(struct kept_stack *kept, const uint64_t *frames, uint32_t depth,
                     enum walk_end end)
 {

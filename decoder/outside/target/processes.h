@@ -4,6 +4,7 @@
 
 #include "decoder/outside/stack/watched_pages.h"
 #include "decoder/outside/target/libprof_view.h"
+#include "unwind/python/layout.h"
 
 /* A stack that is kept for time that is not yet written. */
 struct kept_stack {
@@ -45,6 +46,7 @@ struct thread {
     /* It can have two sets of perf events, its own and inherited ones. Only this origin's count. */
     pid_t origin;
     uintptr_t libprof_slot;
+    uintptr_t python_state; /* where it was last found */
     struct kept_stack last_running;
     struct waits waits;
 };
@@ -80,6 +82,8 @@ struct process {
     struct modules modules;
     int64_t modules_read_at; /* 0 if they must be read */
     struct watched_pages watched;
+    struct python python;    /* see python_in */
+    size_t modules_searched; /* for it */
     struct libprof_view libprof;
     int64_t libprof_sought_at; /* the `modules_read_at` of the last search for it */
 
@@ -126,6 +130,9 @@ void processes_end(struct processes *processes, struct process *process, int64_t
 
 /* A thread through which the process can be read: its first may have ended before the others. */
 pid_t process_living_tid(const struct process *process);
+
+/* 0 if it has gone. */
+pid_t thread_inner_tid(struct thread *thread);
 
 void kept_stack_set(struct kept_stack *kept, const uint64_t *frames, uint32_t depth,
                     enum walk_end end);

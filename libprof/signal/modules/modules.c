@@ -5,6 +5,8 @@
  */
 #include "libprof/signal/modules/modules.h"
 
+#include "common/reserve.h"
+#include "libprof/signal/modules/interpreter.h"
 #include "libprof/signal/modules/own_search_table.h"
 #include "libprof/signal/modules/permanent.h"
 #include "libprof/signal/modules/readable.h"
@@ -56,17 +58,6 @@ static uint8_t text[TEXT_BYTES_MAX];
 
 const struct anchor_column module_address_column = {&modules[0].file.record.address,
                                                     sizeof *modules};
-
-/* Takes `amount` from a supply of `limit`, and gives where it starts; or else `limit`. */
-static uint32_t reserve(_Atomic uint32_t *used, uint32_t amount, uint32_t limit)
-{
-    uint32_t start = atomic_load_explicit(used, memory_order_relaxed);
-    do {
-        if (amount > limit - start)
-            return limit;
-    } while (!atomic_compare_exchange_weak(used, &start, start + amount));
-    return start;
-}
 
 /* Points `bytes` at a lasting copy, with a zero after it. */
 static bool keep_text(struct bytes *bytes)
@@ -138,6 +129,7 @@ static uint32_t add(const struct image *image, const struct identity *identity,
         return 0;
     /* Pairs with the loads in find_or_add and published. */
     atomic_store_explicit(&tags[index], tag_of(identity), memory_order_release);
+    interpreter_notice(image);
     return index + 1;
 }
 

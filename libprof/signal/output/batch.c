@@ -1,6 +1,7 @@
 #include "libprof/signal/output/batch.h"
 
 #include "libprof/signal/modules/ids.h"
+#include "libprof/signal/modules/interpreter.h"
 #include "libprof/signal/modules/jit_table.h"
 #include "libprof/signal/modules/modules.h"
 #include "libprof/signal/output/binaries.h"
@@ -59,6 +60,8 @@ static bool define_code(const struct named_trace *stack, uint32_t id, struct wri
     }
     if (id >= MODULE_ID_LIMIT)
         return jit_put_record(id, writer);
+    if (id_is_python(id))
+        return python_function_put_record(&own_interpreter->functions, id, writer);
     binaries_notice(id);
     return module_put_record(id, writer);
 }

@@ -1,5 +1,6 @@
 #include "libprof/signal/output/news.h"
 
+#include "libprof/signal/modules/interpreter.h"
 #include "libprof/signal/os/kernel.h"
 #include "libprof/signal/output/binaries.h"
 #include "libprof/signal/output/destination.h"
@@ -41,6 +42,8 @@ static bool send_changes(bool even_if_none)
         memcmp(now.tally.counters, told.tally.counters, sizeof now.tally.counters) != 0)
         record_put_tally(&writer, &now.tally);
 
+    if (own_interpreter && !own_interpreter->python.is_known)
+        run_note_obstacle(OBSTACLE_PYTHON_VERSION, (int)own_interpreter->python.minor);
     for (uint32_t kind = 0; kind < OBSTACLE_COUNT; kind++) {
         struct obstacle_record obstacle;
         if (!(told.obstacles & 1u << kind) && run_obstacle(kind, &obstacle)) {

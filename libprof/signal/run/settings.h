@@ -31,6 +31,7 @@ struct settings {
     bool quiet;
     bool samples_in_sandbox;
     bool send_binaries;
+    bool reads_python;
     char service[NAME_SIZE];
     uint64_t labels_id;
     size_t labels_size;

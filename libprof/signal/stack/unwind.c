@@ -1,8 +1,11 @@
 #include "libprof/signal/stack/unwind.h"
 
+#include "libprof/signal/modules/interpreter.h"
 #include "libprof/signal/modules/jit_table.h"
 #include "libprof/signal/modules/permanent.h"
 #include "libprof/signal/modules/readable.h"
+
+#include <pthread.h>
 
 #define PAGES_LEARNT_AT_ONCE 32
 
@@ -96,6 +99,17 @@ static void learn_stack(struct unwinder *unwinder, uintptr_t leaf_sp)
             break;
 }
 
+static void walk_with_python(struct unwinder *unwinder, struct interpreter *interpreter,
+                             struct stack_trace *trace)
+{
+    trace->stack_pointers = unwinder->stack_pointers;
+    walk_stack(&unwinder->walker, &unwinder->request, trace);
+    struct python_request request = {&unwinder->space, &interpreter->python,
+                                     &interpreter->functions, .pthread = pthread_self(),
+                                     .max_frames = unwinder->request.max_frames};
+    python_add_frames(&unwinder->python, &request, trace);
+}
+
 /* The request has its registers already. */
 static void walk_own_stack(struct unwinder *unwinder, uint32_t max_frames,
                            struct stack_trace *trace)
@@ -112,7 +126,11 @@ static void walk_own_stack(struct unwinder *unwinder, uint32_t max_frames,
     request->stack = view_from(unwinder->thread_stack, leaf_sp & -PAGE_BYTES);
     request->max_frames = max_frames;
     valgrind_mute(true); /* a guess may rest on bytes that the program never set */
-    walk_stack(&unwinder->walker, request, trace);
+    if (!own_interpreter)
+        walk_stack(&unwinder->walker, request, trace);
+    /* That walk may have been the first to meet it. */
+    if (own_interpreter)
+        walk_with_python(unwinder, own_interpreter, trace);
     if (trace->end == WALK_COMPLETE && !request->stack.size)
         learn_stack(unwinder, leaf_sp);
     valgrind_mute(false);

@@ -3,6 +3,7 @@
 #define LIBPROF_SIGNAL_STACK_UNWIND_H
 
 #include "libprof/signal/modules/modules.h"
+#include "unwind/python/frames.h"
 #include "unwind/walk.h"
 
 /* One thread's scratch space and what it has learnt of its stack. It starts as all zeros. */
@@ -12,6 +13,9 @@ struct unwinder {
     struct walk_request request;
     struct walker walker;
     struct module_scratch module_scratch;
+    /* Touched only in a Python process. */
+    struct python_walker python;
+    uintptr_t stack_pointers[STACK_DEPTH_MAX];
 };
 
 /* Forgets the last thread, so that another can use this unwinder. */

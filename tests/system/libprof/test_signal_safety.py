@@ -11,7 +11,7 @@ from harness import BUILD, LIBPROF, SOURCE, run
 # POSIX lists the first line as async-signal-safe. glibc's manual says so of the functions on the
 # second. The rest is data, or is put there by the compiler.
 ALLOWED = """
-    clock_gettime memchr memcmp memcpy memmove memset strcmp strlen strnlen strstr
+    clock_gettime memchr memcmp memcpy memmove memset pthread_self strcmp strlen strnlen strstr
     _dl_find_object strerrordesc_np
     __libc_stack_end _GLOBAL_OFFSET_TABLE_ __stack_chk_fail __memcpy_chk __memmove_chk __memset_chk
     bcmp
