@@ -1,4 +1,4 @@
-/* Growing arrays, for profd and the decoder. Both end with a message if memory runs out. */
+/* Growing arrays, for profd and the decoder. Running out of memory ends the process. */
 #ifndef COMMON_ARRAY_H
 #define COMMON_ARRAY_H
 
@@ -29,7 +29,7 @@
         *ARRAY_EXTEND(array, 1) = item_;                                                           \
     })
 
-/* Makes room for `room` items, and leaves the count and what the items hold as they are. */
+/* Makes room for `room` items in all. The count is unchanged, and nothing is zeroed. */
 #define ARRAY_RESERVE(array, room)                                                                 \
     ({                                                                                             \
         __auto_type array_ = (array);                                                              \

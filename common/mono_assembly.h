@@ -13,8 +13,8 @@ static inline bool is_mono_launcher(const char *program)
 }
 
 /*
- * The last part of the assembly's path; or NULL. `arguments` are as in /proc/PID/cmdline, and a
- * zero must follow the last of their bytes.
+ * The assembly's file name, or NULL. `arguments` are as in /proc/PID/cmdline, and arguments[size]
+ * must be zero.
  */
 static inline const char *mono_assembly_in(const char *arguments, size_t size)
 {

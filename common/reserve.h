@@ -5,7 +5,10 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* Takes `amount` from a supply of `limit`, and gives where it starts; or else `limit`. */
+/*
+ * Takes `amount` from a supply of `limit`, and returns where that part starts. Returns `limit` if
+ * too little is left.
+ */
 static inline uint32_t reserve(_Atomic uint32_t *used, uint32_t amount, uint32_t limit)
 {
     uint32_t start = atomic_load_explicit(used, memory_order_relaxed);

@@ -1,7 +1,8 @@
 /*
- * Tells prof record where libprof keeps what it knows, for reading from outside: whether it is
- * sampling, each thread's name, labels and last stack, and the code that runtimes have added.
- * It lies alone in a section of libprof's file, and never changes once the loader has filled it in.
+ * The anchor is a table of pointers into libprof. Through it, prof record reads libprof's state
+ * from outside the process: whether it is sampling, each thread's name, labels and last stack, and
+ * the code that runtimes have added. It has an ELF section of its own, and never changes once the
+ * loader has filled it in.
  */
 #ifndef FORMAT_ANCHOR_H
 #define FORMAT_ANCHOR_H
@@ -22,7 +23,7 @@ struct anchor_column {
 struct anchor_thread {
     uint32_t is_locked; /* a bool; while it is set, the stack may be half written */
     uint32_t tid;       /* 32 bits, as the thread's own namespace has it; 0 if the slot is free */
-    uint32_t has_name;  /* a bool: the program gave a name, which stands for the kernel's */
+    uint32_t has_name;  /* a bool: the program gave a name, which replaces the kernel's */
     uint32_t name;
     uint32_t labels_size; /* a size_t */
     uint32_t labels;      /* as in a labels record */
@@ -32,13 +33,14 @@ struct anchor_thread {
 struct anchor {
     const struct anchor *self; /* right only once the loader has relocated the library */
     uint32_t version;
-    uint32_t dormant;    /* the value of the state that means so; 0 means that it has not started */
+    uint32_t dormant;    /* the value of *state when dormant; *state is 0 until libprof starts */
     const void *state;   /* 32 bits */
     const char *program; /* texts of the process record, each of ANCHOR_TEXT_SIZE at most */
     const char *service;
     const char *host;
     const void *jit_index;
-    const void *python_functions;                 /* a pointer to that struct, which may be NULL */
+    /* where the pointer to that table is; it may be NULL */
+    const void *python_functions;
     const struct anchor_column *module_addresses; /* by id, from 1 */
     const struct anchor_column *slots;            /* pointers, which may be NULL */
     const void *slot_count;                       /* 32 bits */

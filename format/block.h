@@ -15,7 +15,7 @@ enum block_type {
     BLOCK_PACKED = 2, /* records and samples of one stream, compressed: see packed.h */
     BLOCK_LOOSE = 3,  /* records from no ring, and never samples */
 
-    /* These are only ever messages: see shared_memory.h. */
+    /* These are sent on the socket, and never stored: see shared_memory.h and query.h. */
     BLOCK_HELLO = 16,
     BLOCK_BINARIES = 17,
     BLOCK_QUERY = 18,

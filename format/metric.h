@@ -22,8 +22,8 @@ struct quantity {
     const char *column;     /* the title of a column of values: "Time" */
     const char *grew;       /* "slower" */
     const char *shrank;     /* "faster" */
-    unsigned step;          /* from each symbol to the next */
-    const char *symbols[7]; /* for people, smallest first, and then NULL */
+    unsigned step;          /* the factor between one of `symbols` and the next */
+    const char *symbols[7]; /* units to print, smallest first, and then NULL */
 };
 
 extern const struct quantity quantity_time, quantity_memory, quantity_events;

@@ -55,7 +55,7 @@ static uint32_t add_stack(struct pack *pack, const struct sample *sample)
     uint32_t count = pack->stacks.count;
     uint32_t leaf = stack_tree_add(&pack->stacks, sample->frames, sample->depth);
     pack->weight += (pack->stacks.count - count) * FRAME_WEIGHT;
-    /* Its depth takes no bytes, but counts towards what a reader will unfold. */
+    /* The depth takes no bytes, but a reader limits it in total: see PACKED_FRAMES_MAX. */
     if (!pack->stacks.nodes[leaf].ends_stack)
         pack->weight += STACK_WEIGHT + sample->depth;
     pack->stacks.nodes[leaf].ends_stack = true;

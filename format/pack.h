@@ -31,7 +31,7 @@ struct pack {
     ARRAY(struct pack_sample) samples;
     uint64_t first_time; /* of the samples */
     uint64_t last_time;
-    size_t weight; /* its columns cannot take more bytes than this */
+    size_t weight; /* an upper bound on the bytes of its encoded columns */
 };
 
 /* A pack that is not full has room for any one record or sample, and still fits a block. */

@@ -113,7 +113,7 @@ static bool read_kinds(struct packed_reader *reader)
     return !column->failed;
 }
 
-/* This and the next are most of the time of reading a store, so they zero no array. */
+/* Reading a store spends most of its time here and in read_stacks, so neither zeroes its arrays. */
 static bool read_frames(struct packed_reader *reader)
 {
     struct cursor column = reader->columns[COLUMN_FRAMES];

@@ -9,7 +9,7 @@
 #define PACKED_SAMPLES_MAX (1u << 16)
 #define PACKED_FRAMES_MAX  (1u << 20) /* in all distinct stacks together */
 
-/* In their order in the block. Like values lie together, which is what lets them compress. */
+/* In their order in the block. Similar values lie together, which is what lets them compress. */
 enum column {
     COLUMN_RECORDS, /* every record but the samples, as it came */
     COLUMN_KINDS,   /* each distinct struct sample_kind */
@@ -25,7 +25,10 @@ enum column {
     COLUMN_COUNT
 };
 
-/* A busy thread's next sample comes as much later as it weighs. */
+/*
+ * Predicts a sample's time. On a busy thread, a sample that weighs 10 ms comes 10 ms after the one
+ * before. `value` is in nanoseconds, and times are in microseconds.
+ */
 static inline uint64_t expected_time(uint64_t last_time, uint64_t metric, uint64_t value)
 {
     return last_time + (metric == METRIC_TIME ? value / 1000 : 0);

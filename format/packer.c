@@ -7,12 +7,14 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-/* The columns hold small numbers in no order: entropy coding gains much, and short matches nothing.
+/*
+ * The columns hold small numbers in no order. zstd gains much there by entropy coding, and nothing
+ * by looking for short matches.
  */
 #define COMPRESSION_LEVEL 1
 #define SHORTEST_MATCH    7
 #define MATCH_TABLE_BITS  10
-/* A column this long pays for a zstd block, and so for entropy tables, of its own. */
+/* A column this long is worth a zstd block of its own, which has its own entropy tables. */
 #define OWN_BLOCK_SIZE 128
 
 /* What is worked out about each node of the pack's tree. */

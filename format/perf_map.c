@@ -22,7 +22,7 @@ static bool is_space(uint8_t byte)
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-/* The size of the text up to and with the last such byte; 0 if there is none. */
+/* The size of the text up to and including its last `byte`; 0 if there is none. */
 static size_t size_through_last(struct bytes text, uint8_t byte)
 {
     while (text.size && text.data[text.size - 1] != byte)

@@ -21,7 +21,7 @@ struct perf_map_entry {
     uint32_t line;
 };
 
-/* Takes the next entry off the text, passing over lines that are none. False at the end. */
+/* Takes the next entry off the text, skipping malformed lines. False at the end. */
 bool perf_map_next(struct cursor *text, struct perf_map_entry *entry);
 
 /* The entry as a code record of id 0, whose texts point into the map and into `name`. */

@@ -1,5 +1,5 @@
 /*
- * How prof asks things of a running profd, and where that listens unless told otherwise.
+ * How prof asks things of a running profd, and where profd listens by default.
  *
  * A question is a connection's first message: a BLOCK_QUERY with no payload for the status, or a
  * BLOCK_CONTROL. The answer is an empty block of the same type, with a descriptor of a file that
@@ -31,7 +31,9 @@ struct control_request {
 
 void control_request_put(struct writer *writer, const struct control_request *request);
 
-/* False if it is malformed, or has more than this version knows: that could be a narrower choice.
+/*
+ * False if the request is malformed or has unknown fields. Such a field might narrow the choice of
+ * processes, so ignoring it could affect too many.
  */
 bool control_request_get(struct bytes payload, struct control_request *request);
 

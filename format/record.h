@@ -40,7 +40,7 @@ struct process_record {
     uint32_t parent_pid;
     uint32_t uid;
     uint64_t start_time; /* of the stream; like every time, in microseconds since 1970 UTC */
-    uint32_t frequency;  /* that was asked for */
+    uint32_t frequency;  /* in Hz, as requested */
     uint32_t wall_clock; /* 1 if time off the CPU is sampled too */
     uint32_t metrics;    /* a bit for each enum metric that is being recorded */
     struct bytes name;

@@ -43,9 +43,9 @@ static void take_block(struct scanner *scanner, struct cursor *window, struct sc
 }
 
 /*
- * A write that was cut short can be followed by other writers' blocks, so the search goes on inside
- * what a damaged block claims. Not twice over the same bytes: nested headers would cost a checksum
- * of a megabyte each.
+ * A write that was cut short can be followed by other writers' blocks, so the search for a header
+ * goes on inside the length that a damaged block claims. A second damaged block within that length
+ * is skipped whole. Otherwise nested headers could cost a checksum of a megabyte each.
  */
 static void begin_damage(struct scanner *scanner, struct cursor *window,
                          const struct scan_item *item)

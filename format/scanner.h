@@ -22,10 +22,10 @@ struct scan_item {
     enum scan_kind kind;
     uint64_t offset;
     uint64_t size;
-    bool has_header; /* damage can have one too, and it can then be trusted */
+    bool has_header; /* also true of a damaged block whose header passes its checksum */
     struct block_header header;
     struct bytes payload; /* of a whole block; it lies in the window */
-    const char *cause;    /* in words, of anything but SCAN_BLOCK */
+    const char *cause;    /* what is wrong, in words; not set for SCAN_BLOCK */
 };
 
 /* Starts as all zeros, but for `offset` if the first window is not at the start of the input. */

@@ -77,7 +77,7 @@ struct ring_control {
     /* The start of the first batch that has not been sent. */
     _Atomic uint64_t sent;
     uint64_t unused[5];
-    /* The only word that profd writes: the start of a batch, before which all is in the store. */
+    /* The only word that profd writes: the start of the first batch that is not yet stored. */
     _Atomic uint64_t stored;
     uint64_t rest_of_cache_line[7];
 };

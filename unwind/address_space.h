@@ -43,8 +43,9 @@ static inline bool site_is_in_module(struct code_site site)
 
 struct address_space {
     /*
-     * Makes `view` cover these bytes, or returns false and leaves it alone. It comes in empty or as
-     * the last view of the same walk, which may be extended. Bytes stay valid until the walk ends.
+     * Makes `view` cover these bytes, or returns false and leaves it alone. On entry `view` is
+     * empty, or is an earlier view of the same walk, which may be extended. Bytes stay valid until
+     * the walk ends.
      */
     bool (*read)(struct address_space *space, struct view *view, uintptr_t address, size_t size);
 
@@ -55,12 +56,13 @@ struct address_space {
     struct module_span (*find_module)(struct address_space *space, uintptr_t address,
                                       bool is_guess);
 
-    /* Describes the module that holds `address`. Asked only when the rule cache will not do. */
+    /* Describes the module that holds `address`. Called only when no cached rule will serve. */
     bool (*find_image)(struct address_space *space, uintptr_t address, struct image *image);
 
     /*
-     * Code that a runtime has described, which is asked about before any module. A `frame` of 0
-     * leaves the name to the module. Both are NULL if there is no such code.
+     * Looks up code that a runtime has described. The walk asks this before it looks for a module.
+     * If `site->frame` is 0, the runtime gives only the rule and the module names the frame. Both
+     * callbacks are NULL if the process has no such code.
      */
     bool (*find_runtime_code)(struct address_space *space, uintptr_t address,
                               struct code_site *site);
@@ -68,7 +70,7 @@ struct address_space {
 
     struct rule_cache *rules;
     uintptr_t initial_sp;   /* the stack pointer that the process began with; 0 if unknown */
-    uintptr_t context_exit; /* where a function started by makecontext returns to; likewise */
+    uintptr_t context_exit; /* where a function started by makecontext returns to; or 0 */
 };
 
 /* Reads a word through `view`, which is moved or extended if need be. */

@@ -8,7 +8,7 @@
 #include "unwind/eh_frame.h"
 #include "unwind/processor.h"
 
-/* Compilers nest remembered rows one deep. */
+/* The deepest nesting of DW_CFA_remember_state. Compilers use one level. */
 #define CFI_REMEMBERED_MAX 8
 
 /* The CFA, or canonical frame address, is the stack pointer before the call. */
@@ -34,7 +34,7 @@ struct cfi_row {
     struct cfi_rule registers[REGISTER_COUNT];
 };
 
-/* Too large for a handler's stack. */
+/* The state of one run of CFI. It is too large for a signal handler's stack. */
 struct cfi {
     struct fde fde;
     uintptr_t row_start; /* the addresses that the row holds for */

@@ -137,7 +137,7 @@ static uintptr_t combine(struct machine *machine, uint8_t opcode)
     case DW_OP_mul:
         return left * right;
     case DW_OP_div:
-        if (right == UINTPTR_MAX) /* the least number would overflow */
+        if (right == UINTPTR_MAX) /* INTPTR_MIN / -1 would overflow */
             return -left;
         return right ? (uintptr_t)((intptr_t)left / (intptr_t)right) : fail(machine, CFI_MALFORMED);
     case DW_OP_mod:

@@ -20,7 +20,10 @@ static enum cfi_status recover(const struct cfi *cfi, const struct cfi_frame *fr
         *value = cfa;
         if (number == REGISTER_SP)
             return CFI_OK;
-        /* Even a scratch register: a caller's rule names one only if this callee keeps it. */
+        /*
+         * A scratch register is passed on too. A caller's rule uses one only if this callee
+         * preserves it.
+         */
         return column == REGISTER_PC ? CFI_MALFORMED : cfi_register_plus(frame, column, 0, value);
     case CFI_IN_REGISTER:
         return cfi_register_plus(frame, rule.operand, 0, value);

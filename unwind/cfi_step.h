@@ -5,7 +5,10 @@
 #include "unwind/cfi.h"
 #include "unwind/cfi_expression.h"
 
-/* A register other than the stack pointer and the return address is left unknown if need be. */
+/*
+ * Fails if the stack pointer or the return address cannot be recovered. Any other register that
+ * cannot be is marked unknown.
+ */
 enum cfi_status cfi_step(const struct cfi *cfi, const struct cfi_frame *frame,
                          struct registers *caller);
 

@@ -33,7 +33,10 @@ uintptr_t code_path_next(const struct code_path *path, uintptr_t address,
     return fork && fork->is_taken ? instruction->target : address + instruction->size;
 }
 
-/* Heads forward first, but not past the goal. A fork that was met before is a dead end. */
+/*
+ * Takes a branch first if it leads forward without passing the goal. A fork that was met before is
+ * a dead end.
+ */
 static bool enter_fork(struct code_path *path, uintptr_t address,
                        const struct instruction *instruction)
 {
@@ -47,7 +50,10 @@ static bool enter_fork(struct code_path *path, uintptr_t address,
     return true;
 }
 
-/* Turns the latest fork that has another way, and gives where that leads; 0 if none is left. */
+/*
+ * Takes the untried way of the latest fork that has one, and returns where it leads; 0 if none is
+ * left.
+ */
 static uintptr_t backtrack(struct code_path *path)
 {
     for (struct fork *fork = path->forks + path->fork_count; fork-- > path->forks;) {
@@ -88,7 +94,10 @@ static bool search(struct code_path *path, bool passes_calls, uint32_t budget)
     return false;
 }
 
-/* A path with no call is certain. After a call that never returns, any code may follow. */
+/*
+ * Prefers a path with no call in it. A call may never return, and then the bytes after it can
+ * belong to another function.
+ */
 bool code_path_find(struct code_path *path, uintptr_t start, struct goal goal, uint32_t budget)
 {
     path->start = start;

@@ -54,7 +54,10 @@ bool code_path_find(struct code_path *path, uintptr_t start, struct goal goal, u
 uintptr_t code_path_next(const struct code_path *path, uintptr_t address,
                          const struct instruction *instruction);
 
-/* Whether the code runs straight into a trap or an idle loop, as it does under a stack's root. */
+/*
+ * Whether the code runs straight into a trap or an idle loop, as it does after the call in a
+ * thread's outermost frame.
+ */
 bool code_path_stops(struct code_path *path, uintptr_t start);
 
 /* Where a call to `address` ends up, if that is a stub of the PLT; else `address`. */

@@ -67,7 +67,7 @@ static void note_call(struct emulator *emulator, uintptr_t return_address)
     emulator->sp_at_call = *sp;
 }
 
-/* A call is taken to change no register: code relies only on those that its callee keeps. */
+/* Calls are assumed to change no register, since code relies only on those that callees save. */
 bool emulate(struct emulator *emulator, uintptr_t start, struct goal goal, uint32_t budget)
 {
     if (!code_path_find(&emulator->path, start, goal, budget))

@@ -10,7 +10,10 @@
 #define FORMULA_LOADS_MAX   2
 #define EMULATED_STORES_MAX 16
 
-/* A register at the start plus offsets[0]; then for each load, the word there plus the next one. */
+/*
+ * A value in terms of the registers at the start of the path. With no load it is base + offsets[0].
+ * With one it is *(base + offsets[0]) + offsets[1], and so on.
+ */
 struct formula {
     uint16_t base; /* from REGISTER_COUNT on, each stands for some value that is not known */
     uint16_t loads;
@@ -20,7 +23,7 @@ struct formula {
 struct emulator {
     struct code_path path;
     struct formula registers[REGISTER_COUNT];
-    /* Of the calls on the path, the last of those that are made with the least on the stack. */
+    /* The call on the path with the highest stack pointer; the last one, if several tie. */
     uintptr_t shallowest_call; /* its return address, or 0 */
     struct formula sp_at_call;
     uint16_t next_unknown;

@@ -3,7 +3,7 @@
 #define FRAME_SIZE_MAX (1 << 20)
 #define LEAF_SIZE_MAX  512
 
-/* Nothing, if they cannot be read. */
+/* Empty if the bytes cannot be read. */
 static struct bytes code_at(struct address_space *space, uintptr_t address, size_t size)
 {
     struct view view = {0};

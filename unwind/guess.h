@@ -18,8 +18,9 @@ bool guess_is_signal_return(struct address_space *space, uintptr_t pc);
 uintptr_t guess_callee(struct address_space *space, uintptr_t return_address);
 
 /*
- * A rule by the frame pointer, or RULE_STOP if that cannot be one. A frame that was interrupted
- * may not have set it yet, or ever, and then gets a rule by the stack pointer.
+ * Guesses a rule from the frame pointer, or gives RULE_STOP if that register's value is
+ * implausible. An interrupted function may not have set its frame pointer yet, or may never set it.
+ * It then gets a rule based on the stack pointer.
  */
 union rule guess_rule(struct walk *walk);
 

@@ -8,8 +8,9 @@ static union rule make_rule(enum rule_kind kind, int64_t frame_size, int64_t sav
 }
 
 /*
- * A function that makes a call has a frame. If the path returns with the stack as it was at a call,
- * then it has probably run past one that never returns, and through the whole of the next function.
+ * A function that makes a call has a frame. So if the path reaches a return with the same stack
+ * pointer as at a call, that call probably never returns, and the path has run on through the whole
+ * of the next function.
  */
 static bool has_overrun(const struct emulator *emulator)
 {

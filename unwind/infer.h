@@ -9,7 +9,8 @@
 
 /*
  * From what the code does between `pc` and its return. RULE_STOP if it switches stacks.
- * `allows_overrun` lets it make calls with no frame, which is rare outside hand-written code.
+ * `allows_overrun` accepts a path that makes calls without a frame, which is rare outside
+ * hand-written code.
  */
 union rule infer_from_return(struct emulator *emulator, uintptr_t pc, uint32_t budget,
                              bool allows_overrun);

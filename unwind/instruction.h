@@ -6,7 +6,7 @@
 
 enum flow {
     FLOW_NEXT,
-    FLOW_PADDING, /* goes on too, but may lie between functions */
+    FLOW_PADDING, /* like FLOW_NEXT, but it may lie between functions */
     FLOW_CALL,
     FLOW_BRANCH, /* to the target or to the next instruction */
     FLOW_JUMP,

@@ -7,7 +7,10 @@
 #include "unwind/stack_search.h"
 #include "unwind/step.h"
 
-/* Rules for code outside modules are seldom met twice, and nearly all of it has frame pointers. */
+/*
+ * Code outside modules gets a short search: its rules are seldom reused, and nearly all of it has
+ * frame pointers to fall back on.
+ */
 #define JIT_BUDGET 256
 
 #define STAGED_CONTEXT_OFFSET_MAX (8 * WORD_SIZE)
@@ -75,7 +78,10 @@ static bool has_failed(enum walk_end end)
     return end != WALK_GOES_ON && end != WALK_COMPLETE;
 }
 
-/* By the path to a return; by one with calls that may not return, only if there is no other. */
+/*
+ * Infers a rule from a path to a return. A path through a call that may never return is used only
+ * if there is no other, and sets `is_doubtful`.
+ */
 static union rule infer(struct walker *walker, struct code_site site, bool *is_doubtful)
 {
     uintptr_t pc = walker->walk.registers.value[REGISTER_PC];
@@ -83,7 +89,7 @@ static union rule infer(struct walker *walker, struct code_site site, bool *is_d
     *is_doubtful = rule.kind == RULE_NONE && walker->emulator.path.dead_end_count;
     if (*is_doubtful)
         return infer_from_return(&walker->emulator, pc, budget_for(site), true);
-    /* The call that has led here may be such a one, too. */
+    /* A caller that seems to have no frame suggests that its own call never returns. */
     *is_doubtful = !walker->walk.was_interrupted && rule.kind == RULE_SP &&
                    rule.frame_size == -RETURN_ADDRESS_OFFSET;
     return rule;
@@ -175,7 +181,10 @@ enum walk_end recover_without_rule(struct walker *walker, struct code_site site,
     return rule.kind == RULE_STOP ? end : step_by_rule(walk, rule);
 }
 
-/* By the path to the pc; or if the function is too tangled for that, to any call that it makes. */
+/*
+ * Follows a path from the function's entry to the pc. If none is found, a path to any call in the
+ * function will do. 0 if neither gives a fixed size.
+ */
 static int32_t frame_size_from_entry(struct walker *walker, uintptr_t entry)
 {
     struct goal here = {.address = walker->walk.registers.value[REGISTER_PC]};
@@ -203,7 +212,10 @@ enum walk_end recover_without_frame_pointer(struct walker *walker, struct code_s
     return rule.kind == RULE_STOP ? WALK_UNREADABLE : try_rule(walker, rule);
 }
 
-/* Libraries of coroutines plant 0, a value that no address has, or a function that aborts. */
+/*
+ * Whether a return address is one that coroutine libraries put at the root of a stack: 0, a value
+ * that is no address, or the entry of a function (one that aborts).
+ */
 static bool marks_root(struct walker *walker, uintptr_t return_address)
 {
     return !return_address || (intptr_t)return_address < 0 ||
@@ -225,7 +237,10 @@ enum walk_end recover_from_bad_caller(struct walker *walker, struct code_site si
     if (try_rule(walker, inferred) == WALK_GOES_ON)
         return WALK_GOES_ON;
 
-    /* Code that never returns leaves its rule unchallenged. Otherwise the two must agree. */
+    /*
+     * The frame may be a root. If a rule could be inferred, it must agree with the CFI's. Code that
+     * never returns has no inferred rule to compare.
+     */
     bool is_plain = inferred.kind == RULE_SP || inferred.kind == RULE_FP;
     if ((!is_plain && inferred.kind != RULE_NONE) ||
         (site.rule.kind != RULE_SP && site.rule.kind != RULE_FP) ||
@@ -258,7 +273,7 @@ bool recover_staged_call(struct walk *walk, bool has_bad_caller)
     if (walk->was_interrupted)
         return false;
     uintptr_t sp = sp_in_staged_context(walk);
-    /* Otherwise it only steps over the red zone. */
+    /* With no saved context, Mono has moved the stack pointer only past the red zone. */
     if (!sp &&
         (has_bad_caller || guess_return_site(walk->space, value[REGISTER_PC]) == SITE_PLANTED))
         sp = value[REGISTER_SP] + RED_ZONE_BYTES;

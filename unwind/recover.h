@@ -12,12 +12,16 @@ enum walk_end recover_without_rule(struct walker *walker, struct code_site site,
 enum walk_end recover_without_frame_pointer(struct walker *walker, struct code_site site,
                                             uintptr_t address);
 
-/* For a rule that gave a caller that cannot be one. It is wrong, or this is a coroutine's root. */
+/*
+ * For a rule that gave a caller that cannot be one. Either the rule is wrong, or this frame is a
+ * coroutine's root.
+ */
 enum walk_end recover_from_bad_caller(struct walker *walker, struct code_site site);
 
 /*
- * Mono enters its handler of a fault as if the faulting instruction had called it, but from further
- * down the stack. If this frame is such a one, corrects the stack pointer and returns true.
+ * After a fault, Mono stages a call: it enters its exception handler as if the faulting instruction
+ * had called it, but with a lower stack pointer. If the current frame is the one that faulted, this
+ * corrects the stack pointer and returns true.
  */
 bool recover_staged_call(struct walk *walk, bool has_bad_caller);
 

@@ -2,7 +2,7 @@
 
 /*
  * The ranges within one block of code share a set. A range's key is its first frame, with its size
- * in place of the top bits: as a signed number that is positive, as it is in no other key.
+ * in place of the top bits. Read as a signed number, those bits are positive only in a range's key.
  */
 #define BLOCK_SIZE       ((uint64_t)512)
 #define RANGE_SIZE_MIN   24 /* shorter ones, as in prologues, would crowd the set */

@@ -15,7 +15,10 @@
 #define RULE_CACHE_WAYS     4
 #define RULE_CACHE_ID_MAX   INT16_MAX /* the greatest id of a module that a key can hold */
 
-/* Writers take no lock. An entry torn between two of them has a seal that matches no key. */
+/*
+ * The seal is the key, exclusive-or a hash of the rule. Writers take no lock: if two of them tear
+ * an entry, its seal matches no key, and it is a miss.
+ */
 struct cached_rule {
     _Atomic uint64_t seal;
     _Atomic uint64_t rule;

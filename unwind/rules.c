@@ -62,7 +62,7 @@ union rule rule_from_module(struct address_space *space, struct cfi *cfi, uintpt
 
     if (rule.kind == RULE_NONE || rule.kind == RULE_NOT_CODE)
         cfi->row_start = cfi->row_end = address;
-    /* The return addresses of signal trampolines and of coroutines' roots are planted. */
+    /* A signal trampoline or a coroutine's root is returned to, though no call precedes it. */
     if (has_headers && rule.kind != RULE_NOT_CODE)
         rule.is_return_site =
             rule.kind == RULE_SIGNAL || rule.kind == RULE_OUTERMOST || ends_call(&image, address);

@@ -11,7 +11,10 @@ bool cfi_for_address(struct address_space *space, struct cfi *cfi, uintptr_t add
 /* The rule for the row that cfi_run has found. */
 union rule rule_from_row(const struct cfi *cfi);
 
-/* Afterwards the rule holds from `cfi->row_start` to `cfi->row_end`, but for `is_return_site`. */
+/*
+ * Afterwards the rule holds from `cfi->row_start` to `cfi->row_end`, except for its
+ * `is_return_site`, which holds only at `address`.
+ */
 union rule rule_from_module(struct address_space *space, struct cfi *cfi, uintptr_t address);
 
 #endif

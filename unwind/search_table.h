@@ -13,8 +13,8 @@ static inline struct view search_table_of(const struct image *image)
 
 /*
  * If the image needs one, sets its `search_table`, whose data comes from one call of `allocate`.
- * Only the section headers in `file` tell where .eh_frame is. The table holds wherever the module
- * is loaded, if its `start` is the image's.
+ * Only the section headers in `file` tell where .eh_frame is. The table can be reused wherever the
+ * module is loaded: set the table's `start` to the image's.
  */
 void search_table_add(struct image *image, struct bytes file, void *(*allocate)(size_t size));
 

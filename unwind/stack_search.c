@@ -12,7 +12,10 @@
 #define ROOT_DISTANCE_MAX        256
 #define ENTRIES_TRIED_MAX        4
 
-/* Whether a word follows a call in a module. If so, gives the function that it names, or 0. */
+/*
+ * Whether `word` is an address just after a call in a module. If so, `callee` is the call's target,
+ * or 0 if the call is indirect.
+ */
 static bool find_callee(struct walker *walker, uintptr_t word, uintptr_t *callee)
 {
     if (!locate_module(&walker->walk, word - 1).size ||
@@ -26,7 +29,7 @@ static bool find_callee(struct walker *walker, uintptr_t word, uintptr_t *callee
 
 bool is_root_site(struct walker *walker, uintptr_t return_address)
 {
-    /* A direct call before a trap is only one that does not return, as to abort. */
+    /* A trap after a direct call marks no root: the callee just never returns, like abort. */
     return code_path_stops(&walker->emulator.path, return_address) &&
            !guess_callee(walker->walk.space, return_address);
 }
@@ -52,7 +55,10 @@ union rule search_by_frame_size(struct walker *walker)
             return (union rule){.kind = RULE_STOP};
         if (!find_callee(walker, word, &callee))
             continue;
-        /* A root calls through a pointer, as musl's do. But nothing ran before that to go stale. */
+        /*
+         * A root may call through a pointer, as musl's do, so the callee cannot be checked. The
+         * word is believed anyway: no earlier call could have left a stale one there.
+         */
         if (size <= ROOT_DISTANCE_MAX &&
             (space_is_at_entry(walk->space, sp + size) || is_root_site(walker, word)))
             return (union rule){.kind = RULE_SP, .frame_size = size};
@@ -74,7 +80,7 @@ static bool is_outermost(struct walker *walker, uintptr_t return_address)
            (rule.kind == RULE_NONE && is_root_site(walker, return_address));
 }
 
-/* It reads up to the root. A word that is found in only a part of the stack may be a stale one. */
+/* Searches all the way to the root, since the first match alone may be a stale word. */
 union rule search_by_entry(struct walker *walker, uintptr_t entry)
 {
     struct walk *walk = &walker->walk;
@@ -89,7 +95,7 @@ union rule search_by_entry(struct walker *walker, uintptr_t entry)
             break;
         if (!find_callee(walker, word, &callee))
             continue;
-        /* Recursion, or an earlier call that lies in a buffer: nothing tells which. */
+        /* A second match is either recursion or a stale word, and nothing tells which. */
         if (callee == entry && found.kind == RULE_SP)
             return (union rule){.kind = RULE_NONE};
         if (callee == entry)

@@ -1,6 +1,7 @@
 /*
- * Searches the stack for the current frame's return address. Stale ones lie about, so a word is
- * believed only if the call before it can be shown to have entered this function.
+ * Searches the stack for the current frame's return address. The stack also holds stale return
+ * addresses, so a word is believed only if the call before it can be shown to have entered this
+ * function.
  */
 #ifndef UNWIND_STACK_SEARCH_H
 #define UNWIND_STACK_SEARCH_H
@@ -13,7 +14,10 @@
  */
 union rule search_by_frame_size(struct walker *walker);
 
-/* For a frame of varying size, if just one word follows a call to `entry`. Fails likewise. */
+/*
+ * For a frame of varying size, whose function starts at `entry`. Exactly one word on the stack must
+ * be the return address of a call to it. Fails as search_by_frame_size does.
+ */
 union rule search_by_entry(struct walker *walker, uintptr_t entry);
 
 /*

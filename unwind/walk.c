@@ -106,15 +106,16 @@ static enum walk_end visit_frame(struct walker *walker, const struct walk_reques
                             : step(walker, site, address, trace->depth < plan.thorough_frames);
     if (end == WALK_COMPLETE && site_is_in_module(site) &&
         walk->confirmed_depth + 1 == trace->depth)
-        walk->confirmed_depth++; /* a root's address is often planted */
+        walk->confirmed_depth++; /* often no call precedes a root's address */
     walk->was_interrupted = site.rule.kind == RULE_SIGNAL || walk->has_left_handler;
     walk->has_left_handler = false;
     return end;
 }
 
 /*
- * The outer part of a stack seldom changes between samples. Looking its rules up by the stack
- * pointer touches a page or two, and need not wait for each return address to be read.
+ * A small cache in front of the rule cache, indexed by stack pointer, since the outer part of a
+ * stack seldom changes between samples. It spans only a page or two, and the processor can start
+ * each lookup before the return address has been loaded.
  */
 static inline bool recall_rule(struct walker *walker, uintptr_t sp, uint64_t frame,
                                union rule *rule)

@@ -10,7 +10,7 @@
 
 /* The state of one walk. */
 struct walk {
-    uint32_t confirmed_depth; /* any later frames rest on planted return addresses */
+    uint32_t confirmed_depth; /* later frames' return addresses follow no call */
     uint32_t guessed_depth;   /* of the last confirmed frame that had no rule */
     uint32_t stack_switches;
     bool was_interrupted;  /* this frame is at an instruction, not at a return address */

@@ -3,7 +3,7 @@
 #define STATE_COMPACT 0x08 /* after the three bits of the kind, which is a character's size */
 #define STATE_ASCII   0x10
 
-/* A table is followed no further, in case its size is wild. A module of 100,000 lines fits. */
+/* Bounds the read of a line table whose size is corrupt. A module of 100,000 lines fits. */
 #define LINE_TABLE_SIZE_MAX (4u << 20)
 
 bool python_is_code(struct python_reader *reader, uintptr_t object)

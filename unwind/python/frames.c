@@ -3,7 +3,7 @@
 #include "common/search.h"
 #include "unwind/python/code.h"
 
-/* A list is followed no further, in case it has been caught in a circle. */
+/* Bounds the walk of a linked list, which may form a cycle if it is caught in mid-change. */
 #define LINKS_MAX 20000
 
 /* From 3.12, a frame with this owner or a later one marks a call of the loop, and runs nothing. */
@@ -117,7 +117,7 @@ static uint64_t name_frame(struct python_walker *walker, struct python_functions
                read_field(reader, code, CODE_LINES));
     hash = mix(hash, read_small_field(reader, code, CODE_FIRST_LINE, 4));
     struct recent_frame *recent = &functions->recent[hash % PYTHON_RECENT_FRAMES];
-    /* Pairs with the store below: who has the frame can read its function's record. */
+    /* Pairs with the store below: a thread that sees the frame sees its function's record. */
     uint64_t named = atomic_load_explicit(&recent->frame, memory_order_acquire);
     if ((atomic_load_explicit(&recent->check, memory_order_relaxed) ^ named) == hash)
         return named;
@@ -129,7 +129,9 @@ static uint64_t name_frame(struct python_walker *walker, struct python_functions
     return named;
 }
 
-/* Notes the native frame that holds a call's record; past the last, if the walk ended short of it.
+/*
+ * Notes the index of the native frame that holds a call's record. If the walk ended before that
+ * frame, the index is the trace's depth.
  */
 static void add_call(struct python_walker *walker, const struct stack_trace *trace,
                      uintptr_t record)
@@ -157,7 +159,10 @@ static void collect_calls(struct python_walker *walker, const struct stack_trace
     }
 }
 
-/* False if the frames do not lead to a root. Past the limit of depth they are only followed. */
+/*
+ * False if the frames do not lead to a root. Frames past the depth limit are followed, but not
+ * named.
+ */
 static bool collect_frames(struct python_walker *walker, struct python_functions *functions,
                            const struct stack_trace *trace)
 {

@@ -15,7 +15,7 @@
 /* One thread's scratch space. It starts as all zeros. */
 struct python_walker {
     uintptr_t thread_state; /* where it was last found */
-    uintptr_t code_type;    /* the type that has been seen to be that of code objects */
+    uintptr_t code_type;    /* the address of PyCode_Type, once it has been seen */
     uint32_t module_id;     /* that of the interpreter */
     uint32_t frame_count;
     uint32_t group_count;
@@ -32,14 +32,14 @@ struct python_request {
     const struct python *python;
     struct python_functions *functions;
     uintptr_t pthread; /* the thread's pthread_t, or 0 if that is not known */
-    uint32_t tid;      /* then its id, as its own process knows it */
+    uint32_t tid;      /* used if `pthread` is 0: the id as the thread's own process knows it */
     uint32_t max_frames;
 };
 
 /*
- * The thread must be standing still, and the trace must have its stack pointers, which are of no
- * use afterwards. If the interpreter's state makes no sense at this instant, the trace is left as
- * it is.
+ * The thread must be stopped, and the trace must have `stack_pointers`. Those no longer match the
+ * frames afterwards. If the interpreter's state makes no sense at this instant, the trace is left
+ * as it is.
  */
 void python_add_frames(struct python_walker *walker, const struct python_request *request,
                        struct stack_trace *trace);

@@ -42,7 +42,7 @@ static inline bool id_is_python(uint32_t id)
     return id - PYTHON_FIRST_ID < PYTHON_FUNCTIONS_MAX;
 }
 
-/* Once the table is full, each further function gets the id of one that says so. */
+/* Once the table is full, all further functions share "[Python function past the limit]". */
 uint32_t python_function_id(struct python_functions *functions, struct bytes name,
                             struct bytes file, uint32_t first_line);
 

@@ -65,7 +65,9 @@ static uint64_t constant_at(const struct image *image, uintptr_t address)
     return view_covers(segment, address, sizeof(uint64_t)) ? view_word(segment, address) : 0;
 }
 
-/* As PY_VERSION_HEX. Before 3.11 it is told by a function that 3.10 added. */
+/*
+ * As PY_VERSION_HEX. Py_Version is new in 3.11, so 3.10 is recognised by a function that it added.
+ */
 static uint32_t version_of(const struct image *image)
 {
     uintptr_t version = image_find_export(image, "Py_Version");

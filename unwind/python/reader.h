@@ -1,6 +1,6 @@
 /*
  * Reads the interpreter's memory. A thread can be stopped in the middle of changing it, so any
- * pointer may be wild: each page is asked for before it is read, once in each walk.
+ * pointer may be wild: each page is checked with the address space before it is read.
  */
 #ifndef UNWIND_PYTHON_READER_H
 #define UNWIND_PYTHON_READER_H
@@ -14,7 +14,7 @@
 struct python_reader {
     struct address_space *space;
     const struct python *python;
-    bool failed; /* some read has; each such gave 0 */
+    bool failed; /* a read has failed, and returned 0 */
     uintptr_t pages[READER_PAGES];
     const uint8_t *contents[READER_PAGES];
 };

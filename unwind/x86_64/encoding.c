@@ -69,7 +69,7 @@ static int32_t take_signed(struct cursor *code, size_t size)
     return 0;
 }
 
-/* Gives the first byte that is none. */
+/* Returns the first byte that is not a prefix. */
 static uint8_t take_prefixes(struct cursor *code, struct prefixes *prefixes)
 {
     uint8_t byte;

@@ -104,7 +104,7 @@ static enum flow describe_indirect(struct instruction *instruction, const struct
     }
 }
 
-/* Writes to bytes and by vector instructions are left out: no stack pointer comes of them. */
+/* Writes to bytes and by vector instructions are left out: they never compute a stack pointer. */
 static void describe_data(struct instruction *instruction, const struct encoding *fields)
 {
     switch (fields->opcode) {

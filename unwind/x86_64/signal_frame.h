@@ -10,7 +10,7 @@
 /* The bytes below the stack pointer that a function may use, and a signal frame must spare. */
 #define RED_ZONE_SIZE 128
 
-/* For a kernel that does not tell: enough for the registers of AVX-512. */
+/* Assumed if the kernel does not report the size: enough for the registers of AVX-512. */
 #define SIGNAL_FRAME_SIZE_USUAL 3632
 
 /* In a handler: whether the kernel called it, and not another library's handler. */

@@ -11,7 +11,7 @@
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 
-/* Otherwise reading it takes a system call. Not for a handler. */
+/* Whether rdfsbase is allowed. If not, a read takes a system call. Do not ask this in a handler. */
 static inline bool thread_pointer_has_instruction(void)
 {
     return getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE;
