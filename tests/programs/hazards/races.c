@@ -249,7 +249,7 @@ PLAY(sandbox_child_of_vfork)
         later_program();
         return;
     }
-    pid_t child = vfork();
+    pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
     if (!child) {
         forbid(SYS_timer_create); /* NOLINT(clang-analyzer-unix.Vfork) */
         execl("/bin/true", "true", NULL);

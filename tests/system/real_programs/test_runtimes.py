@@ -7,7 +7,16 @@ import shutil
 
 import pytest
 from harness import run, seconds_in
-from trials import IS_ROOT, REAL, assert_books_balance, assert_stood_down, needs, quick_and_soak
+from trials import (
+    AS_NOBODY,
+    IS_ROOT,
+    NOBODY_MAY_CONNECT,
+    REAL,
+    assert_books_balance,
+    assert_stood_down,
+    needs,
+    quick_and_soak,
+)
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +103,5 @@ def test_chromium_renders_a_page(trial, mode, runs):
 @pytest.mark.parametrize("mode", ["profd", "wall"])
 def test_chromium_renders_a_page_in_its_sandbox(trial, mode):
     page = shutil.copy(REAL / "page.html", trial.folder)
-    nobody = ("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups")
-    options = {"runs": 5, "view": page_and_crashes, "profd_flags": ("--group", "nogroup")}
-    assert_books_balance(trial.compare(mode, *nobody, *CHROMIUM, page, **options), seen=0.3)
+    options = {"runs": 5, "view": page_and_crashes, "profd_flags": NOBODY_MAY_CONNECT}
+    assert_books_balance(trial.compare(mode, *AS_NOBODY, *CHROMIUM, page, **options), seen=0.3)

@@ -34,6 +34,8 @@ RUNS_PER_MODE = -(-SOAK_RUNS // len(MODES))
 ISOLATED = ("unshare", "--net", "--ipc", "--pid", "--kill-child", "--mount-proc")
 ISOLATED += () if IS_ROOT else ("--map-root-user",)
 
+AS_NOBODY = ("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups")
+NOBODY_MAY_CONNECT = ("--group", "nogroup")
 # The limit on descriptors is that of a login or a service.
 PREAMBLE = "ip link set lo up; ulimit -Sn 1024"
 
