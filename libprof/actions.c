@@ -15,7 +15,10 @@ static signal_handler *stand_in_for(int number, const struct sigaction *action)
         return handle_signal;
     if (!wrappers_are_reached || !is_function(action->sa_handler))
         return NULL;
-    /* A thread that did not stand us down itself keeps our signal stack. */
+    /*
+     * A relay is needed even while dormant: only the thread that stood libprof down has its own
+     * signal stack back.
+     */
     if (action->sa_flags & SA_ONSTACK)
         return is_dormant() ? relay_while_dormant : relay_on_stack;
     return libprof_state == STATE_WALL_CLOCK ? relay_in_place : NULL;
@@ -76,7 +79,10 @@ int action_write(int number, const struct sigaction *action)
     action_table_write(number,
                        (struct program_action){given.sa_sigaction, blockable, given.sa_flags});
     if (stand_in == handle_signal) {
-        /* Only the wall clock's signals interrupt calls, so otherwise the program may decide. */
+        /*
+         * The wall clock's signals interrupt system calls, so it needs SA_RESTART. Under the CPU
+         * clock, the program's own choice is kept.
+         */
         bool restarts = !is_function(given.sa_handler) || given.sa_flags & SA_RESTART ||
                         libprof_state == STATE_WALL_CLOCK;
         given.sa_flags = SA_ONSTACK | (restarts ? SA_RESTART : 0);

@@ -1,6 +1,7 @@
 /*
- * What the kernel does with each signal, and what the program believes that it does. The two differ
- * for the sampling signal, and for handlers that run through a relay of deliver.h.
+ * Each signal's action (its struct sigaction), as the kernel has it and as the program believes it
+ * to be. The two differ where the kernel has a *stand-in*, a handler of ours: for the sampling
+ * signal, and for handlers that run through a relay of signal/program/deliver.h.
  */
 #ifndef LIBPROF_ACTIONS_H
 #define LIBPROF_ACTIONS_H
@@ -20,7 +21,7 @@ bool action_needs_stand_in(int number, const struct sigaction *action);
 int action_read(int number, struct sigaction *action);
 int action_write(int number, const struct sigaction *action);
 
-/* Writes the program's action again, after a change in what must stand in for it. */
+/* Writes the program's action again, in case it now needs another stand-in, or none. */
 void action_refresh(int number);
 void actions_refresh_all(void);
 

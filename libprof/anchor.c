@@ -1,4 +1,7 @@
-/* What prof record reads from outside, to leave our time to us and to name what threads wait in. */
+/*
+ * Fills in the anchor (format/anchor.h). prof record reads it from outside, so that it does not
+ * sample time that libprof samples too, and can name the frames of waiting threads.
+ */
 #include "format/anchor.h"
 
 #include "libprof/signal/modules/interpreter.h"

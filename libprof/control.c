@@ -25,11 +25,11 @@
 /* A child of fork that has taken no sample reports at its end only if it has used this much. */
 #define NOTABLE_CPU_TIME (50 * MILLISECOND)
 
-/* Taken before any other. */
+/* Taken before any other lock. */
 static _Atomic bool control_lock;
 static struct prof_stats last_run;
 
-/* Not inlined, so that only Mono's stack needs the room. */
+/* Not inlined, so that only a Mono process spends 4 KiB of stack on it. */
 static __attribute__((noinline)) void name_after_assembly(void)
 {
     char arguments[4096] = "";
@@ -57,7 +57,7 @@ static int open_sink(void)
 {
     lock(&sink_lock);
     int result = sink_ready(true);
-    /* A daemon may yet come. */
+    /* A failure to connect is no error: profd may start later. */
     if (!destination_is_file())
         result = 0;
     if (result)
@@ -188,7 +188,7 @@ static void clear_outbox(struct thread *thread)
 
 void control_end_run(void)
 {
-    /* Once each lock has been had, no handler is at work, and none will begin. */
+    /* This takes each thread's lock in turn. After it, no handler is sampling and none will. */
     threads_visit(thread_stop_clocks, NO_DEADLINE);
     flush_all(NO_DEADLINE);
     last_run = take_stats();

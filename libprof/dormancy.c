@@ -18,7 +18,10 @@ static _Atomic bool in_sandbox, is_inherited;
 
 static bool has_sanitizer(void)
 {
-    /* One that was linked statically may export only the functions of libc's that it replaces. */
+    /*
+     * A sanitizer that is linked statically may export none of those symbols. It is then recognised
+     * by the libc functions that it replaces.
+     */
     return __tsan_init || __msan_init || __hwasan_init || dfsan_set_label ||
            (!permanent_holds(PERMANENT_LIBC, (uintptr_t)pthread_spin_lock) &&
             !permanent_holds(PERMANENT_LIBC, (uintptr_t)memcpy));
@@ -48,7 +51,10 @@ static void give_signals_back(bool clocks_have_run, struct section *section)
         actions_refresh_all();
 }
 
-/* It has no clock and no ring, and a lock that it finds held is a copy that nobody will release. */
+/*
+ * The child of a bare clone has no clock and no ring to stop. A lock that it finds held was copied
+ * from its parent, and nobody will release it.
+ */
 static void stand_down_in_bare_clone(void)
 {
     if (state_go_dormant() == STATE_DORMANT)
@@ -81,7 +87,7 @@ void dormancy_enter(enum obstacle reason)
         stand_down_in_bare_clone();
     else
         stand_down(reason);
-    /* Another thread may have come first. */
+    /* Another thread may have begun to stand down first, and may not have finished. */
     sections_await_closing();
 }
 

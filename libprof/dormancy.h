@@ -1,6 +1,6 @@
 /*
- * Knows when libprof cannot show that it is safe, and stands it down. A dormant libprof has no
- * clock and makes no system call, and its wrappers only pass calls on.
+ * Makes libprof dormant ("stands it down") where sampling might harm the program. A dormant libprof
+ * has no clock and makes no system call, and its wrappers only pass calls on.
  */
 #ifndef LIBPROF_DORMANCY_H
 #define LIBPROF_DORMANCY_H
@@ -26,8 +26,8 @@ void dormancy_inherit(void);
 bool dormancy_is_inherited(void);
 
 /*
- * For prof_start, by which a program says that its filter allows our calls. False unless such a
- * filter was why libprof stood down.
+ * A program that calls prof_start after installing a seccomp filter vouches that the filter allows
+ * our calls, so this ends dormancy. False if libprof did not stand down for a filter.
  */
 bool dormancy_leave_sandbox(void);
 

@@ -20,12 +20,15 @@ int prof_runtime_declare(const char *name, uint32_t metrics)
         process_description.runtime_size = strlen(process_description.runtime);
     }
     process_description.metrics |= metrics;
-    /* A process that is killed before its next flush is still known for what it was. */
+    /* Flush now, so that the profile names the runtime even if the process is killed soon. */
     prof_flush();
     return 0;
 }
 
-/* What lies between the subject and the user's code only tells how the runtime came to call us. */
+/*
+ * Removes the frames between the subject (the leaf) and the user's code. They only show how the
+ * runtime came to call us.
+ */
 static void cut_out_runtime(struct stack_trace *trace)
 {
     for (uint32_t at = 1; at < trace->depth; at++) {

@@ -4,7 +4,7 @@
 #include "libprof/signal/threads/waiting.h"
 #include "libprof/thread_lifetime.h"
 
-/* A wait that has ended is charged first, since it belongs under the old description. */
+/* A wait that has ended is charged first, since it belongs under the old name and labels. */
 static void lock_identity(struct thread *self)
 {
     lock(&self->locked);

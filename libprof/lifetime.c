@@ -20,7 +20,10 @@
 
 #pragma weak prof_no_autostart
 
-/* Linux ticks 100 to 1000 times a second. gVisor gives 1 ns as its tick, and has the longest. */
+/*
+ * Linux ticks 100 to 1000 times a second. gVisor reports a tick of 1 ns, but its real one is
+ * TICK_MAX.
+ */
 #define TICK_MIN MILLISECOND
 #define TICK_MAX (10 * MILLISECOND)
 
@@ -29,7 +32,10 @@ static bool forked_while_dormant;
 
 static void before_fork(void)
 {
-    /* The kernel starts a fork over when a signal comes, so a large one would never end. */
+    /*
+     * The kernel starts a fork over when a signal comes, so under the wall clock a slow fork would
+     * never finish.
+     */
     signal_mask ours = libprof_state == STATE_WALL_CLOCK ? signal_bit(sampling_signal) : 0;
     if (current_thread)
         current_thread->blocked_for_fork = ours ? ours & ~mask_change(SIG_BLOCK, ours) : 0;
@@ -105,7 +111,10 @@ static void learn_of_machine(void)
     };
 }
 
-/* A handler that is older than we are may expect the signal stack that we have just replaced. */
+/*
+ * A handler that was installed before libprof started may expect the signal stack that we have just
+ * replaced.
+ */
 static void relay_early_handlers(void)
 {
     struct thread *self = current_thread;

@@ -15,8 +15,9 @@ static void note(unsigned index, const struct image *image)
 }
 
 /*
- * Each kind is known by an address within it. The loader lists the program first, then itself
- * among the libraries that the program began with, and adds later ones at the end.
+ * `landmarks` holds one address inside each module of enum permanent_kind. The loader lists the
+ * program first, then itself among the libraries that the program began with, and adds later ones
+ * at the end.
  */
 static int note_if_permanent(struct dl_phdr_info *module, size_t size, void *landmarks)
 {
@@ -66,7 +67,10 @@ void modules_init(void)
     };
     permanent.count = PERMANENT_KINDS;
     dl_iterate_phdr(note_if_permanent, landmarks);
-    /* In a namespace made by dlmopen, the list is another, and any of it can go. */
+    /*
+     * In a namespace made by dlmopen, the list is a different one, and any module in it can be
+     * unloaded.
+     */
     if (!permanent.images[PERMANENT_PROGRAM].size || !permanent.images[PERMANENT_LOADER].size)
         permanent.count = PERMANENT_KINDS;
     permanent.images[PERMANENT_PROGRAM].name = (const char *)getauxval(AT_EXECFN);

@@ -5,7 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Its C name differs from its symbol, so that libc's fortified and nonnull prototypes stay out. */
+/*
+ * Defines the exported symbol `name`. In C the function is wrapped_NAME, so that libc's fortified
+ * and nonnull prototypes do not apply to it.
+ */
 #define WRAPPER(type, name, ...)                                                                   \
     __attribute__((visibility("default"))) type wrapped_##name(__VA_ARGS__) __asm__(#name);        \
     type wrapped_##name(__VA_ARGS__)
@@ -39,7 +42,7 @@ void next_find_all(void);
 /* Whether the program's calls of libc reach our wrappers. It calls sigaction to find out. */
 bool next_wrappers_are_reached(void);
 
-/* For the wrapper of sigaction. */
+/* The wrapper of sigaction calls this, which is how next_wrappers_are_reached finds out. */
 void next_note_reached(void);
 
 #endif

@@ -90,7 +90,7 @@ static long parse_frequency(const char *word)
     return valid && (!*unit || !strcasecmp(unit, "hz")) ? frequency : -1;
 }
 
-/* The others mean something to the kernel, to a shell or to libc. */
+/* The signals that may be chosen. The rest mean something to the kernel, a shell or libc. */
 static const char *const signal_names[] = {
     [SIGPROF] = "PROF", [SIGURG] = "URG",       [SIGVTALRM] = "VTALRM", [SIGALRM] = "ALRM",
     [SIGUSR1] = "USR1", [SIGUSR2] = "USR2",     [SIGWINCH] = "WINCH",   [SIGPWR] = "PWR",

@@ -6,8 +6,8 @@
 #include "libprof/signal/run/settings.h"
 
 /*
- * `options` may be NULL, and a bad one gives a negative errno. A bad variable is said and passed
- * over. The signal is left 0 unless one was asked for, and paths are left as they were given.
+ * `options` may be NULL, and a bad one gives a negative errno. A bad variable is ignored, with a
+ * warning. The signal is left 0 unless one was asked for, and paths are left as they were given.
  */
 int options_resolve(struct settings *resolved, const struct prof_options *options,
                     char *(*variable)(const char *name));

@@ -12,7 +12,7 @@
 /* An output whose path opens with this is an ancestor's, and is appended to. */
 #define SHARED_MARK "/./"
 
-/* Callers hold the control lock, and may have a small stack. */
+/* Static, since a caller may have a small stack. The control lock guards it. */
 static char scratch[PATH_MAX + sizeof ".old"];
 
 static int make_absolute(char *path, size_t size)
@@ -31,7 +31,10 @@ static int make_absolute(char *path, size_t size)
     return 0;
 }
 
-/* In place: setenv allocates, and a shell reads the array that main was given. */
+/*
+ * Edits `environ` in place. setenv would allocate, and a shell reads the array that main was given,
+ * which setenv may replace.
+ */
 static void rewrite_variable(const char *name_and_equals, const char *mark, const char *value)
 {
     static char entry[PATH_MAX + sizeof "PROF_OUTPUT=" SHARED_MARK];
@@ -63,7 +66,7 @@ static void move_aside(const char *path)
     if (text_end(&older) && KERNEL(flock, fd, LOCK_EX | LOCK_NB) != -EWOULDBLOCK &&
         !KERNEL(fstat, fd, &opened) && !KERNEL(newfstatat, AT_FDCWD, path, &named, 0) &&
         opened.st_ino == named.st_ino) {
-        /* ext4 writes a file out to the disk before it lets it replace another. */
+        /* Unlink first: ext4 flushes a file to disk when a rename makes it replace another. */
         KERNEL(unlinkat, AT_FDCWD, scratch, 0);
         KERNEL(renameat, AT_FDCWD, path, AT_FDCWD, scratch);
     }

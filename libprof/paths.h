@@ -1,4 +1,4 @@
-/* Fixes where samples go, for this process and its descendants, wherever they change folder to. */
+/* Pins the output path for this process and its descendants, so that chdir cannot change it. */
 #ifndef LIBPROF_PATHS_H
 #define LIBPROF_PATHS_H
 

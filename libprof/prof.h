@@ -79,7 +79,10 @@ extern const int prof_no_autostart;
 
 /* Threads and labels */
 
-/* Samples this thread from now on. Of use where libprof was dlopened, and sees new threads late. */
+/*
+ * Samples this thread from now on. This matters only if libprof was dlopened: it then notices a new
+ * thread some time after it starts.
+ */
 int prof_thread_register(void);
 
 /* Names this thread in the profile, in place of the kernel's 15 bytes. Cut at 127 bytes. */

@@ -14,7 +14,10 @@ static bool is_free(int number)
            action.sa_handler == SIG_DFL;
 }
 
-/* We cannot change another thread's mask, so a signal that one has spared must stay ours. */
+/*
+ * We cannot change another thread's mask, so a signal that is spared there (see mask.h) must stay
+ * ours.
+ */
 static bool is_spared_elsewhere(void)
 {
     FOR_EACH_SLOT (thread) {

@@ -14,7 +14,10 @@
 
 #define FATAL_SIGNALS (~QUIET_SIGNALS)
 
-/* What a program claims by blocking these. Blocking all leaves us the quiet two: see mask.h. */
+/*
+ * What a program claims by blocking these. Blocking every signal does not claim SIGURG or SIGWINCH:
+ * see signal/program/mask.h.
+ */
 static inline signal_mask claims_of(signal_mask blocked)
 {
     return blocked & MARKER_BIT ? blocked & FATAL_SIGNALS : blocked;

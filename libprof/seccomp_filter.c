@@ -6,7 +6,10 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
-/* All but perf_event_open, which is not tried under a filter. A test holds this to the source. */
+/*
+ * Every system call that libprof makes, except perf_event_open, which is not tried under a filter.
+ * A test checks this list against the source.
+ */
 static const uint16_t our_calls[] = {
     SYS_clock_getres,
     SYS_clock_gettime,
@@ -82,7 +85,7 @@ static bool is_taken(const struct sock_filter *jump, uint32_t value)
     }
 }
 
-/* Runs the filter on a call whose arguments are 0. An instruction that is not known here kills. */
+/* Runs the filter on a call whose arguments are 0. An unknown instruction counts as a kill. */
 static uint32_t verdict_on(const struct sock_fprog *program, uint32_t call)
 {
     uint32_t value = 0;

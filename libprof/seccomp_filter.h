@@ -5,7 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* `program` is the address of a struct sock_fprog, and may be bad. False if it cannot be told. */
+/*
+ * True if the filter allows each of our calls, or only makes it fail. `program` is the address of a
+ * struct sock_fprog, and may be a bad pointer. False when in doubt.
+ */
 bool seccomp_filter_spares_us(uintptr_t program);
 
 #endif

@@ -8,8 +8,8 @@
 #define CLOSING_PATIENCE (5 * LOCK_PATIENCE)
 
 /*
- * The kernel zeroes this memory in every child that gets a copy of ours. The pid alone would not
- * tell such a child, since one in a new pid namespace can have its parent's.
+ * The kernel zeroes this memory in every child that gets a copy of ours. Comparing pids would not
+ * detect every such child: in a new pid namespace, it can have the same pid as its parent.
  */
 static _Alignas(WIPED_SIZE) union {
     struct {

@@ -1,7 +1,8 @@
 /*
- * How code outside a handler works on the sampler's state. It blocks every signal first. So the
- * holder of a lock is never suspended by a collector's signal, nor re-entered from a handler of the
- * program's; and since it takes no lock but ours, a wait for it is always short.
+ * A *section* is a critical section, in which code outside a handler works on the sampler's state
+ * with every signal blocked. So the holder of a lock is never suspended by a garbage collector's
+ * signal, nor re-entered from a handler of the program's; and since it takes no lock but ours, a
+ * wait for it is always short.
  *
  * No section can be entered while libprof is dormant, or in a child of vfork or of a bare clone,
  * which must leave our state alone. Nor can one be entered inside another, as when we call another
@@ -39,8 +40,8 @@ enum state sections_close(void);
 void sections_closed(void);
 
 /*
- * Waits while another thread is between those two, since its clocks may still run. A section that
- * cannot be entered does this too.
+ * Waits while another thread is between sections_close and sections_closed, since its clocks may
+ * still run. A section that cannot be entered does this too.
  */
 void sections_await_closing(void);
 
@@ -51,7 +52,10 @@ bool in_dormant_vfork_child(void);
 /* Makes our state this process's own: at the start, and in the child of a fork. */
 void own_process_claim(void);
 
-/* True in the child of a bare clone, which has its own copy of our memory. Makes no system call. */
+/*
+ * True in the child of a bare clone, one made without libc's fork, which has its own copy of our
+ * memory. Makes no system call.
+ */
 bool in_bare_clone(void);
 
 #endif

@@ -45,7 +45,7 @@ static int check(const struct prof_code *code)
     return valid ? 0 : -EINVAL;
 }
 
-/* Never inside a UTF-8 character. */
+/* Cuts the text to `limit` bytes, but never inside a UTF-8 character. */
 static struct bytes cut(const char *text, size_t limit)
 {
     size_t size = text ? strnlen(text, limit) : 0;

@@ -6,7 +6,7 @@
 
 #define CODE_RECORD_SIZE_MAX 4092
 
-/* Gives one allocation, to be freed; or returns the error for prof_code_add. */
+/* Sets `created` to one block, which the caller frees. 0, or the error for prof_code_add. */
 int jit_code_create(const struct prof_code *given, struct jit_code **created);
 
 #endif

@@ -4,7 +4,10 @@
 
 #include "libprof/signal/modules/jit_index.h"
 
-/* The roots must have stopped leading to it by the next jit_reclaim. `release` may retire more. */
+/*
+ * Queues an allocation for release. By the next jit_reclaim it must be unreachable from the trees'
+ * roots. `release` may retire more.
+ */
 void jit_retire(struct jit_garbage *garbage, void (*release)(void *allocation));
 
 /* Releases what it can, without waiting. A later call gets what a reader held back. */

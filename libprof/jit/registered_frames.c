@@ -76,7 +76,7 @@ static void add_function(struct conversion *conversion)
     prof_code_add(&code);
 }
 
-/* What a runtime has said itself, with a name, is neither replaced nor removed. */
+/* Code that the runtime has named through prof_code_add is neither replaced nor removed. */
 static bool is_named(uintptr_t address)
 {
     struct jit_match match;
@@ -125,7 +125,8 @@ static int find_caller(struct dl_phdr_info *module, size_t size, void *data)
 
 /*
  * The definition that the caller would have had without us. It is not in the global scope if a
- * plugin brought it, as under Python; and not loaded at all if the linker took ours for it.
+ * plugin brought it, as under Python; and libgcc is not loaded at all if the linker resolved the
+ * name to ours.
  */
 static frame_function *hidden_definition(const char *name, frame_function *ours, void *called_from)
 {

@@ -6,7 +6,7 @@
 
 /*
  * Full nodes split and empty ones go, but none are merged: a node is only as large as its entries.
- * Each level takes eight times the insertions of the one below, so the height cannot be reached.
+ * Each level takes eight times the insertions of the one below, so LEVELS_MAX cannot be reached.
  */
 #define FANOUT     16
 #define LEVELS_MAX 24

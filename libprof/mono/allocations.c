@@ -38,7 +38,7 @@ static void seed(struct sampler *sampler)
     draw(sampler);
 }
 
-/* Apart, so that the path of every other allocation needs no large frame. */
+/* Not inlined, so that allocations that are not sampled need no large stack frame. */
 __attribute__((noinline)) static void charge(struct sampler *sampler, MonoObject *object)
 {
     if (sampler->interval_end == 0)

@@ -29,7 +29,10 @@ static void begin(MonoMethod *method, bool compiling)
         activities[depth++] = (struct activity){method, compiling, thread_nanoseconds(), 0};
 }
 
-/* Those above it never ended: an exception left them, or another thread won a race to compile. */
+/*
+ * Ends the method's activity and returns its own time. Any activities nested in it never ended: an
+ * exception left them, or another thread won a race to compile.
+ */
 static uint64_t end(MonoMethod *method, bool compiling)
 {
     for (size_t i = depth; i-- > 0;) {

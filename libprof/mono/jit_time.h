@@ -12,7 +12,9 @@ void jit_time_watch(MonoProfilerHandle profiler);
 /* Ends this thread's compilation of the method, and gives its nanoseconds; 0 if there was none. */
 uint64_t jit_time_end(MonoMethod *method);
 
-/* Mono also announces each method that it only loads. This ends that, with no look at the clock. */
+/*
+ * Mono also announces each method that it only loads. This ends such an entry without charging it.
+ */
 void jit_time_cancel(MonoMethod *method);
 
 #endif

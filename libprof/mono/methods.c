@@ -30,7 +30,10 @@ static void add_method(MonoJitInfo *compiled, struct name *name)
     if (!frame_rules_derive(&rules, start, length))
         rules.items[0].base = PROF_FRAME_UNKNOWN;
 
-    /* Not the method that was asked for, where that runs as a wrapper or as shared generic code. */
+    /*
+     * This can differ from the method in Mono's event, if that runs as a wrapper or as shared
+     * generic code.
+     */
     MonoMethod *method = mono_jit_info_get_method(compiled);
     char *full_name = mono_method_full_name(method, true);
     name_method(name, full_name, mono_method_get_name(method));

@@ -5,7 +5,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Each look-up reads the method's line program from its start, and libprof keeps about so many. */
+/*
+ * Each look-up reads the method's line program from its start, so they are limited. libprof keeps
+ * only about this many lines of a method anyway.
+ */
 #define LOOKUPS_MAX 1024
 
 /* Mono's header hands out an array of these, but leaves the type incomplete. */

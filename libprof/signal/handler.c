@@ -31,7 +31,7 @@ __attribute__((noinline)) static void take_sample(const siginfo_t *info, ucontex
     enum signal_source source = signal_source(info);
     struct thread *thread = source == SOURCE_PERF ? current_thread : adopt_resolve(info, context);
     note_interruption(current_thread, info->si_signo, context);
-    /* Time that is missed for want of the lock shows in the books as uncovered. */
+    /* If the lock is busy, the sample is skipped. Reports show that time as uncovered. */
     if (!thread || !try_lock(&thread->locked))
         return;
     if (is_sampling()) {
@@ -77,7 +77,7 @@ NO_THREAD_STORAGE static bool is_libcs(uintptr_t pointer, const siginfo_t *info)
 {
     if (signal_source(info) == SOURCE_PERF)
         return thread_pointer_is_known(pointer);
-    /* An adopted thread's is learnt at its first signal. */
+    /* An adopted thread's pointer is not known until its first signal. */
     uintptr_t known = thread_pointer_of(signal_thread_index(info));
     return !known || known == pointer;
 }

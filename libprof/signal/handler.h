@@ -1,4 +1,4 @@
-/* The signal handler. All that it can reach lives in this folder, and a test holds it to that. */
+/* The signal handler. All that it can reach lives in this folder, and a test checks that. */
 #ifndef LIBPROF_SIGNAL_HANDLER_H
 #define LIBPROF_SIGNAL_HANDLER_H
 

@@ -1,4 +1,7 @@
-/* libc's own profiler installs its SIGPROF handler past any wrapper, so we move out of its way. */
+/*
+ * libc's own profiler installs its SIGPROF handler without calling our wrappers, so we move out of
+ * its way.
+ */
 #include "libprof/next.h"
 #include "libprof/sampling_signal.h"
 

@@ -1,4 +1,4 @@
-/* The calls that block signals. See program/mask.h. */
+/* The calls that block signals. See signal/program/mask.h. */
 #include "libprof/next.h"
 #include "libprof/sampling_signal.h"
 

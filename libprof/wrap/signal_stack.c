@@ -5,7 +5,10 @@
 #include "libprof/section.h"
 #include "libprof/signal/program/signal_stack.h"
 
-/* The kernel judges the program's stack, and ours is back before any signal can come. */
+/*
+ * Passes the program's stack to the kernel, which validates it. Ours is put back before any signal
+ * can arrive.
+ */
 static int change_and_lend(struct thread *self, const stack_t *stack, stack_t *old)
 {
     struct section section = section_begin();

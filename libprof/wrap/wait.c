@@ -22,7 +22,9 @@ void wait_begin(struct wait *wait, const char *name, const sigset_t *mask)
 {
     struct thread *self = current_thread;
     *wait = (struct wait){
-        /* The name would make a handler restart our timer, whose id a bare clone may have reused.
+        /*
+         * With a name set, a handler would restart our timer. In the child of a bare clone, that
+         * timer's id may by now belong to a timer of the program's.
          */
         .name = in_bare_clone() ? NULL : name,
         .mask = mask,

@@ -1,7 +1,8 @@
 /*
- * Waits that go on after a sample, and end after any signal of the program's. The wrapper makes the
- * very call that the program made, and makes it again for as long as only our signal ends it. The
- * thread's mask is never touched, and no argument is read before the kernel has accepted it.
+ * Makes a blocking call survive our signal, and still end with EINTR for the program's signals. The
+ * wrapper makes the very call that the program made, and makes it again for as long as only our
+ * signal ends it. The thread's mask is never touched, and no argument is read before the kernel has
+ * accepted it.
  */
 #ifndef LIBPROF_WRAP_WAIT_H
 #define LIBPROF_WRAP_WAIT_H

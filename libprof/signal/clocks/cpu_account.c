@@ -4,7 +4,7 @@
 
 /* How many ticks a signal can be late by chance. */
 #define STRAY_TICKS 4
-/* The same where perf's samples are to be had, beside which a heavy one would stand out. */
+/* The same at rates that use perf. It is lower, since a heavy sample would stand out there. */
 #define STRAY_TICKS_NEAR_PERF 2
 
 #define SIGNALS_PER_READING 16
@@ -42,8 +42,9 @@ int64_t cpu_account_first_expiry(const struct cpu_account *account, uint64_t ran
 }
 
 /*
- * Ticks in user mode that brought no signal show that it was blocked. Nobody knows where that time
- * went. Ticks can favour a thread, so they are believed only as far as the exact clock agrees.
+ * Ticks in user mode that brought no signal show that it was blocked. No stack is known for that
+ * time, so it is written off. Ticks can overstate a thread's time, so no more is written off than
+ * the exact clock shows to be missing.
  */
 static int64_t write_off_blocked(struct cpu_account *account, struct cpu_reading now)
 {
@@ -80,7 +81,10 @@ struct cpu_charge cpu_account_timer(struct cpu_account *account, int overruns,
         int64_t since_last_signal = now->user + now->system - account->user - account->system;
         charge.blocked = write_off_blocked(account, *now);
         due = MAX(due - charge.blocked, period);
-        /* A late signal stands for a long system call, but not for a thread that met no tick. */
+        /*
+         * If a long system call delayed the signal, this sample stands for all of it. If the thread
+         * just ran between ticks, the time was spent elsewhere, so the weight is capped.
+         */
         int stray = cpu_account_wants_perf(account) ? STRAY_TICKS_NEAR_PERF : STRAY_TICKS;
         int64_t in_kernel = take_system_ticks(account, *now);
         most = period + MAX(MIN(in_kernel, since_last_signal), 0) + stray * account->tick;
@@ -96,8 +100,9 @@ struct cpu_charge cpu_account_timer(struct cpu_account *account, int overruns,
 }
 
 /*
- * The event is lost when it falls while a timer's signal is being delivered. In step with the tick
- * or the wall timer it could do so every time, so it runs a little fast, and the excess is skipped.
+ * A perf sample is lost if it falls due while a timer's signal is being delivered. If perf ran in
+ * step with the tick or the wall timer, that could happen every time. So perf runs a little fast,
+ * and cpu_account_perf skips the extra samples.
  */
 int64_t cpu_account_perf_period(const struct cpu_account *account)
 {
@@ -159,8 +164,8 @@ struct cpu_charge cpu_account_tick(struct cpu_account *account, struct cpu_readi
 }
 
 /*
- * On a busy machine, each reading of a thread's CPU clock can end its turn. The wall clock reads it
- * so often that the thread may never be on the CPU at a tick.
+ * On a busy machine, each reading of a thread's CPU clock can end the thread's time slice. The wall
+ * clock reads it so often that the thread may never be on the CPU at a tick.
  */
 int64_t cpu_account_catch_up(struct cpu_account *account, int64_t exact, int64_t most)
 {

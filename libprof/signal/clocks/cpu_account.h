@@ -23,7 +23,7 @@ struct cpu_account {
     int64_t tick;
     bool has_perf;
     uint32_t unread; /* signals of the timer since the last reading */
-    int64_t charged; /* how far along the exact clock the charges and write-offs have come */
+    int64_t charged; /* the exact clock's reading up to which time is accounted for */
     int64_t ahead;   /* charged in advance, for coming signals to skip */
     int64_t user;    /* the ticks that have been accounted for */
     int64_t system;
@@ -37,7 +37,7 @@ struct cpu_charge {
 
 struct cpu_account cpu_account_open(int64_t period, int64_t tick, struct cpu_reading now);
 
-/* How to set the timer, while it is alone. */
+/* How to set the timer while there is no perf event. */
 int64_t cpu_account_timer_period(const struct cpu_account *account);
 int64_t cpu_account_first_expiry(const struct cpu_account *account, uint64_t random);
 
@@ -55,7 +55,10 @@ void cpu_account_add_perf(struct cpu_account *account, struct cpu_reading now);
 
 struct cpu_charge cpu_account_perf(struct cpu_account *account);
 
-/* For a tick beside perf. False if the tick needs cpu_account_tick, and so a whole reading. */
+/*
+ * For a timer signal while perf runs. False if the tick needs cpu_account_tick, and so a whole
+ * reading.
+ */
 bool cpu_account_pass_user_tick(struct cpu_account *account, int64_t user);
 
 /* `has_moved` is whether the thread has run since perf's last signal. */
@@ -63,8 +66,8 @@ struct cpu_charge cpu_account_tick(struct cpu_account *account, struct cpu_readi
                                    bool has_moved);
 
 /*
- * For a signal of the wall clock's that finds the thread running. Gives up to about `most` of the
- * time that the CPU clocks are overdue with, and takes it as charged.
+ * For a signal of the wall clock's that finds the thread running. Returns CPU time that the CPU
+ * clocks should have sampled by now, up to about `most`, and counts it as charged.
  */
 int64_t cpu_account_catch_up(struct cpu_account *account, int64_t exact, int64_t most);
 

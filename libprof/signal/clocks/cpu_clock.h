@@ -20,7 +20,7 @@ struct cpu_clock {
     struct cpu_account account;
 };
 
-/* Does nothing if it runs. A `newborn` thread has had no CPU time to speak of. */
+/* Does nothing if the clock is running. A `newborn` thread has had no CPU time to speak of. */
 void cpu_clock_start(struct cpu_clock *clock, struct timer_target target, bool newborn);
 void cpu_clock_stop(struct cpu_clock *clock);
 

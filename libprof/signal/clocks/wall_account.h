@@ -13,8 +13,8 @@ struct wall_reading {
 
 struct wall_account {
     int64_t period;
-    int64_t sampled_to;  /* a time; it moves in whole periods, from a random phase */
-    int64_t off_charged; /* follows the time less the CPU time */
+    int64_t sampled_to;  /* a monotonic time; moves in whole periods, from a random phase */
+    int64_t off_charged; /* the value of `time - cpu_time` that has been charged for */
 };
 
 struct wall_account wall_account_open(int64_t period, struct wall_reading now, uint64_t random);

@@ -4,7 +4,7 @@
 
 #include "format/record.h"
 
-/* Modules are numbered from 1 up to here, and all else from here on. */
+/* Modules and Python functions have ids below this. JIT code and names have those from here on. */
 #define MODULE_ID_LIMIT (1u << 24)
 
 /* An id for code or for a name, never given before in this process; 0 once they have run out. */

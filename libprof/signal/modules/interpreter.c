@@ -14,7 +14,7 @@ void interpreter_notice(const struct image *image)
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory < 0)
         return;
-    /* A huge page would make two mebibytes resident at the first touch. */
+    /* With huge pages, the first touch would cost 2 MiB of memory. */
     KERNEL(madvise, memory, sizeof(struct interpreter), MADV_NOHUGEPAGE);
     struct interpreter *found = (struct interpreter *)memory, *none = NULL;
     found->python = python;

@@ -36,8 +36,8 @@ static void name_mapping(char link[static LINK_SIZE], long thread, struct addres
 
 /*
  * The kernel's name for the file is right whatever has happened to links and to the current folder,
- * and costs no descriptor. It is kept under a mapping's exact range, so any segment will do that
- * the program has not split.
+ * and costs no descriptor. /proc/PID/map_files lists it under a mapping's exact range, so each
+ * segment is tried until one is found that the program has not split.
  */
 static size_t path_from_kernel(const struct image *image, long thread,
                                struct module_scratch *scratch, struct module_file *file)
@@ -152,7 +152,10 @@ static int open_if_same(const void *path, const struct module_file *file)
     return keep_if_same(KERNEL(openat, AT_FDCWD, path, flags), file);
 }
 
-/* The number may be another file's by now, and to close a copy of that would drop its locks. */
+/*
+ * The descriptor may refer to another file by now. It is checked before it is duplicated, since
+ * closing a duplicate would drop the program's POSIX locks on that file.
+ */
 static int duplicate_if_same(const struct module_file *file)
 {
     if (file->descriptor < 0 || !is_same_file(file->descriptor, file))

@@ -27,9 +27,9 @@ bool module_put_record(uint32_t id, struct writer *writer);
 int module_open(uint32_t id);
 
 /*
- * The module that holds `address`, which gets an id at first sight; or all zeros. `is_guess` says
- * that no frame need be using it, so that another thread may have unmapped it without telling the
- * loader yet.
+ * The module that holds `address`, which gets an id at first sight; or all zeros. With `is_guess`,
+ * the address may be a stale word of the stack. Another thread may then have unmapped the module,
+ * though the loader still lists it.
  */
 struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch);
 

@@ -9,7 +9,7 @@
 /*
  * rt_sigprocmask copies the new mask in before it looks at the operation, so with a bad one it
  * changes nothing and still tells EFAULT from EINVAL. No sandbox forbids it. valgrind prints a
- * warning for either, and so there a futex is compared, with nobody to wake or move.
+ * warning for either, so under valgrind the probe is a futex requeue that wakes and moves nobody.
  */
 static bool page_is_readable(uintptr_t page)
 {

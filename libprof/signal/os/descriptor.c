@@ -21,7 +21,8 @@ void descriptor_observe(struct descriptor *descriptor, int number)
 
 /*
  * Above the program's soft limit, a descriptor is beyond the loops that close or list them all, and
- * takes none of the program's numbers. The limit is raised only where no other thread can see that.
+ * takes none of the program's numbers. The limit is raised for a moment to put it there, and only
+ * if no other thread exists to notice.
  */
 static long copy_above_limit(long opened, struct rlimit limit)
 {

@@ -69,7 +69,7 @@ static inline int64_t cpu_time_read(clockid_t clock)
     return nanoseconds_of(now);
 }
 
-/* The time as records have it. */
+/* The time as records have it: microseconds since 1970. */
 static inline uint64_t record_time(void)
 {
     return clock_read(CLOCK_REALTIME) / MICROSECOND;

@@ -7,7 +7,7 @@
 /* Notes which file standard error is, so that no file that later takes its number is written. */
 void say_init(void);
 
-/* One line made of up to eight strings. It is left unsaid rather than waited for. */
+/* One line made of up to eight strings. It is dropped if standard error is not ready for it. */
 #define SAY(...) say_line((const char *const[]){__VA_ARGS__, NULL})
 
 void say_line(const char *const *words);

@@ -36,7 +36,7 @@ static void define_identity(struct batch *batch, struct identity *identity, stru
     }
 }
 
-/* Gives the id of the thread's labels together with those of the process, which they override. */
+/* Merges the process's labels with the thread's, which win, and returns the id of the set. */
 static uint64_t define_labels(struct batch *batch, const struct identity *identity,
                               struct writer *writer)
 {

@@ -27,7 +27,7 @@ void binaries_notice(uint32_t module)
     }
 }
 
-/* One module a message, so that the program is never more than one descriptor short. */
+/* One module a message, so that we take only one of the program's descriptors at a time. */
 static bool send_module(uint32_t module)
 {
     struct writer writer = sink_scratch();

@@ -8,7 +8,10 @@
 /* Notes that a module has been sampled. Needs no lock. */
 void binaries_notice(uint32_t module);
 
-/* Sends those that this connection has not had, if profd is keeping up or it is the last chance. */
+/*
+ * Sends the modules not yet sent on this connection. If profd is behind it sends none, unless the
+ * connection is new or this is the `last_chance`.
+ */
 void binaries_send(bool last_chance);
 
 #endif

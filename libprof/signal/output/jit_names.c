@@ -185,7 +185,7 @@ static void write_some(int map, const struct stat *status)
         continue;
 }
 
-/* Java writes its whole map anew, so the last pass takes every line for new. */
+/* Java writes its whole map anew, so the last pass treats every line as new. */
 static void write_all(int map, const struct stat *status)
 {
     int64_t modified = nanoseconds_of(status->st_mtim);

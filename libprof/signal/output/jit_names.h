@@ -1,6 +1,7 @@
 /*
  * Gets names for generated code from the process's perf map. profd is sent the map's descriptor.
- * A file is given the lines that may cover a sampled address, a little at each flush. Signal-safe.
+ * With no profd, the map's lines that may cover a sampled address are copied to the output file, a
+ * few at each flush. Signal-safe.
  */
 #ifndef LIBPROF_SIGNAL_OUTPUT_JIT_NAMES_H
 #define LIBPROF_SIGNAL_OUTPUT_JIT_NAMES_H

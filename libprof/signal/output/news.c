@@ -62,7 +62,7 @@ static void balance_if_due(bool insistent)
 {
     static int64_t due_at;
     int64_t now = clock_read(CLOCK_MONOTONIC_COARSE);
-    /* profd takes a CPU time that is new to it to be true at the time of its tally. */
+    /* profd dates a new CPU reading by the tally that carries it, so one must not be sent stale. */
     if (insistent || now >= due_at || !sink_connected() ||
         told.sink_generation != sink_generation() ||
         told.tally.counters[COUNTER_CPU_NANOSECONDS] != run_counter(COUNTER_CPU_NANOSECONDS)) {

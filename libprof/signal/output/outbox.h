@@ -24,7 +24,10 @@ bool outbox_add(struct outbox *outbox, struct identity *identity, const struct n
 /* Sends the ring, under this number. Needs the sink's lock too. True if all was taken. */
 bool outbox_send(struct outbox *outbox, uint32_t ring_number);
 
-/* Forgets what it held, and unmaps the ring. A ring is not `mapped` in the child of a fork. */
+/*
+ * Forgets what it held, and unmaps the ring. `mapped` is false in the child of a fork, which
+ * inherits no ring.
+ */
 void outbox_clear(struct outbox *outbox, bool mapped);
 
 #endif

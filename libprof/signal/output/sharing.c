@@ -15,7 +15,7 @@ static struct {
     uint32_t generation; /* counts memfds */
 } sharing;
 
-/* Either holds some tenths of a second of samples that are thirty frames deep. */
+/* Each size holds some tenths of a second of samples that are thirty frames deep. */
 uint32_t ring_slot_size(void)
 {
     return settings.frequency <= 1000 ? 96u << 10 : 512u << 10;

@@ -32,10 +32,10 @@ void sharing_publish_counters(void);
 /* Where profd puts its requests, or NULL. Any thread's lock will do for this too. */
 struct shared_requests *sharing_requests(void);
 
-/* In the child of a fork: takes over a request that its parent has not run to notice. */
+/* In the child of a fork: applies any request of profd's that the parent has not yet noticed. */
 void sharing_inherit_requests(void);
 
-/* The header is not `mapped` in the child of a fork. */
+/* `mapped` is false in the child of a fork, which does not inherit the header's mapping. */
 void sharing_close(bool mapped);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-/* A writer fills the version that is not in use, and then counts up to it. */
+/* A writer fills the version that is not in use, and then increments `writes` to publish it. */
 static struct entry {
     _Atomic unsigned writes;
     struct version {

@@ -41,7 +41,10 @@ static void note_handler(struct thread *self)
     self->call.mask = NULL;
     if (!in_wrapper || libprof_state != STATE_WALL_CLOCK)
         return;
-    /* The wrapper may be just about to wait again. Our next signal then makes it look once more. */
+    /*
+     * The wrapper may be just about to wait again. Restart our timer, so that its next signal ends
+     * that wait and the wrapper sees that a handler has run.
+     */
     signal_mask before = mask_change(SIG_BLOCK, ALL_SIGNALS);
     lock(&self->locked);
     if (is_sampling() && self->waiting.parking != PARKED_IN_WRAPPER)

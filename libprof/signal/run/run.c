@@ -13,7 +13,10 @@ static struct run {
     uid_t uid;
     int64_t cpu_origin;
     _Atomic int64_t charged;
-    /* The CPU time spent paused; or while paused, -1 less the CPU time spent otherwise. */
+    /*
+     * While sampling, the CPU time spent paused so far. While paused it is negative: -1 minus the
+     * CPU time spent not paused. One word holds both, so that it is read atomically.
+     */
     _Atomic int64_t pause_state;
     _Atomic uint64_t counters[COUNTER_COUNT];
     _Atomic int obstacles[OBSTACLE_COUNT]; /* the errno plus one, or 0 */

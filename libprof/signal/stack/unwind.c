@@ -128,7 +128,7 @@ static void walk_own_stack(struct unwinder *unwinder, uint32_t max_frames,
     valgrind_mute(true); /* a guess may rest on bytes that the program never set */
     if (!own_interpreter)
         walk_stack(&unwinder->walker, request, trace);
-    /* That walk may have been the first to meet it. */
+    /* Not `else`: the walk above may have just discovered the interpreter. */
     if (own_interpreter)
         walk_with_python(unwinder, own_interpreter, trace);
     if (trace->end == WALK_COMPLETE && !request->stack.size)

@@ -79,7 +79,10 @@ void adopt_now(void)
     }
     if (!process_is_single_threaded() && known < THREAD_COUNT_MAX && tasks_count() != known)
         tasks_visit(adopt);
-    /* A scan costs a microsecond or so for each thread, which this keeps to a thousandth. */
+    /*
+     * A scan costs a microsecond or so for each thread, so a pause of a millisecond for each keeps
+     * it to 0.1% of a core.
+     */
     int64_t pause = wrappers_are_reached ? 250 * MILLISECOND : 50 * MILLISECOND;
     due_at = clock_read(CLOCK_MONOTONIC_COARSE) + pause + (int64_t)known * MILLISECOND;
     unlock(&scan_lock);

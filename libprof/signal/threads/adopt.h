@@ -13,7 +13,10 @@ void adopt_now(void);
 /* The same, at a limited rate. */
 void adopt_if_due(void);
 
-/* The caller's slot, if a timer's signal was meant for it. An adopted thread learns of it here. */
+/*
+ * The caller's slot, if a timer's signal was meant for it. An adopted thread gets its
+ * `current_thread` here, at its first signal.
+ */
 struct thread *adopt_resolve(const siginfo_t *info, ucontext_t *context);
 
 /* In the child of a fork, where a thread that is gone may have been scanning. */

@@ -7,7 +7,10 @@
 
 #define SPACING_IN_WALKS 8
 #define KERNEL_NAME_SIZE 16
-/* A name can change behind our wrappers, so it is read again: ever less often, while it stays. */
+/*
+ * A thread can be renamed without our wrappers seeing it, so its name is polled. The interval grows
+ * while the name stays the same.
+ */
 #define NAME_LIFETIME_FIRST (5 * MILLISECOND)
 #define NAME_LIFETIME_MAX   (250 * MILLISECOND)
 

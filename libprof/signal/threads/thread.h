@@ -67,7 +67,7 @@ struct thread {
     _Atomic bool locked;
     _Atomic pid_t tid; /* 0 while the slot has no thread */
     uint32_t index;
-    _Atomic bool adopted;  /* its end is not announced, and is found by looking */
+    _Atomic bool adopted;  /* no destructor reports its end; adopt.h's scan does */
     bool entered;          /* it took the slot itself, and so has our signal unblocked */
     uint32_t missed_scans; /* in which an adopted thread could not be signalled */
 

@@ -12,10 +12,16 @@
 /* What answering a signal and going back to sleep usually costs a thread, at most. */
 #define ANSWER_TIME (100 * MICROSECOND)
 
-/* The sentinel looks again after this share of its own wait, which bounds the error of either. */
+/*
+ * The sentinel's interval is the time that it has waited so far, divided by this. That bounds the
+ * error in the length of its own wait, and of the parked threads' waits.
+ */
 #define LOOKS_PER_WAIT    16
 #define LOOK_INTERVAL_MAX (100 * MILLISECOND)
-/* Many parked threads slow both down, so that their cost stays under a hundredth of a core. */
+/*
+ * With many parked threads, the sentinel looks at them and writes their samples less often, so that
+ * they cost under 1% of a core.
+ */
 #define LOOK_PAUSE_PER_THREAD  (400 * MICROSECOND)
 #define WRITE_PAUSE_PER_THREAD (3 * MILLISECOND)
 
@@ -229,7 +235,10 @@ void waiting_note_sample(struct thread *thread, const ucontext_t *context, bool 
         return;
     int64_t since = waiting->since;
     waiting_resume(thread);
-    /* Our own signals use CPU time. If that ended the wait, it would bring on more of them. */
+    /*
+     * Our own signals use CPU time. If such a sample counted as the end of the wait, the timer
+     * would speed up and cause more of them.
+     */
     if (since && context_is_at_system_call(context) && !has_changed_stack(thread))
         waiting->since = since;
 }
