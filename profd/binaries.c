@@ -252,7 +252,7 @@ struct kept_binary *binaries_hold(struct kept_binaries *binaries, binary_holds *
     return binary;
 }
 
-/* Keeps the file, unless it gives the reason not to. */
+/* Takes over `file` and returns NULL; or returns why it cannot be copied. */
 static const char *begin_copy(struct kept_binaries *binaries, struct kept_binary *binary, int file)
 {
     /* Cached attributes, since asking a remote file system could take any time. */

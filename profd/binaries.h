@@ -18,7 +18,7 @@ struct kept_binary {
     char path[STORE_NAME_SIZE];
     uint32_t uid;
     enum binary_state state;
-    bool was_refused; /* and has been counted so, since it was last kept */
+    bool was_refused; /* counted in `refused` already; cleared once it is kept */
     unsigned holders; /* connected clients that run it, and the copy while that is being made */
     uint64_t size;
     uint64_t used_at; /* in seconds since 1970; also the file's modification time */
@@ -38,16 +38,19 @@ struct kept_binaries {
     struct worker copier;
 };
 
-/* The caller sets the first two fields, and the third before any offer. */
+/* The caller sets `folder` and `size_limit` first, and `copies_limit` before any offer. */
 void binaries_open(struct kept_binaries *binaries);
 
 /* Takes note of the files that someone else has removed. */
 void binaries_check(struct kept_binaries *binaries);
 
-/* The same, and takes in those that someone else has added. */
+/* The same, and also lists the files that someone else has added. */
 void binaries_rescan(struct kept_binaries *binaries);
 
-/* Holds a binary that a client's samples need. NULL if there is no room even to list it. */
+/*
+ * Marks a binary as needed by a client's samples, so that it is not removed. NULL if there is no
+ * room even to list it.
+ */
 struct kept_binary *binaries_hold(struct kept_binaries *binaries, binary_holds *holds, uint32_t uid,
                                   struct bytes build_id);
 

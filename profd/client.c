@@ -65,7 +65,10 @@ struct client *client_new(struct connection *connection, struct peer peer, struc
     return client;
 }
 
-/* The socket does not tell: other processes can hold it open long after this one has ended. */
+/*
+ * A pidfd is needed because the socket does not show that the process has ended: its children can
+ * hold it open long afterwards.
+ */
 bool client_watch(struct client *client)
 {
     uint32_t pid = client->session.stream.peer.pid;
@@ -187,7 +190,10 @@ static void end_period(struct client *client, uint64_t now)
         client->period_ends = NEVER;
 }
 
-/* Messages that wait may account for its time, and a paused client will say that it was paused. */
+/*
+ * Whether the client may still account for its CPU time itself: its messages are waiting to be
+ * read, or it is paused and will report that time as paused.
+ */
 static bool may_yet_report(const struct client *client)
 {
     struct shared_requests requests;

@@ -16,12 +16,12 @@ struct client {
     struct server *server;
     enum client_state state;
     struct connection *connection; /* NULL once no more messages can come */
-    uint64_t last_byte; /* it leaves when its connection has been read this far; at first NEVER */
+    uint64_t last_byte; /* it leaves when its connection's `bytes_read` gets here; or NEVER */
     int pidfd;          /* -1 if the process cannot be watched, or has ended */
     struct session session;
     struct cpu_watch cpu_watch;
     binary_holds binaries;
-    uint32_t build_ids_held; /* how many of its stream's have been added to `binaries` */
+    uint32_t build_ids_held; /* how many of its stream's build ids are in `binaries` */
 
     /* In steady time */
     uint64_t due_at;
@@ -32,11 +32,11 @@ struct client {
     uint64_t binaries_back_off;
 
     uint64_t events_before;
-    uint64_t samples_before;   /* this period */
+    uint64_t samples_before;   /* the stream's count as this period began; likewise the events */
     uint64_t samples_a_second; /* in the last period */
 };
 
-/* In an epoll event, marks a client's address, and means that its process has ended. */
+/* Or-ed into a client's address to make the epoll event for the end of its process. */
 #define EVENT_PROCESS_ENDED 1
 
 /* NULL, with the reason, if the message is not a good hello. */

@@ -1,4 +1,4 @@
-/* What all sessions share: the packer, the way out for blocks, and the count of what happened. */
+/* What all sessions share: the packer, the destination of blocks, and the totals. */
 #ifndef PROFD_COLLECTOR_H
 #define PROFD_COLLECTOR_H
 
@@ -26,7 +26,7 @@ struct sample_counts {
     uint64_t samples;         /* stored, of time */
     uint64_t events;          /* stored, of any other metric */
     uint64_t cpu_nanoseconds; /* that the stored samples weigh */
-    uint64_t dropped;         /* by clients, as they told */
+    uint64_t dropped;         /* by clients, as their tallies report */
     uint64_t unwritten;       /* by profd, when a write failed */
 };
 

@@ -135,7 +135,10 @@ static struct peer identify(const struct connection *connection, const struct me
 {
     if (connection->is_recorder)
         return session_claimed_peer(hello);
-    /* A message bears its sender's real uid, and only a connection the effective one. */
+    /*
+     * A message carries its sender's real uid. Only the connection has the effective uid, so that
+     * is used for the first hello of the process that connected.
+     */
     bool is_first = connection->hello_due_at != NEVER;
     bool is_from_opener = hello->sender.pid == connection->opener.pid || !hello->sender.pid;
     return is_first && is_from_opener ? connection->opener : hello->sender;
@@ -147,7 +150,7 @@ static void take_hello(struct connection *connection, struct message *hello,
 {
     struct server *server = connection->server;
     struct peer peer = replaced ? replaced->session.stream.peer : identify(connection, hello);
-    /* A connection was given room for one client. */
+    /* Room for a connection's first client was checked when it was accepted. */
     bool has_room = !connection->clients.count || replaced || connection->is_recorder ||
                     server_has_room(server, peer.uid);
     const char *refusal = "that user has its share of the connections";
@@ -247,7 +250,7 @@ void connection_read(struct connection *connection)
 
 void connection_demand_hello(struct connection *connection)
 {
-    /* It may be profd that was stopped for all that time. */
+    /* Read first: the delay may be profd's own, if it was stopped. */
     connection_read(connection);
     if (connection->hello_due_at != NEVER)
         refuse(connection, connection->opener, "it said nothing");

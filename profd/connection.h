@@ -24,10 +24,12 @@ void connection_free(struct connection *connection);
 /* Reads a bounded number of messages. */
 void connection_read(struct connection *connection);
 
-/* Closes it, unless a hello is waiting to be read. */
+/* Closes a connection that has not said hello, unless one is waiting to be read. */
 void connection_demand_hello(struct connection *connection);
 
-/* Ends a client once the messages that are waiting now have been read, since some may be its. */
+/*
+ * Ends a client once the messages that are waiting now have been read, since some may be from it.
+ */
 void connection_dismiss(struct client *client);
 
 /* Lets nobody send more. What has been sent is still read. */

@@ -7,16 +7,20 @@
 
 #define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
 
-/* Over a period, so that the samples that a process took and never sent have been salvaged. */
+/*
+ * How long a client must be silent before its clock is read. This exceeds client.c's PERIOD, so its
+ * unsent samples have been salvaged by then.
+ */
 #define SILENCE (32 * TICK)
 /* An idle process is read ever less often, up to this. */
 #define INTERVAL_MAX (8 * SILENCE)
 /*
- * A process's clock vanishes when its parent reaps it, and the time since the last reading with
- * it. So a dormant process is read so often that this is a small part of its CPU time.
+ * A process's clock vanishes when its parent reaps it, and the CPU time since the last reading is
+ * then lost. To keep that loss small, a dormant process is read at intervals of its CPU time so
+ * far, divided by this.
  */
 #define DORMANT_PARTS 64
-/* A sampler that works is behind the clock too, by up to a sample for each thread. */
+/* Even a healthy sampler lags the CPU clock, by up to a sample for each thread. */
 #define USUAL_LAG_SAMPLES 4
 
 struct cpu_watch cpu_watch_new(uint32_t pid, uint64_t origin)

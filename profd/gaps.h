@@ -29,7 +29,7 @@ struct stream_gaps {
 struct gaps {
     ARRAY(struct stream_gaps) streams;
     size_t ring_count;         /* of all streams */
-    uint64_t unlisted_samples; /* that were lost past the limits on streams and rings */
+    uint64_t unlisted_samples; /* lost, with no room left above to say whose they were */
 };
 
 /* Takes note of a pack that could not be written. */

@@ -17,7 +17,10 @@ struct jit_frames {
     uint32_t searched;             /* the position in the map up to which they were looked for */
 };
 
-/* Takes over the map. Only a stream's first is used, since its positions are the ids of code. */
+/*
+ * Takes over the map. Only a stream's first map is used, since the ids of code are made from
+ * positions in it.
+ */
 void jit_frames_set_map(struct jit_frames *jit, struct perf_map_index *map);
 
 /* Turns bare frames into frames of code, and adds its records. No sample may be added afterwards.

@@ -90,7 +90,7 @@ static void bind_to(struct listener *listener, const char *path, gid_t group)
         errx(EXIT_FAILURE, "a socket's path may have at most %zu bytes: %s", room - 1, path);
     remove_if_stale(address);
 
-    /* Nobody can connect until it listens, by when it has the right group. */
+    /* Nobody can connect until it listens, and by then it has the right group. */
     listener->socket = new_socket();
     mode_t mask = umask(group == (gid_t)-1 ? 0177 : 0117);
     if (bind(listener->socket, (struct sockaddr *)address, sizeof *address))

@@ -59,6 +59,6 @@ int main(int argc, char **argv)
         warnx("stopped after storing %" PRIu64 " samples; %" PRIu64 " were lost",
               totals->counts.samples, totals->counts.dropped + totals->counts.unwritten);
     collector_free(&server.collector);
-    /* A service outlives a full disk, but one file that lacks a block has failed. */
+    /* Failed writes are routine for a store. With --output, they make the run a failure. */
     return drained && (options.store || !totals->unwritten_blocks) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

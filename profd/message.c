@@ -30,7 +30,7 @@ size_t message_bytes_waiting(int socket)
     return size;
 }
 
-/* False if it names no sender, as only the end of the connection does. */
+/* False if no credentials came, which happens only at the end of the connection. */
 static bool take_control(struct msghdr *parts, struct message *message)
 {
     bool has_sender = false;

@@ -12,7 +12,10 @@
 
 #define STEP_SIZE  (1u << 20)
 #define LAST_BYTES 256
-/* Past the first, or past the second with over the third, an index forgets its older half. */
+/*
+ * An index forgets its older half when it reaches LINES_MAX. It does so too when all indexes
+ * together reach LINES_IN_ALL_MAX, unless it has fewer than OWN_LINES.
+ */
 #define LINES_MAX        (1u << 20)
 #define LINES_IN_ALL_MAX (1u << 22)
 #define OWN_LINES        4096

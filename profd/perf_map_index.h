@@ -26,7 +26,7 @@ struct perf_map_lookup {
     const struct perf_map_line *line; /* valid until the next update; NULL if none was found */
 };
 
-/* Keeps the file unless it gives NULL, as it does for all but a regular one. */
+/* Takes over `file`. If that is not a regular file, returns NULL and leaves it to the caller. */
 struct perf_map_index *perf_map_index_open(int file, size_t *lines_in_all);
 void perf_map_index_close(struct perf_map_index *index);
 

@@ -18,7 +18,7 @@ struct reserve reserve_new(const char *path);
 /* Takes back the space that was released, if the disk has it to spare. Cheap to call often. */
 void reserve_refill(struct reserve *reserve);
 
-/* Releases a page. Half of them are released only `at_the_end`. False if it has none to give. */
+/* Releases a page. Half of the reserve is kept until `at_the_end`. False if it has none to give. */
 bool reserve_release(struct reserve *reserve, bool at_the_end);
 
 #endif

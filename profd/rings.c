@@ -28,7 +28,10 @@ const char *rings_open(struct rings *rings, struct hello geometry, int memfd)
     if (!geometry.slot_size || geometry.slot_size % PAGE ||
         geometry.slot_size > RING_SLOT_SIZE_MAX || geometry.slot_count > RING_COUNT_MAX)
         return "its rings have an impossible size";
-    /* Only memory has seals, so this also shows that a read will not wait for a device. */
+    /*
+     * Only a file in memory can have seals, so this also shows that a read will not wait for a
+     * device.
+     */
     int seals = fcntl(memfd, F_GET_SEALS);
     if (seals < 0 || !(seals & F_SEAL_SHRINK) || !(seals & F_SEAL_GROW))
         return "its shared memory is not sealed";
@@ -128,7 +131,9 @@ static size_t salvage_ring(struct rings *rings, struct stream *stream, uint32_t 
 
     /* An earlier connection may have stored some of it. */
     uint64_t start = MAX(position->batch, before.stored <= before.head ? before.stored : 0);
-    /* Part of the ring was sent and then overwritten. Samples are taken in order, so wait for it.
+    /*
+     * Part of the ring was sent and then overwritten. Samples are taken in order, so wait until
+     * those messages have been read.
      */
     if (before.tail > start && message_bytes_waiting(socket))
         return 0;
@@ -198,12 +203,14 @@ void rings_acknowledge(struct rings *rings)
         if (position->acknowledged == position->batch)
             continue;
         position->acknowledged = position->batch;
-        /* A write to a page that the client never used would make memory at profd's expense. */
+        /*
+         * A write to a page that the client never used would allocate it, and charge it to profd.
+         */
         if (read_offsets(rings, ring).head < position->batch)
             continue;
         uint64_t stored = shared_slot_offset(rings->geometry.slot_size, ring) +
                           offsetof(struct ring_control, stored);
         if (pwrite(rings->memfd, &position->batch, sizeof position->batch, stored) < 0)
-            return; /* The client then sends more again than it must, which readers drop. */
+            return; /* The client may then resend too much; readers drop the repeats. */
     }
 }

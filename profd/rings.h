@@ -22,11 +22,11 @@ struct rings {
     uint32_t next_to_salvage;
 };
 
-/* Keeps the memfd, unless it gives the reason for refusing it. */
+/* Takes over the memfd and returns NULL; or returns why it is refused. */
 const char *rings_open(struct rings *rings, struct hello geometry, int memfd);
 void rings_close(struct rings *rings, struct collector *collector);
 
-/* Takes a raw block. False if it is malformed, though a good start of it is kept. */
+/* Takes a raw block. False if it is malformed, though the records before the damage are kept. */
 bool rings_take(struct rings *rings, struct stream *stream, const struct block_header *header,
                 struct bytes payload);
 

@@ -109,7 +109,9 @@ void segments_rescan(struct segments *segments)
               segment_compare);
 }
 
-/* An empty segment takes a block of any size, so that failing writes leave no trail of them. */
+/*
+ * An empty segment takes a block of any size, so that failing writes do not open one after another.
+ */
 static bool newest_takes(const struct segments *segments, struct segment times, size_t size,
                          uint64_t now)
 {

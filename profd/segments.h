@@ -38,7 +38,10 @@ bool segments_newest_is_damaged(const struct segments *segments);
 /* Closes the newest, and lists the folder again. */
 void segments_rescan(struct segments *segments);
 
-/* To a segment whose times include the block's, and `since`. Gives 0 or an errno. */
+/*
+ * Appends to a segment whose time range covers the block and `since`, opening one if need be. Gives
+ * 0 or an errno.
+ */
 int segments_append(struct segments *segments, const struct block_header *header,
                     struct bytes payload, uint64_t since);
 

@@ -8,7 +8,10 @@
 #include <sys/param.h>
 
 #define BLOCK_SPAN MICROSECONDS_PER_SECOND
-/* A block is cut when its samples span too long. Each cut repeats definitions, so few are made. */
+/*
+ * A block is cut when its samples span too long. Each cut repeats definitions, so their number is
+ * limited.
+ */
 #define CUTS_A_MESSAGE_MAX     32
 #define REPEATED_OBSTACLES_MAX 32
 /* Bytes that wait in all packs. Past this, each message is written at once, and compresses less. */

@@ -39,7 +39,7 @@ bool stream_open(struct stream *stream, struct collector *collector, struct peer
 /* Writes what is left. */
 void stream_close(struct stream *stream);
 
-/* Numbers this stream's blocks on from those of an earlier connection. */
+/* Continues the block numbers and the tally of the same stream's earlier connection. */
 void stream_continue(struct stream *stream, const struct stream *earlier);
 
 struct batches_taken {
