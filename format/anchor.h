@@ -38,6 +38,8 @@ struct anchor {
     const char *program; /* texts of the process record, each of ANCHOR_TEXT_SIZE at most */
     const char *service;
     const char *host;
+    const char *socket; /* where its samples go, unless `output` names a file */
+    const char *output;
     const void *jit_index;
     /* where the pointer to that table is; it may be NULL */
     const void *python_functions;

@@ -26,7 +26,7 @@ static const char *title_of_store(struct caption *caption, const struct profile 
         uint32_t number = intern(&services, service, strlen(service));
         if (number >= running.count)
             ARRAY_PUSH(&running, 0);
-        running.items[number] += thread->weight.value - thread->off_cpu;
+        running.items[number] += thread->weight.value - thread->parts.of[PART_OFF_CPU];
         if (running.items[number] >= most) {
             most = running.items[number];
             busiest = service;

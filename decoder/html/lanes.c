@@ -12,7 +12,8 @@ static int busiest_first(const void *left, const void *right, void *threads)
 {
     const struct profile_thread *a = (struct profile_thread *)threads + *(const uint32_t *)left;
     const struct profile_thread *b = (struct profile_thread *)threads + *(const uint32_t *)right;
-    uint64_t a_running = a->weight.value - a->off_cpu, b_running = b->weight.value - b->off_cpu;
+    uint64_t a_running = a->weight.value - a->parts.of[PART_OFF_CPU],
+             b_running = b->weight.value - b->parts.of[PART_OFF_CPU];
     if (a_running != b_running)
         return a_running > b_running ? -1 : 1;
     if (a->weight.value != b->weight.value)

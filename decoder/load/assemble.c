@@ -186,12 +186,12 @@ static uint32_t stack_of(struct assembly *assembly, const struct sum_key *key)
 }
 
 static uint32_t add_to_thread(struct assembly *assembly, uint32_t recorded,
-                              const struct weight *weight, uint64_t off_cpu)
+                              const struct weight *weight, struct time_parts parts)
 {
     uint32_t number = thread_of(assembly, recorded);
     struct profile_thread *thread = &assembly->profile->threads.items[number];
     weight_add(&thread->weight, weight);
-    thread->off_cpu += off_cpu;
+    time_parts_add(&thread->parts, parts);
     weight_add(&assembly->profile->processes.items[thread->process].weight, weight);
     return number;
 }
@@ -212,14 +212,15 @@ static void add_row(struct assembly *assembly, const struct sum_key *key,
     struct profile_row row = {key->time, stack, PROFILE_NONE, label_set_of(assembly, key),
                               .flags = key->flags};
     if (key->thread != PROFILE_NONE)
-        row.thread = add_to_thread(assembly, key->thread, weight,
-                                   row.flags & SAMPLE_OFF_CPU ? weight->value : 0);
+        row.thread =
+            add_to_thread(assembly, key->thread, weight, time_parts_of(row.flags, weight->value));
     uint32_t number = intern(&assembly->row_index, &row, offsetof(struct profile_row, weight));
     if (number == profile->rows.count)
         ARRAY_PUSH(&profile->rows, row);
 
     weight_add(&profile->rows.items[number].weight, weight);
     weight_add(&profile->total, weight);
+    time_parts_add(&profile->parts, time_parts_of(row.flags, weight->value));
     if (row.flags & SAMPLE_OFF_CPU)
         weight_add(&profile->off_cpu, weight);
     if (weight_is_measured(weight))
@@ -282,9 +283,9 @@ void assemble_profile(struct profile *profile, const struct query *query, const 
         const struct thread_sum *thread = &sums->threads.items[i];
         const struct weight *running = &thread->merged[0], *waiting = &thread->merged[1];
         if (weight_exists(running))
-            add_to_thread(&assembly, i, running, 0);
+            add_to_thread(&assembly, i, running, thread->merged_parts[0]);
         if (weight_exists(waiting) && !omits_waits)
-            add_to_thread(&assembly, i, waiting, waiting->value);
+            add_to_thread(&assembly, i, waiting, thread->merged_parts[1]);
     }
     for (size_t i = 0; i < sums->weights.count; i++)
         add_row(&assembly, sums_key(sums, i), &sums->weights.items[i]);

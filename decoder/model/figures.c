@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#define PART_WORTH_TELLING 10 /* one in so many */
+
 struct short_text figure_count(uint64_t count)
 {
     char digits[24];
@@ -81,4 +83,13 @@ bool figure_rate_falls_short(const struct profile *profile)
             return false;
     }
     return figure_rate(profile) < 0.9 * profile->frequency;
+}
+
+bool figure_tells_part(const struct profile *profile, enum time_part part)
+{
+    if (profile->metric != METRIC_TIME || part == PART_OFF_CPU)
+        return profile->metric == METRIC_TIME && profile->wall_clock;
+    /* Each is measured against the time on the CPU, since idle threads would dwarf it. */
+    uint64_t on_cpu = profile->total.value - profile->off_cpu.value;
+    return profile->parts.of[part] > on_cpu / PART_WORTH_TELLING;
 }

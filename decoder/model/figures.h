@@ -31,4 +31,7 @@ double figure_rate(const struct profile *profile);
 /* Whether that is clearly less than was asked for, where only one rate was. */
 bool figure_rate_falls_short(const struct profile *profile);
 
+/* Whether a part of the time is large enough for a column and a place in the heading. */
+bool figure_tells_part(const struct profile *profile, enum time_part part);
+
 #endif

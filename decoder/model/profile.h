@@ -11,6 +11,7 @@
 #include "decoder/model/losses.h"
 #include "decoder/model/metric.h"
 #include "decoder/model/strings.h"
+#include "decoder/model/time_parts.h"
 
 #define PROFILE_NONE UINT32_MAX
 
@@ -79,7 +80,7 @@ struct profile_thread {
     uint32_t tid;
     const char *name;
     struct weight weight;
-    uint64_t off_cpu; /* the part of its value with SAMPLE_OFF_CPU */
+    struct time_parts parts; /* of its value */
 };
 
 struct profile_label {
@@ -188,6 +189,7 @@ struct profile {
 
     struct weight total;
     struct weight off_cpu;          /* the part of the total with SAMPLE_OFF_CPU */
+    struct time_parts parts;        /* of the total */
     uint64_t startup;               /* the part of its value that is the processes' start-up */
     uint64_t omitted_waits;         /* nanoseconds off the CPU, left out for query.prefers_cpu */
     uint64_t walks[WALK_END_COUNT]; /* samples, by why the walk of their stack ended */

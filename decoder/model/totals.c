@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-/* What each stack adds to the groups on it, in `total` and `total_off_cpu`. */
+/* What each stack adds to the groups on it, in `total` and `total_parts`. */
 static struct totals *totals_by_stack(const struct profile *profile)
 {
     struct totals *stacks = allocated(calloc(profile_stack_count(profile) + 1, sizeof *stacks));
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct profile_row *row = &profile->rows.items[i];
         weight_add(&stacks[row->stack].total, &row->weight);
-        if (row->flags & SAMPLE_OFF_CPU)
-            stacks[row->stack].total_off_cpu += row->weight.value;
+        time_parts_add(&stacks[row->stack].total_parts,
+                       time_parts_of(row->flags, row->weight.value));
     }
     return stacks;
 }
@@ -30,7 +30,7 @@ static struct totals *add_up(const struct profile *profile, const uint32_t *grou
             path = (struct profile_stack){path.locations + 1, path.depth - 1};
         uint32_t leaf = group_of_frame[profile->locations.items[*path.locations].first_frame];
         weight_add(&groups[leaf].self, &added->total);
-        groups[leaf].self_off_cpu += added->total_off_cpu;
+        time_parts_add(&groups[leaf].self_parts, added->total_parts);
 
         for (size_t i = 0; i < path.depth; i++) {
             const struct profile_location *location = &profile->locations.items[path.locations[i]];
@@ -40,7 +40,7 @@ static struct totals *add_up(const struct profile *profile, const uint32_t *grou
                     continue;
                 counted_up_to[group] = stack + 1;
                 weight_add(&groups[group].total, &added->total);
-                groups[group].total_off_cpu += added->total_off_cpu;
+                time_parts_add(&groups[group].total_parts, added->total_parts);
             }
         }
     }

@@ -5,10 +5,10 @@
 #include "decoder/model/profile.h"
 
 struct totals {
-    struct weight self;    /* as the leaf */
-    struct weight total;   /* anywhere on the stack; recursion counts once */
-    uint64_t self_off_cpu; /* the parts of their values that were off the CPU */
-    uint64_t total_off_cpu;
+    struct weight self;  /* as the leaf */
+    struct weight total; /* anywhere on the stack; recursion counts once */
+    struct time_parts self_parts;
+    struct time_parts total_parts;
 };
 
 /* One for each of profile.functions. free() it. */

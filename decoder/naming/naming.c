@@ -83,7 +83,7 @@ static struct runtime_name read_name(struct naming *naming, const struct code_de
         naming->strings, string_pool_text(naming->strings, *code->name ? code->name : "[no name]"),
         string_pool_text(naming->strings, module));
     if (code->is_event)
-        name.role = is_time && !*code->module ? ROLE_NATIVE : ROLE_EVENT;
+        name.role = is_time && (!*code->module || *code->module == '[') ? ROLE_NATIVE : ROLE_EVENT;
     return name;
 }
 

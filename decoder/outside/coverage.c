@@ -47,10 +47,15 @@ static enum sampled_by judge(struct outside *outside, struct process *process)
     if (!libprof_module(&process->modules))
         return will_lack_libprof(&process->modules) ? SAMPLED_FROM_OUTSIDE : SAMPLED_BY_UNDECIDED;
     pid_t tid = process_living_tid(process);
-    enum libprof_state state = libprof_look(&process->libprof, &process->modules, tid);
+    enum libprof_state state =
+        libprof_look(&process->libprof, &process->modules, &outside->processes.files, tid);
     process->was_taken_over = state == LIBPROF_DORMANT;
-    bool is_unasked = state == LIBPROF_IDLE && process->sampled_by == SAMPLED_BY_UNDECIDED &&
+    bool is_unasked = state == LIBPROF_IDLE && !process->libprof_is_ours &&
                       !proc_has_variable(tid, outside->socket_variable);
+    if (state == LIBPROF_SAMPLING && !process->libprof_is_ours) {
+        is_unasked = libprof_writes_elsewhere(&process->libprof, tid, outside->uplink.path);
+        process->libprof_is_ours = !is_unasked;
+    }
     if (state == LIBPROF_DORMANT || is_unasked)
         return SAMPLED_FROM_OUTSIDE;
     return state == LIBPROF_UNKNOWN ? process->sampled_by : SAMPLED_BY_LIBPROF;
@@ -138,6 +143,9 @@ static void check(struct outside *outside, struct process *process, int64_t now)
     struct task_stat stat;
     if (!is_followed(outside, process) && (!read_living_thread(outside, process, &stat, now) ||
                                            !coverage_is_same_program(outside, process, &stat, now)))
+        return;
+    /* In the middle of an exec, nothing tells which of the two programs we would be judging. */
+    if (!is_followed(outside, process) && !stat.start_stack)
         return;
     if (!outside->is_recording || process->sampled_by == SAMPLED_FROM_OUTSIDE)
         return;

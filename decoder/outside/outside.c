@@ -191,8 +191,10 @@ static void *run(void *context)
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 
     for (int64_t now, flush_at = 0; (now = monotonic_now()) < outside->until;) {
-        if (!outside->is_recording && now >= outside->from)
+        if (!outside->is_recording && now >= outside->from) {
             begin_recording(outside, now);
+            pthread_setname_np(pthread_self(), "prof-recording");
+        }
         int64_t next = take_turn(outside, now);
         if (now >= flush_at) {
             flush(outside, now, false);

@@ -39,6 +39,9 @@ bool outside_add_machine(struct outside *outside);
 /* A child that has yet to exec. With `lacks_libprof` it is sampled from its first instruction. */
 bool outside_add_command(struct outside *outside, pid_t pid, bool lacks_libprof);
 
+/* After the last outside_add_process. */
+void outside_note_older_children(struct outside *outside);
+
 /* Whether the waits of our children can be read at all. `pid` is one of them. */
 bool outside_can_read_waits(pid_t pid);
 

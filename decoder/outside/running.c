@@ -160,10 +160,12 @@ static void take_sample(struct outside *outside, struct thread *thread,
             process->name);
     if (outer.depth)
         outside->deep_at = record->time;
-    if (outside->settings.waits && trace->depth)
-        kept_stack_set(&thread->last_running, trace->frames,
-                       outer.slots.size ? outer.depth : trace->depth,
-                       outer.slots.size ? WALK_CHANGED : trace->end);
+    if (outside->settings.waits && trace->depth) {
+        bool is_cut = outer.slots.size &&
+                      !watched_pages_confirm(&process->watched, outer.slots, record->time);
+        kept_stack_set(&thread->last_running, trace->frames, is_cut ? outer.depth : trace->depth,
+                       is_cut ? WALK_CHANGED : trace->end);
+    }
     if (!trace->depth && !sample->kernel.count)
         return;
 

@@ -1,5 +1,8 @@
 #include "decoder/outside/sampler.h"
 
+#include "common/mono_assembly.h"
+#include "decoder/outside/target/file_access.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -11,14 +14,29 @@
 #define KERNEL_NAME_LENGTH 15
 #define PERF_MAPS_MAX      1024
 
-/* The kernel cuts a name short. The program's file has the rest. */
-static void complete_name(const struct process *process, char name[ANCHOR_TEXT_SIZE])
+/* The kernel cuts a name short, and the program's file has the rest. */
+static void name_process(const struct process *process, char name[ANCHOR_TEXT_SIZE])
 {
     const struct module *program = strlen(process->name) == KERNEL_NAME_LENGTH
                                        ? modules_named(&process->modules, process->name)
                                        : NULL;
-    snprintf(name, ANCHOR_TEXT_SIZE, "%s",
-             program ? basename((const char *)program->file->record.path.data) : process->name);
+    const char *path = program ? program->file->path : NULL;
+    if (path)
+        snprintf(name, ANCHOR_TEXT_SIZE, "%.*s", (int)mapping_name_size(basename(path)),
+                 basename(path));
+    else
+        snprintf(name, ANCHOR_TEXT_SIZE, "%s", process->name);
+
+    char arguments[PATH_MAX] = "";
+    int file = is_mono_launcher(name) ? proc_open(process->pid, process->pid, "cmdline") : -1;
+    if (file < 0)
+        return;
+    const char *assembly = proc_reread(file, arguments, sizeof arguments)
+                               ? mono_assembly_in(arguments, sizeof arguments - 1)
+                               : NULL;
+    if (assembly)
+        snprintf(name, ANCHOR_TEXT_SIZE, "%s", assembly);
+    close(file);
 }
 
 void sampler_open_stream(struct outside *outside, struct process *process)
@@ -31,7 +49,7 @@ void sampler_open_stream(struct outside *outside, struct process *process)
                      "reach profd: %s",
                      strerror(errno));
     char name[ANCHOR_TEXT_SIZE], service[ANCHOR_TEXT_SIZE], host[ANCHOR_TEXT_SIZE] = "";
-    complete_name(process, name);
+    name_process(process, name);
     snprintf(service, sizeof service, "%s", outside->settings.service ?: "");
     gethostname(host, sizeof host - 1);
     struct task_status status;

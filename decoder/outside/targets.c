@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* Only once the command has been forked, which must keep the limit that it was given. */
 static void raise_descriptor_limit(void)
@@ -72,6 +73,29 @@ bool outside_add_process(struct outside *outside, pid_t pid)
     if (error == ESRCH)
         text_warn("%s has already ended", what);
     return !error || (error != ESRCH && bear_refusal(outside, process, what, error));
+}
+
+/* The children that a server already has may be where its work is done, as in PostgreSQL. */
+void outside_note_older_children(struct outside *outside)
+{
+    for (size_t i = 0; i < outside->processes.all.count; i++) {
+        const struct process *process = outside->processes.all.items[i];
+        char text[4096], *next = text;
+        unsigned count = 0;
+        int file = proc_open(process->pid, process->pid, "children");
+        if (file < 0)
+            continue;
+        proc_reread(file, text, sizeof text);
+        close(file);
+        for (pid_t child; (child = (pid_t)strtol(next, &next, 10));)
+            count += child != getpid() && !processes_find(&outside->processes, child);
+        if (count)
+            sampler_note(outside, NOTE_OLDER_CHILDREN,
+                         "%s (pid %d) already had %s, not recorded; for those too, write -p "
+                         "%d,$(pgrep -d, -P %d)",
+                         process->name, process->pid, count > 1 ? "children" : "a child",
+                         process->pid, process->pid);
+    }
 }
 
 bool outside_add_machine(struct outside *outside)

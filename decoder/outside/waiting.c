@@ -131,11 +131,12 @@ static void keep_name_only(struct outside *outside, struct kept_stack *stack, co
     kept_stack_set(stack, &frame, 1, end);
 }
 
-static uintptr_t slot_of(struct thread *thread)
+static uintptr_t slot_of(struct outside *outside, struct thread *thread)
 {
     struct process *process = thread->process;
     if (thread->libprof_slot ||
-        libprof_look(&process->libprof, &process->modules, thread->tid) != LIBPROF_SAMPLING)
+        libprof_look(&process->libprof, &process->modules, &outside->processes.files,
+                     thread->tid) != LIBPROF_SAMPLING)
         return thread->libprof_slot;
     if (thread_inner_tid(thread))
         thread->libprof_slot = libprof_find_slot(&process->libprof, thread->tid, thread->inner_tid);
@@ -153,7 +154,7 @@ static bool read_identity(struct outside *outside, struct thread *thread,
     memcpy(identity->name, stat.name, sizeof identity->name);
     identity->labels_size = 0;
     stack_refresh_modules(outside->space, thread->process, NEVER);
-    if (slot_of(thread))
+    if (slot_of(outside, thread))
         libprof_read_identity(&thread->process->libprof, thread->tid, thread->libprof_slot,
                               identity);
     return true;

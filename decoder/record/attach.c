@@ -41,6 +41,7 @@ static bool add_targets(const struct recording *recording)
         if (!outside_add_process(recording->outside, options->pids.items[i]))
             return false;
     }
+    outside_note_older_children(recording->outside);
     return true;
 }
 

@@ -21,6 +21,9 @@
 #define IS_SET_ID  "is set-uid or set-gid" NO_PRELOAD "profile a copy without that bit"
 #define HAS_POWERS "has file capabilities" NO_PRELOAD "profile a copy without them"
 
+static const char for_musl[] =
+    "is built for musl, so libprof cannot be loaded into it; use --sampler outside";
+
 static bool is_program(const char *path, struct stat *status)
 {
     return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
@@ -69,7 +72,7 @@ static const char *elf_obstacle(int file, const Elf64_Ehdr *header)
         if (segment.p_type == PT_INTERP)
             return pread(file, loader, sizeof loader - 1, (off_t)segment.p_offset) > 0 &&
                            strstr(loader, "ld-musl")
-                       ? IS_FOREIGN
+                       ? for_musl
                        : NULL;
     }
     return IS_STATIC;
@@ -104,4 +107,9 @@ static const char *obstacle(const char *name, unsigned nesting)
 const char *executable_obstacle(const char *name)
 {
     return obstacle(name, 0);
+}
+
+bool executable_needs_musl(const char *name)
+{
+    return obstacle(name, 0) == for_musl;
 }

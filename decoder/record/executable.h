@@ -13,4 +13,7 @@ bool executable_exists(const char *name);
  */
 const char *executable_obstacle(const char *name);
 
+/* Whether musl's loader would run it, which ends a program that is given libprof to preload. */
+bool executable_needs_musl(const char *name);
+
 #endif

@@ -37,7 +37,8 @@ static void prepare_environment(const struct recording *recording, bool waits_in
     const struct record_options *options = &recording->options;
     const struct installation *installation = &recording->installation;
     set_window(options);
-    installation_preload(installation);
+    if (!executable_needs_musl(options->command[0]))
+        installation_preload(installation);
     mono_prepare_environment(installation->libraries, options->allocations);
     unsetenv("PROF_OUTPUT");
     setenv("PROF_SOCKET", recording->collector.socket, true);

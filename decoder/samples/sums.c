@@ -190,8 +190,13 @@ static inline void add_weight(struct sums *sums, uint32_t stream, const struct s
         ARRAY_EXTEND(&sums->threads, sums->last.thread + 1 - sums->threads.count);
     struct thread_sum *thread = &sums->threads.items[sums->last.thread];
     merge &= !sums->streams->threads.items[sums->last.thread].serves_runtime;
-    if (merge)
-        weight_add(&thread->merged[(sample->flags & SAMPLE_OFF_CPU) != 0], &weight);
+    if (merge) {
+        bool is_off_cpu = sample->flags & SAMPLE_OFF_CPU;
+        weight_add(&thread->merged[is_off_cpu], &weight);
+        if (sample->flags & TIME_PART_FLAGS)
+            time_parts_add(&thread->merged_parts[is_off_cpu],
+                           time_parts_of(sample->flags, weight.value));
+    }
     time_span_stretch(&thread->span, sample->time);
     time_span_stretch(&sums->span, sample->time);
     uint64_t beginning = beginning_of(sums, stream, sample, &weight);

@@ -30,6 +30,7 @@ struct sum_key {
 struct thread_sum {
     struct time_span span;
     struct weight merged[2]; /* its samples whose keys have no thread: on the CPU, and off it */
+    struct time_parts merged_parts[2];
 };
 
 /* Starts as all zeros but for the first group of fields. */

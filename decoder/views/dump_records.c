@@ -176,13 +176,15 @@ void dump_sample(__attribute__((unused)) void *context, uint16_t ring, const str
                                                       "unreadable", "bad_frame", "changed"};
     uint32_t walk = sample->flags & SAMPLE_WALK_MASK;
     printf("  sample ring=%u ordinal=%" PRIu64 " time=%" PRIu64 " thread=%" PRIu64
-           " labels=%" PRIu64 " metric=%s value=%" PRIu64 " walk=%s%s%s%s frames:",
+           " labels=%" PRIu64 " metric=%s value=%" PRIu64 " walk=%s%s%s%s%s%s frames:",
            ring, sample->ordinal, sample->time, sample->thread, sample->labels,
            sample->metric < METRIC_COUNT ? metric_info(sample->metric)->name : "other",
            sample->value, walk < WALK_END_COUNT ? walks[walk] : "other",
            sample->flags & SAMPLE_PERF_CLOCK ? " perf_clock" : "",
            sample->flags & SAMPLE_IN_KERNEL ? " in_kernel" : "",
-           sample->flags & SAMPLE_OFF_CPU ? " off_cpu" : "");
+           sample->flags & SAMPLE_PAGE_FAULT ? " page_fault" : "",
+           sample->flags & SAMPLE_OFF_CPU ? " off_cpu" : "",
+           sample->flags & SAMPLE_RUNNABLE ? " runnable" : "");
     for (uint32_t i = 0; i < sample->depth; i++) {
         uint64_t frame = sample->frames[i];
         if (frame_id(frame))

@@ -52,17 +52,15 @@ void flat_weight_cells(struct table *table, const struct profile *profile,
     table_cell(table, STYLE_PLAIN, is_none ? "" : metric_format(profile->metric, value).text);
 }
 
-static bool tells_off_cpu(const struct profile *profile)
-{
-    return profile->wall_clock && profile->metric == METRIC_TIME;
-}
-
 static void add_columns(struct table *table, const struct profile *profile, enum group_kind kind)
 {
     bool is_code = group_kind_is_code(kind);
     flat_weight_columns(table, is_code ? "Self" : "Share", profile);
-    if (tells_off_cpu(profile))
-        table_column(table, "Off CPU", COLUMN_FIGURE, false);
+    static const char *const titles[PART_COUNT] = {"Off CPU", "Runnable", "Kernel", "Faults"};
+    for (int part = 0; part < PART_COUNT; part++) {
+        if (figure_tells_part(profile, part))
+            table_column(table, titles[part], COLUMN_FIGURE, part != PART_OFF_CPU);
+    }
     if (is_code) {
         table_column(table, "Total", COLUMN_FIGURE, false);
         table_column(table, metric_info(profile->metric)->quantity->column, COLUMN_FIGURE, true);
@@ -80,11 +78,11 @@ static void add_row(struct table *table, const struct profile *profile, enum gro
     const struct totals *totals = &group->totals;
     double total = (double)totals->total.value;
     flat_weight_cells(table, profile, &totals->self);
-    if (tells_off_cpu(profile))
-        table_cell(table, STYLE_PLAIN,
-                   totals->self_off_cpu
-                       ? metric_format(METRIC_TIME, (double)totals->self_off_cpu).text
-                       : "");
+    for (int part = 0; part < PART_COUNT; part++) {
+        double time = (double)totals->self_parts.of[part];
+        if (figure_tells_part(profile, part))
+            table_cell(table, STYLE_PLAIN, time ? metric_format(METRIC_TIME, time).text : "");
+    }
     if (group_kind_is_code(kind)) {
         table_cell(table, STYLE_PLAIN,
                    is_folded ? "" : figure_share(total, (double)profile->total.value).text);
@@ -109,7 +107,7 @@ void flat_fill(struct table *table, struct profile *profile, const struct groupi
             shown++;
         } else {
             weight_add(&rest.totals.self, &totals->self);
-            rest.totals.self_off_cpu += totals->self_off_cpu;
+            time_parts_add(&rest.totals.self_parts, totals->self_parts);
         }
     }
     if (shown < groups.count) {

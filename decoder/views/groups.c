@@ -107,21 +107,21 @@ static uint32_t group_of_labels(struct grouper *grouper, uint32_t number)
 }
 
 static void add_to_group(struct grouper *grouper, uint32_t number, const struct weight *weight,
-                         uint64_t off_cpu)
+                         struct time_parts parts)
 {
     assert(grouper->groups.items);
     struct totals *totals = &grouper->groups.items[number].totals;
     weight_add(&totals->self, weight);
-    totals->self_off_cpu += off_cpu;
+    time_parts_add(&totals->self_parts, parts);
     totals->total = totals->self;
-    totals->total_off_cpu = totals->self_off_cpu;
+    totals->total_parts = totals->self_parts;
 }
 
 static void group_threads(struct grouper *grouper)
 {
     for (size_t i = 0; i < grouper->profile->threads.count; i++) {
         const struct profile_thread *thread = &grouper->profile->threads.items[i];
-        add_to_group(grouper, group_of_thread(grouper, i), &thread->weight, thread->off_cpu);
+        add_to_group(grouper, group_of_thread(grouper, i), &thread->weight, thread->parts);
     }
 }
 
@@ -134,7 +134,7 @@ static void group_labels(struct grouper *grouper)
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct profile_row *row = &profile->rows.items[i];
         add_to_group(grouper, numbers[row->labels], &row->weight,
-                     row->flags & SAMPLE_OFF_CPU ? row->weight.value : 0);
+                     time_parts_of(row->flags, row->weight.value));
     }
     free(numbers);
 }

@@ -103,6 +103,28 @@ const char *heading_quality(struct profile *profile)
         losses_of(profile));
 }
 
+static void print_parts(struct profile *profile)
+{
+    struct string_pool *strings = &profile->strings;
+    double total = (double)profile->total.value;
+    double runnable = (double)profile->parts.of[PART_RUNNABLE];
+    double kernel = (double)profile->parts.of[PART_KERNEL];
+    double faults = (double)profile->parts.of[PART_PAGE_FAULT];
+    if (figure_tells_part(profile, PART_RUNNABLE))
+        terminal_paragraph(
+            "", string_pool_format(
+                    strings, "Off the CPU: %s asleep, %s waiting for a CPU",
+                    metric_format(METRIC_TIME, (double)profile->off_cpu.value - runnable).text,
+                    metric_format(METRIC_TIME, runnable).text));
+    if (figure_tells_part(profile, PART_KERNEL))
+        terminal_paragraph(
+            "", string_pool_format(
+                    strings, "%s in the kernel (%s): %s in system calls, %s in page faults",
+                    metric_format(METRIC_TIME, kernel).text, figure_share(kernel, total).text,
+                    metric_format(METRIC_TIME, kernel - faults).text,
+                    metric_format(METRIC_TIME, faults).text));
+}
+
 void heading_print(struct profile *profile)
 {
     struct string_pool *strings = &profile->strings;
@@ -117,6 +139,7 @@ void heading_print(struct profile *profile)
                                                   figure_share(total - off_cpu, total).text,
                                                   metric_format(METRIC_TIME, off_cpu).text,
                                                   figure_share(off_cpu, total).text));
+    print_parts(profile);
     terminal_paragraph("", heading_quality(profile));
 
     double span = 1e3 * (double)(profile->last_time - profile->first_time);

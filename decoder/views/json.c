@@ -28,6 +28,18 @@ static void set_count(json_t *object, const char *key, uint64_t count)
     json_object_set_new(object, key, json_of_count(count));
 }
 
+static void set_parts(json_t *object, const char *prefix, const struct profile *profile,
+                      struct time_parts parts)
+{
+    static const char *const names[PART_COUNT] = {"off_cpu", "runnable", "kernel", "page_fault"};
+    int first = profile->wall_clock ? PART_OFF_CPU : PART_KERNEL;
+    for (int part = first; profile->metric == METRIC_TIME && part < PART_COUNT; part++) {
+        char key[32];
+        snprintf(key, sizeof key, "%s%s_", prefix, names[part]);
+        json_set_amount(object, key, METRIC_TIME, (double)parts.of[part]);
+    }
+}
+
 static json_t *with_weight(json_t *object, enum metric metric, const struct weight *weight)
 {
     set_count(object, "samples", weight->samples);
@@ -96,6 +108,7 @@ json_t *json_of_summary(struct profile *profile)
                                                   (json_int_t)profile->frequency, "rate",
                                                   round(10 * figure_rate(profile)) / 10));
         json_set_amount(summary, "off_cpu_", METRIC_TIME, (double)profile->off_cpu.value);
+        set_parts(summary, "", profile, profile->parts);
         json_set_amount(summary, "startup_", METRIC_TIME, (double)profile->startup);
         json_set_amount(summary, "omitted_wait_", METRIC_TIME, (double)profile->omitted_waits);
     }
@@ -172,10 +185,8 @@ static json_t *of_group(const struct profile *profile, enum group_kind kind,
     json_set_amount(entry, "total_", profile->metric, (double)totals->total.value);
     set_count(entry, "self_samples", totals->self.samples);
     set_count(entry, "total_samples", totals->total.samples);
-    if (profile->wall_clock && profile->metric == METRIC_TIME) {
-        json_set_amount(entry, "self_off_cpu_", METRIC_TIME, (double)totals->self_off_cpu);
-        json_set_amount(entry, "total_off_cpu_", METRIC_TIME, (double)totals->total_off_cpu);
-    }
+    set_parts(entry, "self_", profile, totals->self_parts);
+    set_parts(entry, "total_", profile, totals->total_parts);
     return entry;
 }
 

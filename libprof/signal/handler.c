@@ -23,6 +23,8 @@ static void sample_cpu_time(struct thread *thread, const siginfo_t *info, const 
     waiting_note_sample(thread, context, sample_walk_signal(thread, context));
     uint32_t flags = (thread->cpu.perf_page ? SAMPLE_PERF_CLOCK : 0) | //
                      (charge.in_kernel ? SAMPLE_IN_KERNEL : 0);
+    if (charge.in_kernel && !context_is_at_system_call(context))
+        flags |= SAMPLE_PAGE_FAULT;
     sample_store(thread, &thread->walked, METRIC_TIME, flags, weight);
 }
 

@@ -4,6 +4,7 @@
 #include "libprof/next.h"
 #include "libprof/signal/program/deliver.h"
 #include "libprof/signal/program/mask.h"
+#include "libprof/wrap/musl.h"
 
 #include <alloca.h>
 #include <spawn.h>
@@ -88,28 +89,36 @@ static char *const *add_dormant_entry(char *const *environment, char **copy)
         (environment) = add_dormant_entry(environment, copy);                                      \
     }
 
+#define SPARE_MUSL(program, searches, environment)                                                 \
+    if (musl_would_load(program, searches)) {                                                      \
+        char **copy = alloca(musl_environment_size(environment) * sizeof *copy);                   \
+        (environment) = musl_environment(environment, copy);                                       \
+    }
+
 WRAPPER(int, execve, const char *path, char *const *arguments, char *const *environment)
 {
     PASS_ON_DORMANCY(environment)
+    SPARE_MUSL(path, false, environment)
     return HANDING_OVER(true, execve, path, arguments, environment);
 }
 
 WRAPPER(int, execvpe, const char *file, char *const *arguments, char *const *environment)
 {
     PASS_ON_DORMANCY(environment)
+    SPARE_MUSL(file, true, environment)
     return HANDING_OVER(true, execvpe, file, arguments, environment);
 }
 
 WRAPPER(int, execv, const char *path, char *const *arguments)
 {
-    if (dormancy_is_inherited())
+    if (dormancy_is_inherited() || musl_would_load(path, false))
         return wrapped_execve(path, arguments, environ);
     return HANDING_OVER(true, execv, path, arguments);
 }
 
 WRAPPER(int, execvp, const char *file, char *const *arguments)
 {
-    if (dormancy_is_inherited())
+    if (dormancy_is_inherited() || musl_would_load(file, true))
         return wrapped_execvpe(file, arguments, environ);
     return HANDING_OVER(true, execvp, file, arguments);
 }
@@ -157,16 +166,17 @@ LIST_WRAPPER(execl, wrapped_execve, false)
 LIST_WRAPPER(execle, wrapped_execve, true)
 LIST_WRAPPER(execlp, wrapped_execvpe, false)
 
-#define SPAWN_WRAPPER(name)                                                                        \
+#define SPAWN_WRAPPER(name, searches)                                                              \
     WRAPPER(int, name, pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,    \
             const posix_spawnattr_t *attributes, char *const *arguments, char *const *environment) \
     {                                                                                              \
         PASS_ON_DORMANCY(environment)                                                              \
+        SPARE_MUSL(path, searches, environment)                                                    \
         return HANDING_OVER(false, name, pid, path, actions, attributes, arguments, environment);  \
     }
 
-SPAWN_WRAPPER(posix_spawn)
-SPAWN_WRAPPER(posix_spawnp)
+SPAWN_WRAPPER(posix_spawn, false)
+SPAWN_WRAPPER(posix_spawnp, true)
 
 WRAPPER(int, system, const char *command)
 {

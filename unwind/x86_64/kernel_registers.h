@@ -13,4 +13,6 @@
 
 #define RED_ZONE_SIZE 128 /* below the stack pointer, and still the function's own */
 
+#define MACHINE_NAME "x86_64" /* as uname gives it */
+
 #endif

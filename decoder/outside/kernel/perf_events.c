@@ -119,6 +119,7 @@ static struct perf_event_attr sampling_attributes(const struct perf_events *even
         .enable_on_exec = start == PERF_START_AT_EXEC,
         .inherit = tid != EVERY_THREAD,
         .exclude_kernel = !events->sees_kernel,
+        .exclude_callchain_kernel = !events->sees_kernel,
         .exclude_idle = true,
         .mmap = true,
         .mmap2 = true,

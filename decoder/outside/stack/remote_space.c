@@ -17,6 +17,14 @@ static struct remote_space *remote_of(struct address_space *space)
     return (struct remote_space *)space;
 }
 
+static const struct module *loaded_module_at(struct remote_space *remote, uintptr_t address)
+{
+    const struct module *module = modules_at(remote->modules, address);
+    if (module && !module->file->is_loaded)
+        files_load(remote->files, module->file, remote->tid, module->code);
+    return module;
+}
+
 static struct view read_live(struct remote_space *remote, uintptr_t address, size_t size)
 {
     if (size > SCRATCH_SIZE - remote->scratch_used)
@@ -30,7 +38,7 @@ static struct view read_live(struct remote_space *remote, uintptr_t address, siz
 /* Code and tables, which do not change under a walk. Nothing for any other memory. */
 static struct view read_code(struct remote_space *remote, uintptr_t address, size_t size)
 {
-    const struct module *module = modules_at(remote->modules, address);
+    const struct module *module = loaded_module_at(remote, address);
     if (module) {
         struct image image = module_image(module);
         if (!image_segment_at(&image, address, PF_W).size)
@@ -81,18 +89,18 @@ static struct module_span find_module(struct address_space *space, uintptr_t add
 {
     (void)is_guess;
     struct remote_space *remote = remote_of(space);
-    const struct module *module = modules_at(remote->modules, address);
+    const struct module *module = loaded_module_at(remote, address);
     if (!module) {
         remote->met_unknown |= !modules_is_generated(remote->modules, address);
         return (struct module_span){0};
     }
     struct image image = module_image(module);
-    return module_span_of(&image, files_id(remote->files, module->file));
+    return module_span_of(&image, module->file->record.id);
 }
 
 static bool find_image(struct address_space *space, uintptr_t address, struct image *image)
 {
-    const struct module *module = modules_at(remote_of(space)->modules, address);
+    const struct module *module = loaded_module_at(remote_of(space), address);
     if (module)
         *image = module_image(module);
     return module;
@@ -106,7 +114,7 @@ static bool find_runtime_code(struct address_space *space, uintptr_t address,
     if (remote->libprof &&
         libprof_find_code(remote->libprof, remote->uplink, remote->tid, address, site))
         return true;
-    if (!go_function_at(remote->modules, address, &function))
+    if (!loaded_module_at(remote, address) || !go_function_at(remote->modules, address, &function))
         return false;
     *site = (struct code_site){0, go_function_rule(&function)};
     return true;

@@ -39,7 +39,7 @@ static void enter(struct remote_space *space, struct thread *thread, enum stack_
     space->space.initial_sp = process->start_stack;
     if (!process->libprof.anchor.self && process->libprof_sought_at != process->modules_read_at) {
         process->libprof_sought_at = process->modules_read_at;
-        libprof_look(&process->libprof, &process->modules, thread->tid);
+        libprof_look(&process->libprof, &process->modules, space->files, thread->tid);
     }
     space->libprof = libprof_has_code(&process->libprof, thread->tid) ? &process->libprof : NULL;
     space->source = source;

@@ -1,202 +1,153 @@
 #include "decoder/outside/target/files.h"
 
 #include "decoder/outside/kernel/clock.h"
+#include "decoder/outside/target/file_access.h"
 #include "unwind/rule_cache.h"
 #include "unwind/search_table.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define VDSO_NAME         "[vdso]"
-#define DELETED_MARK      " (deleted)"
 #define IDLE_FILES_MAX    512
-#define COPY_SIZE_MAX     (1u << 30)
-#define HEADER_SEARCH_MAX 64 /* pages */
+#define HEADERS_SIZE_MAX  (16u << 20)
 #define BUILD_ID_SIZE_MAX 64
+#define COPY_SIZE_MAX     (64u << 20)
+#define COPIES_SIZE_MAX   (512u << 20)
 
-/* A mapped file that someone cuts short would kill us. Its lost pages read as zeros instead. */
-static void on_lost_page(int number, siginfo_t *fault, void *context)
+static int64_t changed_at(const struct stat *status)
 {
-    (void)context;
-    void *page = (void *)((uintptr_t)fault->si_addr & -PAGE_BYTES);
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
-    if (fault->si_code == BUS_ADRERR && mmap(page, 1, PROT_READ, flags, -1, 0) == MAP_FAILED)
-        signal(number, SIG_DFL);
+    return status->st_mtim.tv_sec * NS_PER_SECOND + status->st_mtim.tv_nsec;
 }
 
-/* O_PATH comes first, since the process chooses the path, and opening a device has effects. */
-static int find_if_mapped(int folder, const char *path, const struct mapping *mapping,
-                          struct stat *status)
+/* The file up to the end of its program headers. Reading it leaves nothing of it open. */
+static struct bytes read_headers(int descriptor)
 {
-    int found = openat(folder, path, O_PATH | O_CLOEXEC);
-    /* Devices are not compared: on btrfs and overlayfs a mapping shows another than stat does. */
-    if (found < 0 ||
-        (!fstat(found, status) && S_ISREG(status->st_mode) && status->st_ino == mapping->inode))
-        return found;
-    close(found);
-    return -1;
-}
-
-/* Code from a memfd or a deleted file can still be had while the process holds it open. */
-static int find_among_descriptors(pid_t tid, const struct mapping *mapping, struct stat *status)
-{
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/fd", tid);
-    DIR *folder = opendir(path);
-    if (!folder)
-        return -1;
-    int found = -1;
-    for (const struct dirent *entry; found < 0 && (entry = readdir(folder));)
-        found = find_if_mapped(dirfd(folder), entry->d_name, mapping, status);
-    closedir(folder);
-    return found;
-}
-
-static size_t name_size(const char *path)
-{
-    size_t size = strlen(path), rest = size - strlen(DELETED_MARK);
-    return size > strlen(DELETED_MARK) && !strcmp(path + rest, DELETED_MARK) ? rest : size;
-}
-
-/* Gives an O_PATH descriptor, or -1. Only root can follow map_files. */
-static int find_file(pid_t tid, const struct mapping *mapping, struct stat *status)
-{
-    char paths[3][PATH_MAX + 64];
-    snprintf(paths[0], sizeof paths[0], "/proc/%d/root%s", tid, mapping->path);
-    snprintf(paths[1], sizeof paths[1], "/proc/%d/map_files/%" PRIxPTR "-%" PRIxPTR, tid,
-             mapping->start, mapping->end);
-    snprintf(paths[2], sizeof paths[2], "/proc/%d/exe", tid);
-    const char *ways[] = {mapping->path, paths[0], paths[1], paths[2]};
-    int found = -1;
-    for (size_t i = 0; found < 0 && i < COUNT_OF(ways); i++) {
-        found = find_if_mapped(AT_FDCWD, ways[i], mapping, status);
-        /* Another file system may have the same path and inode number, as a snapshot does. */
-        if (found >= 0 && i == 0 && status->st_dev != mapping->device) {
-            int nearer = find_if_mapped(AT_FDCWD, ways[1], mapping, status);
-            close(found);
-            found = nearer >= 0 ? nearer : find_if_mapped(AT_FDCWD, ways[0], mapping, status);
-        }
-    }
-    bool is_deleted = mapping->path[name_size(mapping->path)];
-    return found < 0 && is_deleted ? find_among_descriptors(tid, mapping, status) : found;
-}
-
-static struct bytes map_contents(int descriptor, size_t size)
-{
-    int flags = MAP_PRIVATE | (descriptor < 0 ? MAP_ANONYMOUS : 0);
-    int protection = PROT_READ | (descriptor < 0 ? PROT_WRITE : 0);
-    void *memory = mmap(NULL, size, protection, flags, descriptor, 0);
-    return memory == MAP_FAILED ? bytes_of(NULL, 0) : bytes_of(memory, size);
-}
-
-/* The header lies before the code by the code's offset, and by any pages between the segments. */
-static bool find_header(pid_t tid, const struct mapping *mapping, struct bytes page,
-                        struct image *image)
-{
-    for (unsigned skipped = 0; skipped < HEADER_SEARCH_MAX; skipped++) {
-        uintptr_t start = mapping->start - mapping->offset - skipped * PAGE_BYTES;
-        if (proc_read_memory(tid, start, (void *)page.data, page.size) == page.size &&
-            image_from_file(image, page, start))
-            return true;
-    }
-    return false;
-}
-
-/* Rebuilds the read-only part of a file that cannot be opened: enough to walk and identify it. */
-static struct bytes copy_from_memory(pid_t tid, const struct mapping *mapping)
-{
-    uint64_t page[PAGE_BYTES / sizeof(uint64_t)];
-    struct image image;
-    if (!find_header(tid, mapping, bytes_of(page, sizeof page), &image) ||
-        image.size > COPY_SIZE_MAX)
+    Elf64_Ehdr header;
+    if (pread(descriptor, &header, sizeof header, 0) != sizeof header ||
+        header.e_phoff > HEADERS_SIZE_MAX)
         return bytes_of(NULL, 0);
-    struct bytes copy = map_contents(-1, image.size);
-    for (size_t i = 0; i < image.segment_count; i++) {
-        const Elf64_Phdr *segment = &image.segments[i];
-        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
-            segment->p_offset < copy.size && segment->p_filesz <= copy.size - segment->p_offset)
-            proc_read_memory(tid, image.bias + segment->p_vaddr,
-                             (void *)(copy.data + segment->p_offset), segment->p_filesz);
+    size_t size = header.e_phnum * sizeof(Elf64_Phdr);
+    struct bytes copy = file_map(-1, MAX(header.e_phoff + size, sizeof header));
+    if (copy.size &&
+        pread(descriptor, (void *)(copy.data + header.e_phoff), size, (off_t)header.e_phoff) > 0)
+        memcpy((void *)copy.data, &header, sizeof header);
+    return copy;
+}
+
+static void unmap(struct bytes contents)
+{
+    if (contents.size)
+        munmap((void *)contents.data, contents.size);
+}
+
+/* Takes over `contents`. False if they are not ELF, or are laid out unlike the ones before. */
+static bool set_contents(struct code_file *file, struct bytes contents)
+{
+    struct image image;
+    if (!image_from_file(&image, contents, 0) ||
+        (file->image.size &&
+         (image.size != file->image.size || -image.bias != file->image.start))) {
+        unmap(contents);
+        return false;
     }
+    unmap(file->image.file);
+    image.start -= image.bias;
+    image.bias = 0;
+    file->image = image;
+    return true;
+}
+
+/* An open file cannot be unmounted, and a command that builds an image may want to. */
+static int keep_open(struct files *files, int descriptor, const struct mapping *mapping,
+                     const struct stat *status)
+{
+    if (descriptor < 0 || file_is_systems(mapping, status) || status->st_size > COPY_SIZE_MAX ||
+        files->copied + status->st_size > COPIES_SIZE_MAX)
+        return descriptor;
+    int copy = file_copy(descriptor, status);
+    if (copy < 0)
+        return descriptor;
+    close(descriptor);
+    files->copied += status->st_size;
     return copy;
 }
 
-/* Every 64-bit process has the same one, so ours serves even for a process that has gone. */
-static struct bytes copy_vdso(void)
-{
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    struct bytes copy =
-        map_contents(-1, header ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) : 0);
-    if (header && copy.size)
-        memcpy((void *)copy.data, header, copy.size);
-    return copy;
-}
-
-static int64_t nanoseconds_of(struct timespec time)
-{
-    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
-static void describe(struct code_file *file, const char *path, const struct stat *status)
+static void describe(struct code_file *file, const struct stat *status)
 {
     uint64_t unused;
-    file->image.start -= file->image.bias;
-    file->image.bias = 0;
-    file->record = (struct module_record){
-        .size = file->image.size,
-        .link_address = file->image.start,
-        .build_id = image_build_id(&file->image, &unused),
-        .path = bytes_of(allocated(strndup(path, name_size(path))), name_size(path)),
-    };
-    if (file->record.build_id.size > BUILD_ID_SIZE_MAX)
-        file->record.build_id.size = 0;
-    if (!file->record.build_id.size) {
-        file->record.file_size = status->st_size;
-        file->record.file_modified = nanoseconds_of(status->st_mtim) / NS_PER_US;
+    struct module_record *record = &file->record;
+    record->build_id = image_build_id(&file->image, &unused);
+    if (record->build_id.size > BUILD_ID_SIZE_MAX)
+        record->build_id.size = 0;
+    if (!record->build_id.size && file->descriptor >= 0) {
+        record->file_size = status->st_size;
+        record->file_modified = changed_at(status) / NS_PER_US;
     }
     struct view table = file_section(file, ".gopclntab");
     go_table_open(&file->go, table.size ? table : file_section(file, ".data.rel.ro.gopclntab"),
                   file_section(file, ".go.module"), file_section(file, ".text"));
+    search_table_add(&file->image, file->image.file, malloc);
 }
 
-static void close_file(struct code_file *file)
+void files_load(struct files *files, struct code_file *file, pid_t tid, struct mapping mapping)
 {
-    if (file->image.file.size)
-        munmap((void *)file->image.file.data, file->image.file.size);
+    if (file->is_loaded)
+        return;
+    file->is_loaded = true;
+    mapping.path = file->path;
+    struct stat status = {0};
+    int found = file->inode ? file_find(tid, &mapping, &status) : -1;
+    if (found >= 0 && changed_at(&status) == file->changed_at)
+        file->descriptor = keep_open(files, file_open_found(found), &mapping, &status);
+    if (found >= 0)
+        close(found);
+    if (file->descriptor >= 0 && !set_contents(file, file_map(file->descriptor, status.st_size))) {
+        close(file->descriptor);
+        file->descriptor = -1;
+    }
+    if (file->descriptor < 0 && !file->is_from_memory)
+        set_contents(file, file_copy_from_memory(tid, &mapping));
+    describe(file, &status);
+    if (files->by_id.count < RULE_CACHE_ID_MAX) {
+        ARRAY_PUSH(&files->by_id, file);
+        file->record.id = files->by_id.count;
+    }
+}
+
+static void free_file(struct code_file *file)
+{
+    unmap(file->image.file);
     if (file->descriptor >= 0)
         close(file->descriptor);
     free((void *)file->image.search_table.data);
-    free((void *)file->record.path.data);
+    free(file->path);
     free(file);
 }
 
-static struct code_file *open_file(int found, const struct stat *status, pid_t tid,
-                                   const struct mapping *mapping)
+static struct code_file *new_file(int found, const struct stat *status, pid_t tid,
+                                  const struct mapping *mapping)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", found);
+    int descriptor = file_open_found(found);
     struct code_file *file = allocated(malloc(sizeof *file));
-    *file = (struct code_file){mapping->device, mapping->inode, nanoseconds_of(status->st_mtim),
-                               .descriptor = found < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC)};
-    struct bytes contents = file->descriptor >= 0 ? map_contents(file->descriptor, status->st_size)
-                            : mapping->inode      ? copy_from_memory(tid, mapping)
-                                                  : copy_vdso();
-    if (!image_from_file(&file->image, contents, 0)) {
-        file->image.file = contents;
-        close_file(file);
+    *file = (struct code_file){mapping->device,    mapping->inode,
+                               changed_at(status), .path = allocated(strdup(mapping->path)),
+                               .descriptor = -1,   .is_from_memory = descriptor < 0};
+    bool is_elf = set_contents(file, descriptor >= 0  ? read_headers(descriptor)
+                                     : mapping->inode ? file_copy_from_memory(tid, mapping)
+                                                      : file_copy_vdso());
+    if (descriptor >= 0)
+        close(descriptor);
+    if (!is_elf) {
+        free_file(file);
         return NULL;
     }
-    describe(file, mapping->path, status);
+    file->record =
+        (struct module_record){.size = file->image.size,
+                               .link_address = file->image.start,
+                               .path = bytes_of(file->path, mapping_name_size(file->path))};
     return file;
 }
 
@@ -204,22 +155,21 @@ struct code_file *files_get(struct files *files, pid_t tid, const struct mapping
 {
     if (!mapping->inode && strcmp(mapping->path, VDSO_NAME) != 0)
         return NULL;
-    if (!files->open.count)
-        sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_lost_page, .sa_flags = SA_SIGINFO},
-                  NULL);
     struct stat status = {0};
-    int found = mapping->inode ? find_file(tid, mapping, &status) : -1;
+    int found = mapping->inode ? file_find(tid, mapping, &status) : -1;
     if (found < 0)
         status = (struct stat){0};
+    /* An inode's number goes to another file only once no process has the old one mapped. */
     struct code_file *file = NULL;
-    for (size_t i = files->open.count; !file && i--;) {
-        struct code_file *known = files->open.items[i];
+    for (size_t i = files->known.count; !file && i--;) {
+        struct code_file *known = files->known.items[i];
         if (known->inode == mapping->inode && known->device == mapping->device &&
-            (found < 0 || known->changed_at == nanoseconds_of(status.st_mtim)))
+            (found >= 0 ? known->changed_at == changed_at(&status)
+                        : known->users || !mapping->inode || !strcmp(known->path, mapping->path)))
             file = known;
     }
-    if (!file && (file = open_file(found, &status, tid, mapping)))
-        ARRAY_PUSH(&files->open, file);
+    if (!file && (file = new_file(found, &status, tid, mapping)))
+        ARRAY_PUSH(&files->known, file);
     if (found >= 0)
         close(found);
     if (file)
@@ -229,26 +179,14 @@ struct code_file *files_get(struct files *files, pid_t tid, const struct mapping
 
 void files_release(struct files *files, struct code_file *file)
 {
-    if (--file->users || file->record.id)
-        return;
-    /* Only an open descriptor keeps the inode's number from going to another file. */
-    if (file->descriptor >= 0 && files->open.count - files->by_id.count <= IDLE_FILES_MAX)
+    if (--file->users || file->record.id ||
+        files->known.count - files->by_id.count <= IDLE_FILES_MAX)
         return;
     size_t index = 0;
-    while (files->open.items[index] != file)
+    while (files->known.items[index] != file)
         index++;
-    files->open.items[index] = files->open.items[--files->open.count];
-    close_file(file);
-}
-
-uint32_t files_id(struct files *files, struct code_file *file)
-{
-    if (!file->record.id && files->by_id.count < RULE_CACHE_ID_MAX) {
-        ARRAY_PUSH(&files->by_id, file);
-        file->record.id = files->by_id.count;
-        search_table_add(&file->image, file->image.file, malloc);
-    }
-    return file->record.id;
+    files->known.items[index] = files->known.items[--files->known.count];
+    free_file(file);
 }
 
 bool file_start(const struct code_file *file, const struct mapping *mapping, uintptr_t *start)
@@ -302,8 +240,8 @@ struct view file_section(const struct code_file *file, const char *name)
 
 void files_free(struct files *files)
 {
-    for (size_t i = 0; i < files->open.count; i++)
-        close_file(files->open.items[i]);
-    free(files->open.items);
+    for (size_t i = 0; i < files->known.count; i++)
+        free_file(files->known.items[i]);
+    free(files->known.items);
     free(files->by_id.items);
 }

@@ -30,10 +30,12 @@ const struct module *libprof_module(const struct modules *modules)
     return modules_named(modules, "libprof.so");
 }
 
-enum libprof_state libprof_look(struct libprof_view *view, const struct modules *modules, pid_t tid)
+enum libprof_state libprof_look(struct libprof_view *view, const struct modules *modules,
+                                struct files *files, pid_t tid)
 {
     const struct module *module = view->anchor.self ? NULL : libprof_module(modules);
     if (module) {
+        files_load(files, module->file, tid, module->code);
         struct view section = file_section(module->file, ANCHOR_SECTION);
         uintptr_t address = section.start + module_bias(module);
         struct anchor found;
@@ -54,6 +56,14 @@ static void replace_text(pid_t tid, const void *address, char text[ANCHOR_TEXT_S
     char found[ANCHOR_TEXT_SIZE] = "";
     if (proc_read_memory(tid, (uintptr_t)address, found, sizeof found - 1) && *found)
         memcpy(text, found, sizeof found);
+}
+
+bool libprof_writes_elsewhere(const struct libprof_view *view, pid_t tid, const char *socket)
+{
+    char own[ANCHOR_TEXT_SIZE] = "", output[ANCHOR_TEXT_SIZE] = "";
+    replace_text(tid, view->anchor.socket, own);
+    replace_text(tid, view->anchor.output, output);
+    return *output || (*own && strcmp(own, socket) != 0);
 }
 
 void libprof_describe(const struct libprof_view *view, pid_t pid, char name[ANCHOR_TEXT_SIZE],

@@ -39,7 +39,10 @@ const struct module *libprof_module(const struct modules *modules);
 
 /* Finds the anchor, if need be. The rest know nothing until this has. */
 enum libprof_state libprof_look(struct libprof_view *view, const struct modules *modules,
-                                pid_t tid);
+                                struct files *files, pid_t tid);
+
+/* Whether a libprof that is sampling writes to a file, or to another socket than this. */
+bool libprof_writes_elsewhere(const struct libprof_view *view, pid_t tid, const char *socket);
 
 /* Replaces the texts that libprof has, so that both streams describe one process. */
 void libprof_describe(const struct libprof_view *view, pid_t pid, char name[ANCHOR_TEXT_SIZE],

@@ -66,7 +66,8 @@ static bool is_within_program(const struct modules *modules, const struct mappin
 void modules_add(struct modules *modules, struct files *files, pid_t tid,
                  const struct mapping *mapping)
 {
-    struct module module = {.file = files_get(files, tid, mapping)};
+    struct module module = {.file = files_get(files, tid, mapping), .code = *mapping};
+    module.code.path = NULL;
     if (module.file && file_start(module.file, mapping, &module.start)) {
         add_loaded(modules, files, module);
         return;
@@ -137,7 +138,7 @@ const struct module *modules_at(const struct modules *modules, uintptr_t address
 const struct module *modules_named(const struct modules *modules, const char *prefix)
 {
     for (size_t i = 0; i < modules->loaded.count; i++) {
-        const char *path = (const char *)modules->loaded.items[i].file->record.path.data;
+        const char *path = modules->loaded.items[i].file->path;
         if (!strncmp(basename(path), prefix, strlen(prefix)))
             return &modules->loaded.items[i];
     }

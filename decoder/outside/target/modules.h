@@ -8,6 +8,7 @@
 struct module {
     uintptr_t start;
     struct code_file *file;
+    struct mapping code; /* without its path */
 };
 
 /* Starts as all zeros. Both lists ascend. */

@@ -72,10 +72,11 @@ struct process {
     size_t living_threads;
 
     enum sampled_by sampled_by;
-    bool has_events;     /* perf events, in every thread */
-    bool is_missing;     /* it was gone at the last flush, with no word of its end */
-    bool is_in_exec;     /* it has not yet been seen to run its new program */
-    bool was_taken_over; /* from a libprof that stood down */
+    bool has_events;      /* perf events, in every thread */
+    bool is_missing;      /* it was gone at the last flush, with no word of its end */
+    bool is_in_exec;      /* it has not yet been seen to run its new program */
+    bool libprof_is_ours; /* it has been seen sampling for this recording */
+    bool was_taken_over;  /* from a libprof that stood down */
     unsigned children_without_libprof;
     int64_t check_at;
 

@@ -72,13 +72,25 @@ static void add_perf(struct cpu_clock *clock)
     timer_arm(&clock->timer, MICROSECOND, MICROSECOND); /* that is, at every tick */
 }
 
-static struct cpu_charge charge_timer(struct cpu_clock *clock, int overruns)
+/* The kernel gives each tick to the user's time or the system's. Asking costs a system call. */
+static bool tick_was_in_kernel(struct cpu_clock *clock, const ucontext_t *context)
+{
+    if (!cpu_account_wants_perf(&clock->account))
+        return context_is_at_system_call(context);
+    int64_t before = clock->last_user;
+    clock->last_user = user_time_of(clock->tid);
+    return before == clock->last_user || context_is_at_system_call(context);
+}
+
+static struct cpu_charge charge_timer(struct cpu_clock *clock, int overruns,
+                                      const ucontext_t *context)
 {
     struct cpu_reading now;
     bool reads = cpu_account_timer_needs_reading(&clock->account, overruns);
     if (reads)
         now = read_clocks(clock->tid, user_time_of(clock->tid));
     struct cpu_charge charge = cpu_account_timer(&clock->account, overruns, reads ? &now : NULL);
+    charge.in_kernel = tick_was_in_kernel(clock, context);
     if (clock->perf_is_next)
         add_perf(clock);
     return charge;
@@ -103,7 +115,7 @@ struct cpu_charge cpu_clock_signal(struct cpu_clock *clock, const siginfo_t *inf
     clock->last_pc = from_perf ? context_pc(context) : 0;
     struct cpu_charge charge = from_perf          ? cpu_account_perf(&clock->account)
                                : clock->perf_page ? charge_tick(clock, has_moved)
-                                                  : charge_timer(clock, info->si_overrun);
+                                                  : charge_timer(clock, info->si_overrun, context);
     if (charge.blocked)
         run_count(COUNTER_UNCOVERED_NANOSECONDS, charge.blocked);
     return charge;

@@ -17,6 +17,8 @@ struct cpu_clock {
     bool perf_is_next;
     void *perf_page;   /* keeps the event alive */
     uintptr_t last_pc; /* if the last signal was perf's */
+    int64_t last_user; /* its time in user mode, at the last signal of a timer that stands in for
+                          perf */
     struct cpu_account account;
 };
 

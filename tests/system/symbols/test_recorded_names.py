@@ -245,6 +245,6 @@ def test_a_file_of_another_namespace_is_named_and_can_be_unmounted(app):
     (app.folder / "mount").mkdir()
     script = "mount -t tmpfs none mount && cp app mount/inner && mount/inner && umount mount"
     command = ("unshare", "-rm", "sh", "-c", script)
-    record(app.profile, *command, flags=["--sampler=inside"], cwd=app.folder)
+    record(app.profile, *command, cwd=app.folder)
     assert not (app.folder / "mount" / "inner").exists()
     assert seconds_in(report(app.profile), "work_inlined") > 0.05

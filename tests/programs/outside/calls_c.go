@@ -1,0 +1,36 @@
+// Calls C briefly and often, then for long with the frame pointer in other use, then to sleep.
+package main
+
+/*
+#include <unistd.h>
+
+__attribute__((noinline)) static void brief(void) {
+	for (int i = 0; i < 2000; i++) __asm__ volatile("");
+}
+
+__attribute__((noinline, optimize("omit-frame-pointer"))) static void lengthy(void) {
+	for (long i = 0; i < 1000000000; i++) __asm__ volatile("xor %%ebp, %%ebp" ::: "rbp");
+}
+
+__attribute__((noinline)) static void nap(void) { usleep(300000); __asm__ volatile(""); }
+*/
+import "C"
+
+//go:noinline
+func callBriefly() {
+	for i := 0; i < 300000; i++ {
+		C.brief()
+	}
+}
+
+//go:noinline
+func callAtLength() { C.lengthy() }
+
+//go:noinline
+func callToSleep() { C.nap() }
+
+func main() {
+	callBriefly()
+	callAtLength()
+	callToSleep()
+}
