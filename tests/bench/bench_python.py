@@ -31,9 +31,12 @@ def python_frames(folder: Path) -> Iterator[Figure]:
     runs = rotate(5, kinds, lambda kind: by_perf_clock(time_signals(kind(folder, 999), SCRIPT)))
     ours, native = (Series(map(median_handler, runs[kind])) for kind in kinds)
     empty = [
-        by_perf_clock(time_signals(Prof(folder, 999), spin(folder, 0.3), "e")) for _ in range(5)
+        by_perf_clock(time_signals(Prof(folder, 999), spin(folder, 0.3), "pe")) for _ in range(5)
     ]
-    signal = Series(Series(timing.lost for timing in run if timing.lost).median for run in empty)
+    signal = Series(
+        Series(timing.lost for timing in run if timing.lost and timing.turn == "e").median
+        for run in empty
+    )
     yield Figure("the handler with them", ours, "µs")
     yield Figure("the handler without", native, "µs")
     yield Figure(

@@ -9,6 +9,7 @@
 #include "stopwatch.h"
 
 #define UNW_LOCAL_ONLY
+#include <dlfcn.h>
 #include <err.h>
 #include <libunwind.h>
 #include <signal.h>
@@ -73,7 +74,7 @@ void stopwatch_note_gap(uint64_t from, uint64_t until)
         timing->lost = until - from;
 }
 
-/* By the system call, since a profiler may wrap sigaction. */
+/* By libc's own syscall, since a profiler may wrap that as well as sigaction. */
 __attribute__((constructor)) static void start(void)
 {
     turns = getenv("STOPWATCH_TURNS");
@@ -82,11 +83,12 @@ __attribute__((constructor)) static void start(void)
     turn_count = strlen(turns);
     first_time = nanoseconds_on(CLOCK_MONOTONIC);
     first_count = __rdtsc();
-    syscall(SYS_rt_sigaction, SIGPROF, NULL, &profilers, sizeof profilers.mask);
+    __typeof__(&syscall) call = dlsym(dlopen("libc.so.6", RTLD_NOW), "syscall");
+    call(SYS_rt_sigaction, SIGPROF, NULL, &profilers, sizeof profilers.mask);
     struct kernel_action ours = profilers;
     ours.handler = on_signal;
     if (profilers.handler)
-        syscall(SYS_rt_sigaction, SIGPROF, &ours, NULL, sizeof ours.mask);
+        call(SYS_rt_sigaction, SIGPROF, &ours, NULL, sizeof ours.mask);
 }
 
 __attribute__((destructor)) static void finish(void)

@@ -9,6 +9,8 @@
 /* From 3.12, a frame with this owner or a later one marks a call of the loop, and runs nothing. */
 #define OWNED_BY_C 3
 
+#define THREAD_STATE_SIZE 512 /* at most, up to 3.11 */
+
 #define REFERENCE_TAG_BITS 3 /* from 3.14, in a frame's pointer to its code */
 
 static uintptr_t innermost_frame(struct python_reader *reader, uintptr_t state)
@@ -146,16 +148,15 @@ static void add_call(struct python_walker *walker, const struct stack_trace *tra
         walker->calls[walker->call_count++] = index;
 }
 
-/* Up to 3.11 the records are in a list of their own, whose last entry stands for no call. */
+/* Up to 3.11 the records are in a list of their own. Its last lies in the thread's state. */
 static void collect_calls(struct python_walker *walker, const struct stack_trace *trace)
 {
     struct python_reader *reader = &walker->reader;
-    uintptr_t record = read_field(reader, walker->thread_state, THREAD_C_FRAME), previous;
+    uintptr_t state = walker->thread_state, record = read_field(reader, state, THREAD_C_FRAME);
     for (unsigned links = 0;
-         links < STACK_DEPTH_MAX && (previous = read_field(reader, record, C_FRAME_PREVIOUS));
-         links++) {
+         record && record - state >= THREAD_STATE_SIZE && links < STACK_DEPTH_MAX; links++) {
         add_call(walker, trace, record);
-        record = previous;
+        record = read_field(reader, record, C_FRAME_PREVIOUS);
     }
 }
 

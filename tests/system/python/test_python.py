@@ -110,7 +110,7 @@ def test_hardly_a_sample_lacks_its_frames_while_they_change(folder, python):
     profile, _ = play(folder, python, "churn", 1.5, flags=("-F", 10000))
     running = named = 0
     for stack, weight in folded("--no-inlines", profile).items():
-        if sum(name.startswith("_PyEval_EvalFrameDef") for name in stack) > 1:
+        if any(name.startswith("_PyEval_EvalFrameDef") for name in stack):
             running += weight
             named += weight * any(
                 name.endswith(("<module>", "_bootstrap")) or "<module> " in name for name in stack
