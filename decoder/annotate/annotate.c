@@ -32,7 +32,10 @@ static struct binary *reopen_binary(const struct listing *listing, const struct 
     return binary_open(&identity, &search);
 }
 
-/* No later than its file was written, nor than it ran. */
+/*
+ * An upper bound on when the code was built: when its file changed or when it last ran, whichever
+ * is earlier.
+ */
 static time_t time_built(const struct listing *listing)
 {
     time_t ran = listing->profile->last_time / MICROSECONDS;
@@ -43,8 +46,7 @@ static time_t time_built(const struct listing *listing)
     return path && !stat(path, &status) && status.st_ctime < ran ? status.st_ctime : ran;
 }
 
-/* On one line if that fits, and otherwise on two. Even a pipe gets no more than a reader can use.
- */
+/* On one line if that fits, and otherwise on two. In a pipe the width is TITLE_COLUMNS_MAX. */
 static void print_title(const struct listing *listing, bool names_build)
 {
     const struct profile_module *module = listing->module;

@@ -1,4 +1,4 @@
-/* Prints one function's summary, its listing, and whatever stands in the way of that. */
+/* Prints one function's summary, its listing, and why any part of the listing is missing. */
 #ifndef DECODER_ANNOTATE_ANNOTATE_H
 #define DECODER_ANNOTATE_ANNOTATE_H
 

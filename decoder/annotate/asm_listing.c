@@ -39,7 +39,10 @@ static void note_extent(void *context, size_t index, const struct symbol_chain *
     piece->name = FORMATTED("%s", chain->frames->name);
 }
 
-/* A caller's address is its call's last byte, so a row takes all that lies before its end. */
+/*
+ * A caller's address is its call's last byte, so a row takes the cost of every address up to the
+ * end of its instruction.
+ */
 static void add_row(void *context, const struct instruction *instruction)
 {
     struct piece *piece = context;

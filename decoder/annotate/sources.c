@@ -53,7 +53,7 @@ static bool is_separator(char character)
     return character == '/' || character == '\\';
 }
 
-/* Assemblies are often built on Windows. */
+/* Also turns backslashes in `rest` into slashes, since assemblies are often built on Windows. */
 static char *joined(const char *directory, const char *rest)
 {
     size_t length = strlen(directory);
@@ -79,7 +79,7 @@ static char *remapped(const char *path, const char *remapping)
     return joined(equals + 1, path + length + strspn(path + length, "/\\"));
 }
 
-/* Tries ever shorter ends of the recorded path under the directory. */
+/* Tries ever shorter suffixes of the recorded path under the directory. */
 static void try_directory(struct source *source, const char *directory, time_t built)
 {
     for (const char *end = source->recorded_path; *end; end += strcspn(end, "/\\")) {

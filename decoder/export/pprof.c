@@ -161,7 +161,10 @@ static void put_function(struct encoder *encoder, uint32_t id)
     protobuf *message = &encoder->message;
     protobuf_number(message, FUNCTION_ID, id);
     protobuf_number(message, FUNCTION_NAME, string_index(encoder, function->name));
-    /* Where the two are equal, pprof takes the name for C++ and strips all in () and <>. */
+    /*
+     * If the name and the system name are equal, pprof takes the name for C++ and strips all in ()
+     * and <>.
+     */
     if (function->mangled_name != function->name)
         protobuf_number(message, FUNCTION_SYSTEM_NAME,
                         string_index(encoder, function->mangled_name));

@@ -45,7 +45,7 @@ static bool admits_stream(const struct slicer *slicer, uint32_t number)
                                 : !filter_looks_at_processes(slicer->query));
 }
 
-/* Time is the default, and so keeps the other metrics too. */
+/* METRIC_TIME is what a query has with no --metric, so it keeps samples of every metric. */
 static bool may_admit(const struct slicer *slicer, uint32_t stream, const struct sample *sample)
 {
     enum metric metric = slicer->query->metric;
@@ -159,7 +159,10 @@ static void close_stream(struct slicer *slicer, uint32_t stream)
                        slicer->kept.last);
 }
 
-/* Keeps the time that no process reported, and that the waits are those of one job. */
+/*
+ * Carries over the run record. It holds the CPU time that no process reported, and tells reports
+ * that this is one job, whose waits they should keep.
+ */
 static void write_run(struct slicer *slicer, const struct losses *losses)
 {
     const struct sample_reader *reader = &slicer->reader;

@@ -20,7 +20,7 @@ struct slice_stream {
 struct slice_definition {
     size_t offset; /* in definition_bytes */
     size_t size;
-    uint64_t in_block; /* the last of its stream that has it, plus one */
+    uint64_t in_block; /* the last block of its stream that holds it, plus one */
 };
 
 static struct slice_stream *stream_at(struct slice_writer *writer, uint32_t stream)
@@ -156,7 +156,10 @@ void slice_writer_close(struct slice_writer *writer, uint32_t number, const stru
     struct slice_stream *stream = stream_at(writer, number);
     if (!stream->ordinal && !startup && !losses_lost_samples(losses) && !losses->uncharged)
         return;
-    /* A reader skips a block whose samples lie outside its window, so these go in their own. */
+    /*
+     * A reader skips a block whose samples lie outside its window, so the counters get a block of
+     * their own.
+     */
     flush(writer, stream, time);
     uint8_t buffer[(COUNTER_COUNT + 3) * VARINT_SIZE_MAX];
     struct writer record = writer_over(buffer, sizeof buffer);

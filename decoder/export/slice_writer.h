@@ -36,7 +36,7 @@ void slice_writer_sample(struct slice_writer *writer, uint32_t stream, const str
 void slice_writer_close(struct slice_writer *writer, uint32_t stream, const struct losses *losses,
                         const struct sample *startup, uint64_t time);
 
-/* Writes records of stream 0, or with the second a whole block. */
+/* The first writes records of stream 0. The second writes a block that is already framed. */
 void slice_writer_loose(struct slice_writer *writer, struct bytes records);
 bool slice_writer_block(void *writer, struct bytes block);
 

@@ -36,7 +36,10 @@ static void visit_window(struct source *source, struct reading *reading, struct 
     }
 }
 
-/* profd locks the file that it appends to. The size is asked last, in case it has just let go. */
+/*
+ * profd locks the file that it appends to. The size is checked after the lock, in case profd has
+ * just finished a block and unlocked.
+ */
 static bool is_being_written(int descriptor)
 {
     struct flock lock = {.l_type = F_RDLCK};
@@ -269,7 +272,10 @@ bool source_read_more(struct source *source, const char *path, struct follower_p
     for (size_t i = 0; i < list.count && !moved; i++) {
         const struct listed_segment *next = &list.items[i];
         bool is_current = !strcmp(next->name, position->segment);
-        /* A store that was made anew counts from the start again, but its times are later. */
+        /*
+         * A store that was made anew numbers its segments from the start again, but its times are
+         * later.
+         */
         bool is_done = next->segment.number <= last.number && next->segment.from <= last.until;
         if ((resumes && is_done && !is_current) || !in_window(source, &next->segment))
             continue;

@@ -1,4 +1,4 @@
-/* Finds when an input begins and ends, from as little of it as will tell. */
+/* Finds when an input begins and ends, reading as little of it as possible. */
 #ifndef DECODER_INPUT_SPAN_H
 #define DECODER_INPUT_SPAN_H
 

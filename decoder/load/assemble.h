@@ -9,7 +9,7 @@
 void assemble_profile(struct profile *profile, const struct query *query, const struct sums *sums,
                       struct binaries *binaries, bool omits_waits);
 
-/* In place of that: whether the filters admit each of the sums' keys. free() it. */
+/* Builds no rows, but returns whether the filters admit each of the sums' keys. free() it. */
 bool *assemble_verdicts(struct profile *profile, const struct query *query, const struct sums *sums,
                         struct binaries *binaries);
 

@@ -3,9 +3,9 @@
 #include <math.h>
 
 /*
- * A clock samples at even steps, so all of the time is known to a sample, and only its division
- * among the parts is left to chance. Allocations, what a filter keeps, and the load in a period are
- * a matter of chance as a whole as well.
+ * A clock samples at even steps, so the total time is known to within one sample, and only its
+ * division among the parts is random. For allocations, for what a filter keeps, and for the load in
+ * a period, the total is random too.
  */
 double change_variance(const struct profile *profile, const struct weight *part, bool is_fixed_work)
 {

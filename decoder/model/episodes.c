@@ -158,7 +158,7 @@ static bool find_ends(const struct scale *scale, double change, size_t *first, s
     return 2 * changed > *end - *first;
 }
 
-/* It takes the place of those that it overlaps, unless one of them is about as large. */
+/* The new episode replaces those that it overlaps, unless one of them is about as large. */
 static void add_episode(episode_list *list, struct episode added)
 {
     size_t kept = 0;
@@ -245,7 +245,7 @@ static void find_function(const struct timeline *timeline, struct episode *episo
     free(all);
 }
 
-/* A change that is spread over many functions is told by their caller. */
+/* If no function's self time explains half of the change, looks for a caller that does. */
 static void explain(const struct timeline *timeline, struct episode *episode)
 {
     find_function(timeline, episode);

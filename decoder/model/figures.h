@@ -13,7 +13,7 @@ struct short_text figure_count(uint64_t count);
 /* "1 block", "2 blocks", "3 processes" */
 struct short_text figure_counted(uint64_t count, const char *noun);
 
-/* "12.3%". It is never rounded to all or to nothing. */
+/* "12.3%". It is never rounded to 100% or to 0%. */
 struct short_text figure_share(double part, double whole);
 
 /* The sign, or its ASCII stand-in. */

@@ -33,8 +33,9 @@ void losses_add(struct losses *sum, const struct losses *added)
 
 /*
  * A short process is charged too much or too little by chance, so only the sum over processes is
- * kept from going below zero. The count of blocked time is the more recent in a process that was
- * killed, and is all that a stream of release 0.1 has.
+ * kept from going below zero. The counter of blocked time is a lower bound: in a process that was
+ * killed it is more recent than the CPU clock's reading, and a stream of release 0.1 has nothing
+ * else.
  */
 double losses_uncovered(const struct losses *losses)
 {

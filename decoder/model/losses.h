@@ -28,7 +28,7 @@ struct losses {
 
     /* CPU time, in nanoseconds. Filters on threads, labels and stacks do not change it. */
     double seen;       /* in samples, and in the processes' start-up */
-    double uncharged;  /* by the processes' clocks, less what they charged; it can be negative */
+    double uncharged;  /* the processes' CPU clocks minus what they charged; it can be negative */
     double missing;    /* an estimate of what the missing samples weighed */
     double unreported; /* that the kernel counted for a command, and no process reported */
 

@@ -17,8 +17,9 @@ enum location_role managed_role_of_function(const char *name);
 bool managed_exists(const struct profile *profile);
 
 /*
- * NULL unless the runtime's nameless code would lead the functions, and most of the profile is
- * managed. Otherwise the module that has the most such code.
+ * Whether a report should choose the managed view by itself. It should if most of the profile is
+ * managed, and one module's nameless code would top the list of functions. Returns that module, or
+ * NULL.
  */
 const struct profile_module *managed_should_lead(const struct profile *profile);
 

@@ -4,7 +4,7 @@
 
 #define FEW_SAMPLES 100
 
-/* Of the samples on the CPU, the time of those whose flags, under `mask`, are `wanted`. */
+/* The time of the on-CPU samples for which (flags & mask) == wanted. */
 static double time_with_flags(const struct profile *profile, uint32_t mask, uint32_t wanted)
 {
     double time = 0;

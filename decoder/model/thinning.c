@@ -97,7 +97,7 @@ static uint32_t *list_members(struct group *groups, uint32_t group_count,
         groups[group_of[i]].count++;
         groups[group_of[i]].claim += (double)(weights[i].samples ?: 1);
     }
-    /* The root lets a busy group keep more rows than a quiet one, and yet not nearly all. */
+    /* The square root lets a busy group keep more rows than a quiet one, and yet not nearly all. */
     for (uint32_t i = 0, end = 0; i < group_count; i++) {
         end += groups[i].count;
         groups[i].first = end;

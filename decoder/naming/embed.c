@@ -13,7 +13,10 @@
 #define RECENT_BITS 12
 /* Names are written once and are mostly text, so they repay a slower search for matches. */
 #define COMPRESSION_LEVEL 12
-/* A binary with this much is written at once, in case the user skips the rest. */
+/*
+ * Once a binary's names reach this size they are written as soon as it is done, in case the user
+ * skips the remaining binaries.
+ */
 #define OWN_BLOCK_SIZE 1024
 
 struct needed_frame {

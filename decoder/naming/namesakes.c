@@ -29,7 +29,7 @@ static bool is_same_across_builds(const struct profile_function *a,
            (a->line && b->line && have_same_base(a->file, b->file));
 }
 
-/* 0 if they are different functions; otherwise, the more the surer. */
+/* 0 if they are different functions; otherwise a score, higher for a surer match. */
 static int likeness(const struct profile *profile, const struct profile_function *a,
                     const struct profile_function *b)
 {

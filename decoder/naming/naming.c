@@ -75,7 +75,10 @@ static uint32_t line_at(const struct code_definition *code, uint64_t offset)
 
 static struct runtime_name read_name(struct naming *naming, const struct code_definition *code)
 {
-    /* In a time sample, a mere name is the call that a thread waits in. */
+    /*
+     * In a sample of time, a frame that is only a name stands for the call that the thread waits
+     * in.
+     */
     bool is_time = naming->catalog.profile->metric == METRIC_TIME;
     const char *event = is_time ? "[call]" : "[runtime]";
     const char *module = *code->module ? code->module : code->is_event ? event : PERF_MAP_MODULE;

@@ -24,7 +24,7 @@ struct recorded_frame {
     uint32_t line;
 };
 
-/* A zeroed one is empty. It borrows the records' strings. */
+/* A zeroed one is empty. It points into the records' strings. */
 struct recorded_names {
     ARRAY(struct symbol_frame) functions; /* `name` is NULL until it has been demangled */
     ARRAY(struct recorded_frame) frames;

@@ -4,7 +4,7 @@
 
 #include "decoder/outside/sampler.h"
 
-/* For a sample that perf events took. */
+/* Whether to keep a sample that perf events took of this process: not if libprof samples it. */
 bool coverage_is_ours(struct outside *outside, struct process *process);
 
 /*

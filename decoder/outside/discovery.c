@@ -12,7 +12,7 @@
 #define UNSEEN_PATIENCE (200 * NS_PER_MS)
 #define ANCESTORS_MAX   256
 
-/* It ends both files. 0 if it cannot be read. */
+/* The last pid that the kernel gave out, which is the file's last number; 0 on failure. */
 static pid_t read_last_pid(const struct discovery *discovery)
 {
     char text[128];

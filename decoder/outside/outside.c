@@ -101,7 +101,7 @@ static void flush(struct outside *outside, int64_t now, bool is_last)
     struct processes *processes = &outside->processes;
     for (size_t i = processes->all.count; i--;) {
         struct process *process = processes->all.items[i];
-        if (process->is_missing) /* the word of its end was dropped */
+        if (process->is_missing) /* its exit record was dropped */
             processes_end(processes, process, now);
         if (!process->ended_at && process->sampled_by == SAMPLED_FROM_OUTSIDE)
             process->is_missing = !sampler_count_cpu(process);

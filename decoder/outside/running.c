@@ -251,7 +251,7 @@ static void take_drop(struct outside *outside, struct process *process, uint64_t
         outside->processes.all.items[i]->modules_read_at = 0;
 }
 
-/* One that is not known began while the events were off, or the word of it was dropped. */
+/* An unknown thread began while the events were off, or its fork record was dropped. */
 static struct thread *thread_of(struct outside *outside, const struct perf_record *record)
 {
     struct processes *processes = &outside->processes;

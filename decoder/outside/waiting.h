@@ -1,6 +1,7 @@
 /*
  * Samples threads that are off the CPU, from /proc, without waking them. The scheduler's counts say
- * exactly how long a thread slept and how long it queued for a CPU. Looks at its stack say where.
+ * exactly how long a thread slept and how long it queued for a CPU. Reading its stack now and then
+ * shows where.
  */
 #ifndef DECODER_OUTSIDE_WAITING_H
 #define DECODER_OUTSIDE_WAITING_H

@@ -49,7 +49,10 @@ static void prepare_environment(const struct recording *recording, bool waits_in
     setenv("PROF_QUIET", "yes", true);
 }
 
-/* profd is our child as the command will be, so it shows whether we may read the command. */
+/*
+ * profd is our child as the command will be, so trying to read its waits shows whether we may read
+ * the command's.
+ */
 static void choose_samplers(struct recording *recording, enum perf_trial trial)
 {
     const struct record_options *options = &recording->options;
@@ -85,7 +88,7 @@ int record_command(struct recording *recording, char **argv)
     const struct record_options *options = &recording->options;
     struct child child;
     child_prepare(&child);
-    /* A command that cannot run replaces nothing, and is the first thing to tell. */
+    /* If the command is missing, that is the error to report: no file would be replaced. */
     if ((executable_exists(options->command[0]) && !output_may_replace(options->output)) ||
         !recording_open(recording))
         return EXIT_FAILURE;

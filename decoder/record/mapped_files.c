@@ -38,7 +38,10 @@ static bool is_system_file(const struct module_record *module, const struct stat
            usr.st_dev == file->st_dev && (!strncmp(path, "/usr/", 5) || !strncmp(path, "/lib", 4));
 }
 
-/* A descriptor would keep the command from unmounting the file, and cp can overwrite it. */
+/*
+ * Copies the file into a memfd. Holding its descriptor instead would keep the command from
+ * unmounting it, and would not protect it from being overwritten by cp.
+ */
 static int copy_of(int file, const struct stat *status)
 {
     int copy = memfd_create("binary", MFD_CLOEXEC);

@@ -28,7 +28,7 @@ void recording_make_outside(struct recording *recording, enum outside_scope scop
 /* There is something to record: the older profile gives way, and the outside sampler starts. */
 bool recording_begin(struct recording *recording);
 
-/* There is not: all is put back as it was. */
+/* There is nothing to record: all is put back as it was. */
 void recording_abandon(struct recording *recording);
 
 /*

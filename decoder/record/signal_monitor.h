@@ -1,6 +1,7 @@
 /*
- * An idle process in our process group. It tells a signal that went to the whole group, which the
- * command has had already, from one that was sent to us alone: siginfo does not say which it was.
+ * An idle process in our process group. siginfo does not say whether a signal was sent to us alone
+ * or to the whole group. If the monitor got it too, it went to the group, so the command has had it
+ * already.
  */
 #ifndef DECODER_RECORD_SIGNAL_MONITOR_H
 #define DECODER_RECORD_SIGNAL_MONITOR_H

@@ -105,7 +105,7 @@ static bool explain_survivors(const struct output *output, const struct survey *
     return first;
 }
 
-/* Reports find these in the file by themselves. */
+/* Prints the obstacles, but adds no note: reports find them in the file by themselves. */
 static bool tell_of_obstacles(const struct survey *survey)
 {
     struct string_pool strings = {0};

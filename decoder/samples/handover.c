@@ -22,7 +22,10 @@ static void forgive_dormancy(struct stream_account *account)
     }
 }
 
-/* libprof takes the CPU time of an earlier program that it did not see for its own start-up. */
+/*
+ * After an exec from a program that libprof was not in, libprof counts that program's CPU time as
+ * start-up. The outside sampler has sampled that time already.
+ */
 static void shorten_startup(struct stream_account *account, uint64_t sampled_outside)
 {
     uint64_t counted_twice = MIN(account->startup, sampled_outside);

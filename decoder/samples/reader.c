@@ -35,7 +35,9 @@ static void take_sample(void *context, uint16_t ring, const struct sample *sampl
         reader->accounts.items[stream].losses.duplicate_samples++;
         return;
     }
-    /* Samples outside the window were noted too: times need not ascend, so they would leave gaps.
+    /*
+     * The ordinal was noted even for a sample outside the window. Times need not ascend, so
+     * skipping it could look like a gap.
      */
     if (!overlaps_window(reader, sample->time, sample->time))
         return;

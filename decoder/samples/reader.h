@@ -37,7 +37,7 @@ struct sample_reader {
     uint64_t until; /* 0 for no limit */
     bool resumes;   /* what came before is no loss, since an earlier reader had it */
 
-    struct losses damage; /* what is of no one stream */
+    struct losses damage; /* losses that belong to no single stream */
     ARRAY(struct stream_account) accounts;
     ARRAY(struct gap) gaps;
     ARRAY(const char *) notes;

@@ -25,7 +25,7 @@ typedef ARRAY(struct source_frame) source_frames;
 
 struct debug_info;
 
-/* Never NULL. It borrows its arguments; `path` is the binary's recorded one. */
+/* Never NULL. The arguments must outlive it. `path` is the binary's recorded path. */
 struct debug_info *debug_info_open(const char *path, const struct binary_files *files,
                                    const struct symbol_search *search);
 

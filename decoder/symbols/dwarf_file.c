@@ -24,7 +24,10 @@ struct edit {
 
 typedef ARRAY(struct edit) edit_list;
 
-/* Without .gnu_debugaltlink, libdw cannot follow it to a file whose build id nobody checked. */
+/*
+ * .gnu_debugaltlink is hidden too, or libdw would follow it to a file whose build id nobody has
+ * checked.
+ */
 static bool is_unwanted(const char *section)
 {
     static const char *const parts[] = {"debug_loc", "debug_mac",     "debug_frame",

@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Longer names stay mangled. The demangler's stack grows with the first, and its time with the
- * second, which back references can make exponential. */
+/*
+ * Longer names stay mangled. The demangler's stack grows with the mangled length. Its time grows
+ * with the demangled length, which back references can make exponential.
+ */
 #define MANGLED_LENGTH_MAX   8192
 #define DEMANGLED_LENGTH_MAX 65536
 /* D's demangler cannot be stopped, so its back references are counted beforehand. */

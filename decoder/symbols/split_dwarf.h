@@ -16,7 +16,7 @@ struct split_dwarf;
 
 bool is_skeleton_unit(Dwarf_Die *unit);
 
-/* Never NULL. It borrows `skeletons` and the paths. */
+/* Never NULL. `skeletons` and the paths must outlive it. */
 struct split_dwarf *split_dwarf_open(const struct dwarf_file *skeletons,
                                      const struct split_search *search);
 

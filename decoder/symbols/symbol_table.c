@@ -91,7 +91,10 @@ void symbol_table_sort(struct symbol_table *table)
         struct range *label = &table->labels.list.items[i];
         label->end = smaller(label->end, ranges_next_start(&table->labels, label->start));
         label->end = smaller(label->end, ranges_next_start(&table->functions, label->start));
-        /* One at or in a function belongs to that, and says nothing of the code after it. */
+        /*
+         * A label inside a function belongs to that function, and says nothing of the code after
+         * it.
+         */
         if (ranges_find(&table->functions, label->start))
             label->end = label->start;
     }

@@ -6,7 +6,7 @@
 #include "decoder/symbols/ranges.h"
 
 struct table_entry {
-    const char *name; /* borrowed from its file */
+    const char *name; /* valid while its ELF file is open */
     const char *file; /* the source file that it is private to; or NULL */
     bool global;
     bool weak;

@@ -83,7 +83,7 @@ struct binary;
 
 /*
  * Never NULL: a binary that was not found still resolves, to unnamed chains. It copies the
- * identity, and borrows the search's directories.
+ * identity, but not the search's directories, which must outlive it.
  */
 struct binary *binary_open(const struct binary_identity *identity,
                            const struct symbol_search *search);

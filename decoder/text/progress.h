@@ -5,7 +5,7 @@
 /* Cheap enough to call often. Nothing shows until the work has lasted half a second. */
 __attribute__((format(printf, 1, 2), nonnull(1))) void progress_show(const char *format, ...);
 
-/* Text for the end of every such line from now on. It is borrowed. */
+/* Text for the end of every such line from now on. It is not copied. */
 void progress_set_hint(const char *text);
 
 void progress_clear(void);

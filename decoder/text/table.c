@@ -6,7 +6,10 @@
 #include <string.h>
 
 #define GAP 2
-/* Optional columns go before the main text gets narrower than this, and the other texts less. */
+/*
+ * Optional columns are dropped before the main text gets narrower than COMFORTABLE_WIDTH, or the
+ * other texts narrower than SIDE_WIDTH.
+ */
 #define COMFORTABLE_WIDTH 28
 #define SIDE_WIDTH        12
 #define NARROWEST         4
@@ -93,7 +96,10 @@ static void pad(table_output *output, size_t columns)
         output(STYLE_PLAIN, " ");
 }
 
-/* `owed` is the blank space before this cell. Gives that after it, so that no line ends in any. */
+/*
+ * `owed` is the padding still to be printed before this cell. Returns the padding after it,
+ * unprinted, so that no line ends in spaces.
+ */
 static size_t draw_cell(const struct table_column *column, const struct table_cell *cell,
                         bool may_cut, size_t owed, table_output *output)
 {

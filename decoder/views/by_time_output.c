@@ -42,7 +42,7 @@ static double load_in(const struct by_time *view, struct stretch stretch)
     return (double)weight.value / fmax(seconds, fmin(whole, 10 * sample));
 }
 
-/* Time in a second is a number of threads that were busy, or waiting. */
+/* For time, the load is seconds per second: the number of threads that were busy, or waiting. */
 static struct short_text load_text(const struct profile *profile, double load)
 {
     struct short_text result;

@@ -26,7 +26,10 @@ struct comparer {
     struct observations whole[2];
 };
 
-/* Only these are told apart by their files, so that a function that has moved stays one row. */
+/*
+ * Finds the names that several functions share. Only those functions are told apart by file, so
+ * that any other stays one row when it moves to another file.
+ */
 static void find_shared_names(struct comparer *comparer, const struct side *side)
 {
     for (size_t r = 0; r < side->runs.count; r++) {

@@ -22,7 +22,7 @@ static bool has_remark(struct profile *profile, const char *text)
     return found;
 }
 
-/* Of several runs, the first speaks for all. Nor is a remark on OLD repeated for NEW. */
+/* Only a side's first run gets remarks, and a remark on OLD is not repeated for NEW. */
 static void warn_about(const struct side *sides, int which, const char *name)
 {
     struct profile *profile = sides[which].runs.items[sides[which].runs.count - 1];

@@ -9,7 +9,7 @@
 #define SENDER_BUCKET_WIDTH UINT64_C(10000000)
 #define SENDER_AGE_MAX      UINT64_C(3540000000)
 
-/* Set the first four fields, and zero the rest. */
+/* Set the fields up to `backfill`, and zero the rest. */
 struct sender {
     struct server *server;
     const struct server_options *server_options;

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The list gives no sizes, so this is what tells code that it leaves out. */
+/*
+ * /proc/kallsyms gives no sizes. An address further than this past a symbol is taken to be in code
+ * that it does not list.
+ */
 #define FUNCTION_SIZE_MAX (256u << 10)
 
 static int by_address(const void *left, const void *right)

@@ -317,8 +317,9 @@ static bool read_record(const struct perf_events *events, const struct perf_ring
 }
 
 /*
- * `time` was read before the heads. So if a record up to then follows from one on another CPU, as
- * a sample does from the mapping of its code, that other one is in sight too.
+ * `time` was read before the heads. A record can depend on one from another CPU, as a sample does
+ * on the mapping of its code. If the first is no later than `time`, the second is sure to be before
+ * its ring's head.
  */
 void perf_events_drain(struct perf_events *events, int64_t time,
                        void (*receive)(void *context, const struct perf_record *record),

@@ -17,7 +17,7 @@ struct task_stat {
     unsigned thread_count;
     int64_t born_at;       /* rounded down to a hundredth of a second */
     uintptr_t start_code;  /* with the next, it tells one exec from another */
-    uintptr_t start_stack; /* 0 during an exec, or without leave to read the process */
+    uintptr_t start_stack; /* 0 during an exec, or if we may not read the process */
 };
 
 /* From /proc/TID/status. */

@@ -17,7 +17,7 @@ bool go_function_at(const struct modules *modules, uintptr_t address, struct go_
     return true;
 }
 
-/* Nothing, if they are not all code. */
+/* Empty unless all of the bytes are code. */
 static struct bytes code_at(const struct modules *modules, uintptr_t address, size_t size)
 {
     const struct module *module = modules_at(modules, address);

@@ -122,7 +122,10 @@ bool go_table_find(const struct go_table *table, uintptr_t address, struct go_fu
     return function->frame_size >= 0 && function->frame_size < INT32_MAX - WORD_SIZE;
 }
 
-/* The runtime plants calls, to preempt a goroutine for one, so any address is a return site. */
+/*
+ * Go's runtime injects calls, as when it preempts a goroutine, so any address can be a return
+ * address.
+ */
 union rule go_function_rule(const struct go_function *function)
 {
     union rule rule = {.kind = RULE_STOP};

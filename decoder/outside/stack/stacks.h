@@ -6,7 +6,10 @@
 #include "decoder/outside/stack/remote_space.h"
 #include "decoder/outside/target/processes.h"
 
-/* The frames of a trace that were not in the copy. They stand only if watched_pages_confirm. */
+/*
+ * The frames of a trace that were not in the copy. They are kept only if watched_pages_confirm
+ * later returns true.
+ */
 struct unconfirmed {
     uint32_t depth;             /* of the frames before them */
     struct address_range slots; /* of their return addresses; empty if there are none */

@@ -25,7 +25,7 @@ bool watched_pages_vouch(struct watched_pages *watched, uintptr_t slot, int64_t 
 /* Whether the copy has another value than the readings before and after it, in any word. */
 bool watched_pages_contradict(const struct watched_pages *watched, struct view copy, int64_t time);
 
-/* The last word on the slots in a range, once later readings have had time to show a change. */
+/* The final verdict on the slots in a range, once later readings have had time to show a change. */
 bool watched_pages_confirm(const struct watched_pages *watched, struct address_range slots,
                            int64_t time);
 

@@ -73,7 +73,7 @@ struct process {
 
     enum sampled_by sampled_by;
     bool has_events;      /* perf events, in every thread */
-    bool is_missing;      /* it was gone at the last flush, with no word of its end */
+    bool is_missing;      /* it was gone at the last flush, with no exit record */
     bool is_in_exec;      /* it has not yet been seen to run its new program */
     bool libprof_is_ours; /* it has been seen sampling for this recording */
     bool was_taken_over;  /* from a libprof that stood down */
