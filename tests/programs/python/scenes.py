@@ -143,7 +143,7 @@ def churn():
 
     def work():
         for _ in range(20):
-            deep(800)
+            deep(400)
             eval(compile("[(lambda: n)() for n in range(9)]", "<made>", "eval"))
 
     while time.process_time() < float(sys.argv[2]):
