@@ -31,7 +31,7 @@ def test_work_in_step_with_the_tick_is_seen_by_the_perf_clock(folder, clocks):
 
 
 def test_the_wall_timer_never_hides_the_perf_clock(folder, clocks):
-    record(folder / "profile", clocks, "threads_in_turn", flags=("-F", 4000, "--wall"))
+    record(folder / "profile", clocks, "threads_in_turn", flags=("-F", 4000, "--wall", "--sampler", "inside"))
     summary = report(folder / "profile", "--on-cpu", "--by", "thread")
     seconds = sorted(group["total_seconds"] for group in summary["groups"])[-30:]
     assert seconds[0] > 0.075 and sum(seconds) == pytest.approx(3, rel=0.1)
