@@ -22,7 +22,7 @@ _prof_offer_values() {
     --by) _prof_offer_words 'function line file module thread process service host label time' "$2" ;;
     --color) _prof_offer_words 'auto always never' "$2" ;;
     -f | --format) _prof_offer_words 'html svg folded pprof speedscope callgrind prof' "$2" ;;
-    --metric) _prof_offer_words 'time alloc jit gc' "$2" ;;
+    --metric) _prof_offer_words 'time alloc live peak lock holder jit gc exception' "$2" ;;
     --sampler) _prof_offer_words 'auto inside outside' "$2" ;;
     -p | --pid) _prof_offer_words "$(cd /proc && echo [0-9]*)" "$2" ;;
     --sort) _prof_offer_words 'self total' "$2" ;;

@@ -6,10 +6,15 @@
 
 /* These numbers are written in profiles. */
 enum metric {
-    METRIC_TIME,  /* nanoseconds of a thread's time */
-    METRIC_ALLOC, /* bytes allocated; the leaf names the class */
-    METRIC_JIT,   /* nanoseconds spent compiling; the leaf names the method */
-    METRIC_GC,    /* nanoseconds of a collector's pause; the leaf names its kind */
+    METRIC_TIME,   /* nanoseconds of a thread's time */
+    METRIC_ALLOC,  /* bytes allocated; in a runtime the leaf names the class */
+    METRIC_JIT,    /* nanoseconds spent compiling; the leaf names the method */
+    METRIC_GC,     /* nanoseconds of a collector's pause; the leaf names its kind */
+    METRIC_LIVE,   /* bytes in use: see format/heap.h */
+    METRIC_PEAK,   /* the same at their highest; a reader works it out from the samples of live */
+    METRIC_LOCK,   /* nanoseconds of waiting, by the waiter's stack; the leaf is the lock */
+    METRIC_HOLDER, /* the same time, by the stack that released the lock */
+    METRIC_EXCEPTION, /* exceptions thrown; the leaf names the class */
     METRIC_COUNT
 };
 
@@ -41,7 +46,15 @@ struct metric_info {
     /* The names that other tools look for. NULL means `name`; for time, the clock decides. */
     const char *pprof_type;
     const char *pprof_period_type;
+    const char *pprof_period_unit;
     const char *pyroscope_name;
+
+    /* What its samples count beside their value, if anything. */
+    const char *counted;      /* in JSON: "objects" */
+    const char *count_column; /* "Objects" */
+    const char *pprof_count;  /* "alloc_objects" */
+    bool has_longest;         /* its samples are of waits, and the longest is known */
+    bool is_level;            /* its values hold at one moment, and do not add up over time */
 };
 
 const struct metric_info *metric_info(enum metric metric);

@@ -62,6 +62,17 @@ static uint32_t add_stack(struct pack *pack, const struct sample *sample)
     return leaf;
 }
 
+static void add_counts(struct pack *pack, const struct sample *sample)
+{
+    uint8_t buffer[3 * VARINT_SIZE_MAX];
+    struct writer writer = writer_over(buffer, sizeof buffer);
+    writer_varint(&writer, sample->count);
+    writer_varint(&writer, sample->summed);
+    writer_varint(&writer, sample->detail);
+    memcpy(ARRAY_EXTEND(&pack->counts, writer.size), buffer, writer.size);
+    pack->weight += writer.size;
+}
+
 void pack_add_sample(struct pack *pack, uint16_t ring, const struct sample *sample)
 {
     if (!pack->samples.count || sample->time < pack->first_time)
@@ -77,6 +88,8 @@ void pack_add_sample(struct pack *pack, uint16_t ring, const struct sample *samp
     else
         ARRAY_PUSH(&pack->samples, added);
     pack->weight += SAMPLE_WEIGHT;
+    if (sample->flags & SAMPLE_COUNTED)
+        add_counts(pack, sample);
 }
 
 void pack_free(struct pack *pack)
@@ -85,5 +98,6 @@ void pack_free(struct pack *pack)
     intern_free(&pack->kinds);
     stack_tree_free(&pack->stacks);
     free(pack->samples.items);
+    free(pack->counts.items);
     *pack = (struct pack){0};
 }

@@ -29,7 +29,8 @@ struct pack {
     struct intern_table kinds;
     struct stack_tree stacks;
     ARRAY(struct pack_sample) samples;
-    uint64_t first_time; /* of the samples */
+    ARRAY(uint8_t) counts; /* COLUMN_COUNTS */
+    uint64_t first_time;   /* of the samples */
     uint64_t last_time;
     size_t weight; /* an upper bound on the bytes of its encoded columns */
 };

@@ -81,9 +81,11 @@ static bool unpack_columns(struct packed_reader *reader, struct bytes payload,
     if (size != summary->unpacked_size)
         return false;
     struct cursor all = cursor_over(bytes_of(reader->unpacked, size));
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
+    for (size_t i = 0; i < COLUMN_COUNTS; i++)
         reader->columns[i] = cursor_over(cursor_string(&all));
-    return !all.failed;
+    bool whole = !all.failed;
+    reader->columns[COLUMN_COUNTS] = cursor_over(cursor_string(&all));
+    return whole;
 }
 
 static bool check_records(struct cursor records)
@@ -187,7 +189,7 @@ static bool read_samples(struct packed_reader *reader, const struct packed_summa
         samples[i] =
             (struct unpacked_sample){next_ordinal++, kind->last_value, time, kind_number, stack};
     }
-    for (size_t i = COLUMN_KIND; i < COLUMN_COUNT; i++) {
+    for (size_t i = COLUMN_KIND; i <= COLUMN_STACK; i++) {
         if (columns[i].failed || columns[i].left)
             return false;
     }
@@ -214,6 +216,12 @@ static void visit(struct packed_reader *reader, const struct packed_visitor *vis
             .depth = stack->depth,
             .frames = reader->stack_frames.items + stack->start,
         };
+        /* profd 0.1 keeps the flag and drops the fields, which then read as zeros. */
+        if (sample.flags & SAMPLE_COUNTED) {
+            sample.count = cursor_varint(&reader->columns[COLUMN_COUNTS]);
+            sample.summed = cursor_varint(&reader->columns[COLUMN_COUNTS]);
+            sample.detail = cursor_varint(&reader->columns[COLUMN_COUNTS]);
+        }
         visitor->sample(visitor->context, kind->ring, &sample, unpacked->stack);
     }
 }

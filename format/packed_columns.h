@@ -22,6 +22,7 @@ enum column {
     COLUMN_VALUE,   /* less the last value of its kind */
     COLUMN_TIME,    /* less expected_time() */
     COLUMN_STACK,
+    COLUMN_COUNTS, /* the three fields of SAMPLE_COUNTED, for those that have it; not in 0.1 */
     COLUMN_COUNT
 };
 

@@ -220,6 +220,7 @@ struct bytes packer_encode(struct packer *packer, const struct pack *pack, uint6
     if (pack->stacks.count)
         write_stacks(packer, &pack->stacks, write_frames(packer, &pack->stacks));
     write_samples(packer, pack);
+    writer_put(&packer->columns[COLUMN_COUNTS], pack->counts.items, pack->counts.count);
 
     struct packed_summary summary = {now, now, 0, 0};
     if (pack->samples.count)

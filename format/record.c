@@ -114,6 +114,11 @@ bool record_put_sample(struct writer *writer, const struct sample *sample)
     writer_varint(writer, sample->value);
     writer_varint(writer, sample->depth);
     writer_put(writer, sample->frames, sample->depth * sizeof *sample->frames);
+    if (sample->flags & SAMPLE_COUNTED) {
+        writer_varint(writer, sample->count);
+        writer_varint(writer, sample->summed);
+        writer_varint(writer, sample->detail);
+    }
     return record_end(writer, start);
 }
 
@@ -151,6 +156,13 @@ bool record_put_gap(struct writer *writer, const struct gap_record *gap)
     writer_varint(writer, gap->ring);
     writer_varint(writer, gap->first_ordinal);
     writer_varint(writer, gap->count);
+    return record_end(writer, start);
+}
+
+bool record_put_end(struct writer *writer, const struct end_record *end)
+{
+    size_t start = record_begin(writer, RECORD_END);
+    writer_varint(writer, end->time);
     return record_end(writer, start);
 }
 

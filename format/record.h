@@ -31,6 +31,7 @@ enum record_type {
     RECORD_OBSTACLE = 10,
     RECORD_GAP = 11,
     RECORD_NAMES = 12,
+    RECORD_END = 22,
     RECORD_RUN = 33,
 };
 
@@ -124,6 +125,8 @@ enum sample_flags {
     SAMPLE_OFF_CPU = 0x20,
     SAMPLE_PAGE_FAULT = 0x40, /* with SAMPLE_IN_KERNEL: for a page fault, not a system call */
     SAMPLE_RUNNABLE = 0x80,   /* with SAMPLE_OFF_CPU: waiting for a CPU, not asleep */
+    SAMPLE_COUNTED = 0x100,   /* it has `count`, `summed` and `detail` */
+    /* Those from 0x200 to 0x800 are in format/heap.h. */
 };
 
 /*
@@ -140,6 +143,9 @@ struct sample {
     uint64_t value; /* what the sample weighs, in its metric's unit */
     uint32_t depth;
     const uint64_t *frames; /* leaf first, eight bytes each */
+    uint64_t count;         /* of the objects or waits that it stands for */
+    uint64_t summed;        /* how many samples it adds up, if it is several */
+    uint64_t detail;        /* of live memory, the site; of a wait for a lock, the length of one */
 };
 
 /*
@@ -178,6 +184,7 @@ enum counter {
     COUNTER_CHARGED_NANOSECONDS, /* start-up, and the CPU time of the samples that rings took */
     COUNTER_STARTUP_NANOSECONDS, /* CPU time of exec and the loader, before sampling began */
     COUNTER_PAUSED_NANOSECONDS,  /* CPU time while paused, which counts as charged too */
+    COUNTER_UNTRACKED_BYTES,     /* allocated while a table of the heap was full */
     COUNTER_COUNT
 };
 
@@ -209,6 +216,7 @@ enum obstacle {
     OBSTACLE_SANITIZER,   /* it was built with a sanitizer that would see our handler */
     /* Sampling goes on. */
     OBSTACLE_PYTHON_VERSION, /* Python's frames cannot be read; the error is its minor version */
+    OBSTACLE_OWN_ALLOCATOR,  /* the program's malloc comes before our wrapper */
     OBSTACLE_COUNT
 };
 
@@ -231,6 +239,11 @@ struct gap_record {
     uint64_t count;
 };
 
+/* The process has ended, unless later samples show otherwise. Its heap is then gone. */
+struct end_record {
+    uint64_t time;
+};
+
 /* One run of `prof record`, in stream 0. It is written at the start, and in full at the end. */
 struct run_record {
     uint64_t start_time;            /* which identifies the run */
@@ -251,6 +264,7 @@ bool record_put_tally(struct writer *writer, const struct tally_record *tally);
 bool record_put_note(struct writer *writer, const struct note_record *note);
 bool record_put_obstacle(struct writer *writer, const struct obstacle_record *obstacle);
 bool record_put_gap(struct writer *writer, const struct gap_record *gap);
+bool record_put_end(struct writer *writer, const struct end_record *end);
 bool record_put_run(struct writer *writer, const struct run_record *run);
 
 #endif

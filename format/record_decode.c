@@ -136,6 +136,13 @@ bool record_get_gap(const struct record *record, struct gap_record *gap)
     return !fields.failed;
 }
 
+bool record_get_end(const struct record *record, struct end_record *end)
+{
+    struct cursor fields = fields_of(record);
+    end->time = cursor_varint(&fields);
+    return !fields.failed;
+}
+
 bool record_get_run(const struct record *record, struct run_record *run)
 {
     struct cursor fields = fields_of(record);
@@ -164,5 +171,8 @@ bool record_get_sample(const struct record *record, struct sample *sample,
     memcpy(frames, stack.data, stack.size);
     sample->depth = depth;
     sample->frames = frames;
+    sample->count = sample->flags & SAMPLE_COUNTED ? cursor_varint(&fields) : 0;
+    sample->summed = sample->flags & SAMPLE_COUNTED ? cursor_varint(&fields) : 0;
+    sample->detail = sample->flags & SAMPLE_COUNTED ? cursor_varint(&fields) : 0;
     return !fields.failed;
 }

@@ -5,6 +5,7 @@
 #include "libprof/options.h"
 #include "libprof/paths.h"
 #include "libprof/sampling_signal.h"
+#include "libprof/signal/heap/levels.h"
 #include "libprof/signal/modules/interpreter.h"
 #include "libprof/signal/os/probes.h"
 #include "libprof/signal/os/say.h"
@@ -190,6 +191,7 @@ void control_end_run(void)
 {
     /* This takes each thread's lock in turn. After it, no handler is sampling and none will. */
     threads_visit(thread_stop_clocks, NO_DEADLINE);
+    levels_settle(false, NO_DEADLINE);
     flush_all(NO_DEADLINE);
     last_run = take_stats();
     threads_visit(clear_outbox, NO_DEADLINE);
@@ -221,6 +223,7 @@ static int stop(void)
 static int flush(void)
 {
     threads_visit(waiting_settle, NO_DEADLINE);
+    levels_settle(false, NO_DEADLINE);
     return flush_all(NO_DEADLINE) ? 0 : -EAGAIN;
 }
 
@@ -274,6 +277,7 @@ void control_prepare_exit(bool by_exec)
         unlock(&self->locked);
     }
     if (is_sampling()) {
+        levels_settle(true, deadline);
         flush_every_sample(true);
         if (settings.wall)
             threads_visit(waiting_settle, deadline);

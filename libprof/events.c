@@ -1,12 +1,17 @@
-/* What a runtime reports beside time: allocations, compilations and pauses. */
+#include "libprof/events.h"
+
+#include "libprof/companion.h"
 #include "libprof/options.h"
 #include "libprof/signal/modules/jit_table.h"
 #include "libprof/signal/threads/sample.h"
 #include "libprof/signal/threads/waiting.h"
 #include "libprof/thread_lifetime.h"
 
+#define WRAPPERS_APART_MAX 2 /* frames */
+
 _Static_assert((int)PROF_METRIC_ALLOC == METRIC_ALLOC && (int)PROF_METRIC_JIT == METRIC_JIT &&
-                   (int)PROF_METRIC_GC == METRIC_GC,
+                   (int)PROF_METRIC_GC == METRIC_GC &&
+                   (int)PROF_METRIC_EXCEPTION == METRIC_EXCEPTION,
                "the header's metrics are the format's");
 
 int prof_runtime_declare(const char *name, uint32_t metrics)
@@ -41,9 +46,44 @@ static void cut_out_runtime(struct stack_trace *trace)
     }
 }
 
+/* Our wrappers can nest, as when libstdc++'s operator new lies between two of them. */
+static void cut_out_wrappers(struct stack_trace *trace, uint32_t first, uint32_t module)
+{
+    uint32_t end = first;
+    for (uint32_t at = first; at + 1 < trace->depth && at <= end + WRAPPERS_APART_MAX; at++) {
+        if (frame_id(trace->frames[at]) == module)
+            end = at + 1;
+    }
+    memmove(trace->frames + first, trace->frames + end,
+            (trace->depth - end) * sizeof *trace->frames);
+    trace->depth -= end - first;
+}
+
+void event_walk(struct thread *thread, const char *subject, const void *wrapper)
+{
+    struct stack_trace *trace = &thread->walked.trace;
+    sample_walk_here(thread, subject);
+    if (wrapper)
+        cut_out_wrappers(
+            trace, subject != NULL,
+            module_find((uintptr_t)wrapper, false, &thread->unwinder.module_scratch).id);
+    else
+        cut_out_runtime(trace);
+}
+
+bool prof_companion_declare(uint32_t metrics, bool is_bypassed)
+{
+    process_description.metrics |= metrics;
+    if (is_bypassed && is_sampling())
+        run_note_obstacle(OBSTACLE_OWN_ALLOCATOR, 0);
+    return !is_dormant();
+}
+
 int prof_event(enum prof_metric metric, uint64_t value, const char *subject)
 {
-    if (metric < PROF_METRIC_ALLOC || metric > PROF_METRIC_GC || !subject)
+    bool is_known = (metric >= PROF_METRIC_ALLOC && metric <= PROF_METRIC_GC) ||
+                    metric == PROF_METRIC_EXCEPTION;
+    if (!is_known || !subject)
         return -EINVAL;
     if (!is_sampling())
         return -ESRCH;
@@ -62,8 +102,7 @@ int prof_event(enum prof_metric metric, uint64_t value, const char *subject)
     if (running) {
         waiting_resume(self);
         unsigned ticket = jit_read_begin();
-        sample_walk_here(self, subject);
-        cut_out_runtime(&self->walked.trace);
+        event_walk(self, subject, NULL);
         sample_store(self, &self->walked, (enum metric)metric, 0, value);
         jit_read_end(ticket);
     }

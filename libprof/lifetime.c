@@ -3,6 +3,8 @@
 #include "libprof/actions.h"
 #include "libprof/control.h"
 #include "libprof/dormancy.h"
+#include "libprof/heap/heap.h"
+#include "libprof/locks/accounts.h"
 #include "libprof/next.h"
 #include "libprof/options.h"
 #include "libprof/sampling_signal.h"
@@ -60,6 +62,8 @@ static void start_afresh(void)
     own_process_claim();
     ENTER_SECTION();
     threads_after_fork();
+    heap_after_fork();
+    lock_accounts_after_fork();
     sampling_signal_after_fork(&section);
     control_after_fork();
 }

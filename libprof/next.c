@@ -14,6 +14,9 @@ static const struct {
 } changed[] = {
     {"posix_spawn", "GLIBC_2.2.5", "GLIBC_2.15"},
     {"posix_spawnp", "GLIBC_2.2.5", "GLIBC_2.15"},
+    {"pthread_cond_signal", "GLIBC_2.2.5", "GLIBC_2.3.2"},
+    {"pthread_cond_timedwait", "GLIBC_2.2.5", "GLIBC_2.3.2"},
+    {"pthread_cond_wait", "GLIBC_2.2.5", "GLIBC_2.3.2"},
     {"quick_exit", "GLIBC_2.10", "GLIBC_2.24"},
 };
 

@@ -155,9 +155,10 @@ int prof_code_add(const struct prof_code *code);
 int prof_code_remove(const void *start, size_t length);
 
 enum prof_metric {
-    PROF_METRIC_ALLOC = 1, /* bytes; the subject is the class */
-    PROF_METRIC_JIT,       /* nanoseconds; the subject is the method that was compiled */
-    PROF_METRIC_GC,        /* nanoseconds; the subject is the kind of pause */
+    PROF_METRIC_ALLOC = 1,     /* bytes; the subject is the class */
+    PROF_METRIC_JIT,           /* nanoseconds; the subject is the method that was compiled */
+    PROF_METRIC_GC,            /* nanoseconds; the subject is the kind of pause */
+    PROF_METRIC_EXCEPTION = 8, /* how many were thrown; the subject is the class */
 };
 
 /* Says which runtime this is and what it will report: (1 << PROF_METRIC_...) for each metric. */

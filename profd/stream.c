@@ -333,6 +333,13 @@ void stream_continue(struct stream *stream, const struct stream *earlier)
 
 void stream_close(struct stream *stream)
 {
+    /* Only a heap outlasts its last sample, so only its reader needs to know when it was gone. */
+    if (stream->process.count && stream_process(stream).metrics & 1u << METRIC_LIVE) {
+        uint8_t buffer[2 * RECORD_HEADER_SIZE + VARINT_SIZE_MAX];
+        struct writer writer = writer_over(buffer, sizeof buffer);
+        record_put_end(&writer, &(struct end_record){wall_time()});
+        add_record(stream, writer_bytes(&writer));
+    }
     stream_flush(stream);
     numbering_release(stream->numbering);
     intern_free(&stream->build_ids);

@@ -55,6 +55,11 @@ static void put_type(struct encoder *encoder, unsigned field, const char *name, 
     protobuf_nest(&encoder->out, field, &encoder->message);
 }
 
+static bool has_counts(const struct encoder *encoder)
+{
+    return !encoder->part->omits_counts || metric_info(encoder->profile->metric)->counted;
+}
+
 /* Where Go has a name for a kind of profile it is used, since viewers look for those. */
 static void put_heading(struct encoder *encoder)
 {
@@ -63,10 +68,11 @@ static void put_heading(struct encoder *encoder)
     const char *type = metric->name;
     if (profile->metric == METRIC_TIME)
         type = encoder->part->wall_clock ? "wall" : "cpu";
-    if (!encoder->part->omits_counts)
-        put_type(encoder, PPROF_SAMPLE_TYPE, "samples", "count");
+    if (has_counts(encoder))
+        put_type(encoder, PPROF_SAMPLE_TYPE, metric->pprof_count ?: "samples", "count");
     put_type(encoder, PPROF_SAMPLE_TYPE, metric->pprof_type ?: type, metric->quantity->unit);
-    put_type(encoder, PPROF_PERIOD_TYPE, metric->pprof_period_type ?: type, metric->quantity->unit);
+    put_type(encoder, PPROF_PERIOD_TYPE, metric->pprof_period_type ?: type,
+             metric->pprof_period_unit ?: metric->quantity->unit);
     if (profile->metric == METRIC_TIME && profile->frequency)
         protobuf_number(&encoder->out, PPROF_PERIOD, 1000000000 / profile->frequency);
     protobuf_number(&encoder->out, PPROF_TIME, encoder->part->time * 1000);
@@ -122,8 +128,9 @@ static void put_sample(struct encoder *encoder, const struct profile_row *row)
         protobuf_varint(&encoder->inner, id_of(&encoder->locations, stack.locations[i]));
     protobuf_nest(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
 
-    if (!encoder->part->omits_counts)
-        protobuf_varint(&encoder->inner, row->weight.samples);
+    bool is_counted = metric_info(encoder->profile->metric)->counted;
+    if (has_counts(encoder))
+        protobuf_varint(&encoder->inner, is_counted ? row->weight.count : row->weight.samples);
     protobuf_varint(&encoder->inner, row->weight.value);
     protobuf_nest(&encoder->message, SAMPLE_VALUES, &encoder->inner);
     if (encoder->part->annotated)

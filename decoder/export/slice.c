@@ -1,5 +1,6 @@
 #include "decoder/export/slice.h"
 
+#include "decoder/export/slice_heaps.h"
 #include "decoder/export/slice_writer.h"
 #include "decoder/load/assemble.h"
 #include "decoder/load/load.h"
@@ -20,7 +21,8 @@
 
 /*
  * A filter on stacks needs names, which come only when all has been read. So with any filter on
- * samples the input is read twice: first into sums that get a verdict, and then to be copied.
+ * samples the input is read twice: first into sums that get a verdict, and then to be copied. Heaps
+ * that are cut or filtered take the same again, from the start of the input.
  */
 struct slicer {
     const struct query *query;
@@ -33,6 +35,7 @@ struct slicer {
     struct sums sums;
     bool *verdicts; /* for each key of the sums; NULL if no filter looks at samples */
     struct slice_writer writer;
+    struct slice_heaps heaps; /* it has a receiver only while they are read */
     struct needed_names needed;
     struct time_span kept;
 };
@@ -45,10 +48,17 @@ static bool admits_stream(const struct slicer *slicer, uint32_t number)
                                 : !filter_looks_at_processes(slicer->query));
 }
 
+static bool cuts_heaps(const struct query *query)
+{
+    return query->since || filter_looks_at_samples(query);
+}
+
 /* METRIC_TIME is what a query has with no --metric, so it keeps samples of every metric. */
 static bool may_admit(const struct slicer *slicer, uint32_t stream, const struct sample *sample)
 {
-    enum metric metric = slicer->query->metric;
+    enum metric metric = slicer->query->metric == METRIC_PEAK ? METRIC_LIVE : slicer->query->metric;
+    if (sample->metric == METRIC_LIVE && cuts_heaps(slicer->query) && !slicer->heaps.receive)
+        return false;
     return (metric == METRIC_TIME || sample->metric == metric) && admits_stream(slicer, stream);
 }
 
@@ -57,7 +67,7 @@ static bool admits(struct slicer *slicer, uint32_t stream, const struct sample *
 {
     if (!may_admit(slicer, stream, sample))
         return false;
-    if (!slicer->verdicts)
+    if (!slicer->verdicts || (sample->metric == METRIC_LIVE && !sample->detail))
         return true;
     /* A store can have grown since the first reading. */
     if (sample->time > slicer->sums.span.last)
@@ -89,7 +99,8 @@ static void copy_record(void *context, uint32_t stream, const struct record *rec
     if (admits_stream(slicer, stream))
         slice_writer_record(&slicer->writer, stream, record);
     /* The recorder's notes can name any process. */
-    else if (record->type == RECORD_NOTE && !filter_looks_at_processes(slicer->query))
+    else if (record->type == RECORD_NOTE && !slicer->heaps.receive &&
+             !filter_looks_at_processes(slicer->query))
         slice_writer_loose(&slicer->writer, record->whole);
 }
 
@@ -100,10 +111,17 @@ static void visit_item(void *context, const struct source_file *file, const stru
     reader_take(&slicer->reader, file, item);
 }
 
+static void take_heap_sample(void *context, uint32_t stream, const struct sample *sample,
+                             __attribute__((unused)) uint32_t stack)
+{
+    slice_heaps_take(&((struct slicer *)context)->heaps, stream, sample);
+}
+
 /* The streams stay from one reading to the next, since the sums refer to them. */
 static bool read_inputs(struct slicer *slicer, sample_receiver *receive)
 {
     const struct query *query = slicer->query;
+    uint64_t since = slicer->heaps.receive ? 0 : query->since;
     struct streams streams = slicer->reader.streams;
     slicer->reader.streams = (struct streams){0};
     reader_free(&slicer->reader);
@@ -112,12 +130,12 @@ static bool read_inputs(struct slicer *slicer, sample_receiver *receive)
         (struct sample_reader){.streams = streams,
                                .ordinals = &slicer->ordinals,
                                .unpacker = packed_reader_new(),
-                               .receive = receive,
+                               .receive = slicer->heaps.receive ? take_heap_sample : receive,
                                .receive_record = receive == copy_sample ? copy_record : NULL,
                                .context = slicer,
-                               .since = query->since,
+                               .since = since,
                                .until = query->until};
-    struct source source = {slicer, visit_item, .since = query->since, .until = query->until};
+    struct source source = {slicer, visit_item, .since = since, .until = query->until};
     bool ok = source_read_all(&source, slicer->input_count, slicer->inputs);
     reader_finish(&slicer->reader);
     slicer->reader.damage.unreadable_files = source.unreadable_files;
@@ -126,8 +144,7 @@ static bool read_inputs(struct slicer *slicer, sample_receiver *receive)
 
 static bool reach_verdicts(struct slicer *slicer)
 {
-    if (!source_allow_rereading(slicer->input_count, slicer->inputs) ||
-        !read_inputs(slicer, sum_sample))
+    if (!read_inputs(slicer, sum_sample))
         return false;
     for (size_t i = 0; i < slicer->reader.accounts.count; i++) {
         if (slicer->reader.accounts.items[i].startup && admits_stream(slicer, i)) {
@@ -197,6 +214,43 @@ static void pass_on_losses(struct slicer *slicer, const struct losses *losses)
     slice_writer_loose(&slicer->writer, writer_bytes(&record));
 }
 
+/* A heap with no sample in the slice is kept if its process `was_seen` there. */
+static bool read_heaps(struct slicer *slicer, sample_receiver *receive, const bool *was_seen,
+                       size_t count)
+{
+    slicer->heaps = (struct slice_heaps){slicer->query->since, receive, .context = slicer};
+    bool ok = read_inputs(slicer, receive);
+    for (size_t i = 0; i < count; i++) {
+        sums_begin_block(&slicer->sums);
+        if (was_seen[i])
+            slice_heaps_open(&slicer->heaps, i);
+    }
+    slice_heaps_free(&slicer->heaps);
+    return ok;
+}
+
+static bool write_heaps(struct slicer *slicer)
+{
+    const struct streams *streams = &slicer->reader.streams;
+    size_t count = streams->streams.count;
+    bool *was_seen = allocated(calloc(count + 1, sizeof(bool))), has_heap = false, ok = true;
+    for (size_t i = 0; i < count; i++)
+        has_heap |= was_seen[i] = streams->streams.items[i].process.metrics & 1u << METRIC_LIVE;
+    if (has_heap && slicer->verdicts) {
+        ok = read_heaps(slicer, sum_sample, was_seen, count);
+        struct profile *named = allocated(calloc(1, sizeof *named));
+        named->metric = METRIC_LIVE;
+        free(slicer->verdicts);
+        slicer->verdicts =
+            assemble_verdicts(named, slicer->query, &slicer->sums, &slicer->binaries);
+        profile_free(named);
+    }
+    ok = ok && (!has_heap || read_heaps(slicer, copy_sample, was_seen, count));
+    slice_writer_flush(&slicer->writer, slicer->kept.last);
+    free(was_seen);
+    return ok;
+}
+
 static bool write_slice(struct slicer *slicer)
 {
     if (!read_inputs(slicer, copy_sample))
@@ -208,6 +262,8 @@ static bool write_slice(struct slicer *slicer)
     struct losses losses = reader_losses(&slicer->reader, slicer->query);
     write_run(slicer, &losses);
     pass_on_losses(slicer, &losses);
+    if (cuts_heaps(slicer->query) && !write_heaps(slicer))
+        return false;
     needed_names_write(&slicer->needed, &slicer->reader.streams, &slicer->binaries,
                        slice_writer_block, &slicer->writer);
     if (!slicer->kept.last)
@@ -249,7 +305,8 @@ bool slice_export(const char *output, struct query *query, int input_count, char
     };
     slicer.reader.streams.strings = &slicer.profile->strings;
 
-    bool ok = !filter_looks_at_samples(query) || reach_verdicts(&slicer);
+    bool ok = !cuts_heaps(query) || source_allow_rereading(input_count, inputs);
+    ok = ok && (!filter_looks_at_samples(query) || reach_verdicts(&slicer));
     if (ok) {
         slicer.writer.out = output ? fopen(output, "wbe") : stdout;
         if (!slicer.writer.out)

@@ -13,6 +13,7 @@ struct slice_stream {
     uint64_t id; /* 0 until it has something to write */
     uint64_t blocks;
     uint64_t ordinal;
+    uint64_t heap_ordinal; /* levels have a ring of their own, in which a gap would show */
     struct pack pack;
     struct intern_table others; /* the records that are no definitions */
 };
@@ -127,13 +128,17 @@ static struct pack *open_pack(struct slice_writer *writer, uint32_t number, uint
     return &stream->pack;
 }
 
+void slice_writer_flush(struct slice_writer *writer, uint64_t time)
+{
+    for (size_t i = 0; i < writer->streams.count; i++)
+        flush(writer, &writer->streams.items[i], time);
+    writer->pending_weight = 0;
+}
+
 void slice_writer_sample(struct slice_writer *writer, uint32_t stream, const struct sample *sample)
 {
-    if (writer->pending_weight > PENDING_WEIGHT_MAX) {
-        for (size_t i = 0; i < writer->streams.count; i++)
-            flush(writer, &writer->streams.items[i], sample->time);
-        writer->pending_weight = 0;
-    }
+    if (writer->pending_weight > PENDING_WEIGHT_MAX)
+        slice_writer_flush(writer, sample->time);
     struct pack *pack = open_pack(writer, stream, sample->time);
     size_t weight = pack->weight;
     add_definition(writer, stream, RECORD_THREAD, sample->thread);
@@ -144,8 +149,10 @@ void slice_writer_sample(struct slice_writer *writer, uint32_t stream, const str
             add_definition(writer, stream, RECORD_CODE, frame_id(sample->frames[i]));
     }
     struct sample renumbered = *sample;
-    renumbered.ordinal = writer->streams.items[stream].ordinal++;
-    pack_add_sample(pack, 0, &renumbered);
+    struct slice_stream *written = &writer->streams.items[stream];
+    bool is_level = sample->metric == METRIC_LIVE;
+    renumbered.ordinal = is_level ? written->heap_ordinal++ : written->ordinal++;
+    pack_add_sample(pack, is_level, &renumbered);
     writer->pending_weight += pack->weight > weight ? pack->weight - weight : 0;
     writer->samples += sample->metric == METRIC_TIME;
 }
@@ -154,7 +161,8 @@ void slice_writer_close(struct slice_writer *writer, uint32_t number, const stru
                         const struct sample *startup, uint64_t time)
 {
     struct slice_stream *stream = stream_at(writer, number);
-    if (!stream->ordinal && !startup && !losses_lost_samples(losses) && !losses->uncharged)
+    if (!stream->ordinal && !stream->heap_ordinal && !startup && !losses_lost_samples(losses) &&
+        !losses->uncharged)
         return;
     /*
      * A reader skips a block whose samples lie outside its window, so the counters get a block of

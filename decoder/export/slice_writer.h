@@ -40,6 +40,9 @@ void slice_writer_close(struct slice_writer *writer, uint32_t stream, const stru
 void slice_writer_loose(struct slice_writer *writer, struct bytes records);
 bool slice_writer_block(void *writer, struct bytes block);
 
+/* Writes what is pending of every stream. `time` dates a block that has no samples. */
+void slice_writer_flush(struct slice_writer *writer, uint64_t time);
+
 void slice_writer_free(struct slice_writer *writer);
 
 #endif

@@ -15,7 +15,7 @@ struct follower {
     const struct query *query;
     const char *path;
     struct follower_position position;
-    struct ordinals ordinals;
+    struct loader_memory memory;
     struct binaries binaries;
 };
 
@@ -39,14 +39,14 @@ struct follower *follower_new(const struct query *query, const char *path,
 
 struct profile *follower_next(struct follower *follower)
 {
-    struct loader *loader = loader_new(follower->query, &follower->ordinals);
+    struct loader *loader = loader_new(follower->query, &follower->memory);
     bool moved = source_read_more(loader_source(loader), follower->path, &follower->position);
     struct profile *profile = loader_finish(loader, &follower->binaries);
     if (!moved) {
         profile_free(profile);
         return NULL;
     }
-    ordinals_forget_idle(&follower->ordinals, IDLE_ROUNDS_KEPT);
+    ordinals_forget_idle(&follower->memory.ordinals, IDLE_ROUNDS_KEPT);
     return profile;
 }
 
@@ -59,7 +59,8 @@ void follower_free(struct follower *follower)
 {
     if (!follower)
         return;
-    ordinals_free(&follower->ordinals);
+    ordinals_free(&follower->memory.ordinals);
+    heaps_free(&follower->memory.heaps);
     binaries_close(&follower->binaries);
     free(follower);
 }

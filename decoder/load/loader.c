@@ -1,5 +1,6 @@
 #include "decoder/load/loader.h"
 
+#include "decoder/input/contents.h"
 #include "decoder/load/assemble.h"
 #include "decoder/load/label_spans.h"
 #include "decoder/load/why_empty.h"
@@ -16,10 +17,13 @@ struct loader {
     struct sample_reader reader;
     struct sums sums;
     struct subsample subsample;
+    struct heaps heaps;
+    struct levels levels; /* it has a query only if the metric is a level */
     struct label_spans label_spans;
     uint32_t checked_stream; /* the last stream that was checked against the process filters */
     bool stream_admitted;
     bool may_merge;
+    bool filtered_heaps;
 };
 
 /* Filtering processes this early keeps a store's other services out of memory. */
@@ -41,6 +45,13 @@ static void receive_sample(void *context, uint32_t stream, const struct sample *
     struct loader *loader = context;
     if (sample->metric < METRIC_COUNT)
         loader->profile->recorded_metrics |= 1u << sample->metric;
+    if (loader->levels.query) {
+        if (may_admit(loader, stream))
+            levels_take_sample(&loader->levels, stream, sample);
+        else if (sample->metric == METRIC_LIVE)
+            loader->filtered_heaps = true;
+        return;
+    }
     if (sample->metric != loader->query->metric)
         return;
     if (loader->query->measures_period)
@@ -54,6 +65,37 @@ static void receive_sample(void *context, uint32_t stream, const struct sample *
         sums_add(&loader->sums, stream, sample, stack, loader->may_merge && is_checked);
 }
 
+static void receive_record(void *context, uint32_t stream, const struct record *record)
+{
+    struct loader *loader = context;
+    if (may_admit(loader, stream))
+        levels_take_record(&loader->levels, stream, record);
+}
+
+/* Levels come from any stream, and at any time. */
+static void receive_level(void *context, uint32_t stream, const struct sample *sample)
+{
+    struct loader *loader = context;
+    sums_begin_block(&loader->sums);
+    sums_add(&loader->sums, stream, sample, STACK_UNNUMBERED, false);
+}
+
+/* What is live at one moment depends on all that came before. */
+static void load_levels(struct loader *loader, struct heaps *earlier)
+{
+    const struct query *query = loader->query;
+    loader->levels = (struct levels){query,
+                                     &loader->reader.streams,
+                                     &loader->reader.block.store,
+                                     earlier ?: &loader->heaps,
+                                     earlier,
+                                     loader,
+                                     receive_level};
+    loader->source.since = loader->reader.since = 0;
+    loader->source.until = loader->reader.until = levels_read_until(query);
+    loader->reader.receive_record = receive_record;
+}
+
 static void visit_item(void *context, const struct source_file *file, const struct scan_item *item)
 {
     struct loader *loader = context;
@@ -61,7 +103,7 @@ static void visit_item(void *context, const struct source_file *file, const stru
     reader_take(&loader->reader, file, item);
 }
 
-struct loader *loader_new(const struct query *query, struct ordinals *earlier)
+struct loader *loader_new(const struct query *query, struct loader_memory *earlier)
 {
     struct loader *loader = allocated(malloc(sizeof *loader));
     struct profile *profile = allocated(calloc(1, sizeof *profile));
@@ -71,7 +113,7 @@ struct loader *loader_new(const struct query *query, struct ordinals *earlier)
         .profile = profile,
         .source = {loader, visit_item, .since = query->since, .until = query->until},
         .reader = {.streams = {.strings = &profile->strings},
-                   .ordinals = earlier ? earlier : &loader->ordinals,
+                   .ordinals = earlier ? &earlier->ordinals : &loader->ordinals,
                    .unpacker = packed_reader_new(),
                    .receive = receive_sample,
                    .context = loader,
@@ -87,7 +129,9 @@ struct loader *loader_new(const struct query *query, struct ordinals *earlier)
         .checked_stream = PROFILE_NONE,
         .may_merge = query->merges_threads && !filter_looks_at_samples(query),
     };
-    if (query->subsamples && !filter_looks_at_stacks_or_threads(query))
+    if (metric_info(query->metric)->is_level)
+        load_levels(loader, earlier ? &earlier->heaps : NULL);
+    else if (query->subsamples && !filter_looks_at_stacks_or_threads(query))
         loader->subsample.sums = &loader->sums;
     return loader;
 }
@@ -153,11 +197,17 @@ struct profile *loader_finish(struct loader *loader, struct binaries *binaries)
 {
     struct profile *profile = loader->profile;
     subsample_finish(&loader->subsample);
+    if (loader->levels.query)
+        profile->heap = levels_finish(&loader->levels, loader->reader.last_time);
     reader_finish(&loader->reader);
     enter_losses_and_notes(profile, loader);
     if (loader->query->metric == METRIC_TIME)
         add_startups(loader);
     assemble_profile(profile, loader->query, &loader->sums, binaries, should_omit_waits(loader));
+    if (loader->levels.query && loader->query->bucket_width)
+        levels_total_last_bucket(profile);
+    /* So that the filter on processes is named as the reason. */
+    profile->filtered_samples += loader->filtered_heaps && !profile->heap.processes;
     profile->why_empty = profile->rows.count
                              ? string_pool_text(&profile->strings, "")
                              : why_empty_explain(profile, loader->query, &loader->reader);
@@ -169,6 +219,7 @@ struct profile *loader_finish(struct loader *loader, struct binaries *binaries)
     sums_free(&loader->sums);
     reader_free(&loader->reader);
     ordinals_free(&loader->ordinals);
+    heaps_free(&loader->heaps);
     free(loader);
     return profile;
 }

@@ -9,14 +9,21 @@
 #define DECODER_LOAD_LOADER_H
 
 #include "decoder/input/source.h"
+#include "decoder/load/levels.h"
 #include "decoder/naming/binaries.h"
 #include "decoder/query/query.h"
 #include "decoder/samples/ordinals.h"
 
 struct loader;
 
-/* `earlier` is NULL, or what the loaders that read the earlier parts of this input have seen. */
-struct loader *loader_new(const struct query *query, struct ordinals *earlier);
+/* What the loaders that read the earlier parts of an input have seen. Starts as all zeros. */
+struct loader_memory {
+    struct ordinals ordinals;
+    struct heaps heaps;
+};
+
+/* `earlier` is NULL unless the input is read in parts. */
+struct loader *loader_new(const struct query *query, struct loader_memory *earlier);
 
 struct source *loader_source(struct loader *loader);
 

@@ -85,6 +85,7 @@ void profile_free(struct profile *profile)
     free(profile->locations.items);
     intern_free(&profile->stacks);
     free(profile->rows.items);
+    free(profile->heap.points.items);
     free(profile->notes.items);
     string_pool_free(&profile->strings);
     free(profile);

@@ -18,8 +18,10 @@
 /* What a set of samples adds up to. Samples need not weigh the same. */
 struct weight {
     uint64_t samples;
-    uint64_t value; /* in the metric's unit: nanoseconds or bytes */
-    double squares; /* of each sample's value, summed: it gives the sampling error */
+    uint64_t value;   /* in the metric's unit: nanoseconds or bytes */
+    double squares;   /* of each sample's value, summed: it gives the sampling error */
+    uint64_t count;   /* of objects or waits: see metric_info.counted */
+    uint64_t longest; /* of the waits */
 };
 
 /* A process's start-up is measured, not sampled: its weight has a value and no samples. */
@@ -33,6 +35,8 @@ static inline void weight_add(struct weight *sum, const struct weight *added)
     sum->samples += added->samples;
     sum->value += added->value;
     sum->squares += added->squares;
+    sum->count += added->count;
+    sum->longest = added->longest > sum->longest ? added->longest : sum->longest;
 }
 
 /* Whether it was read from a clock, and so has no sampling error. */
@@ -173,6 +177,23 @@ struct profile_stack {
     size_t depth;
 };
 
+struct heap_point {
+    uint64_t time;
+    uint64_t bytes;
+    uint64_t resident;
+};
+
+/* Of the processes whose heaps are in a profile of `live` or `peak`. */
+struct heap_summary {
+    uint32_t processes;
+    uint32_t ended;      /* before the moment that was asked for */
+    uint32_t incomplete; /* the input lacks some of their samples */
+    uint64_t resident;   /* bytes, by the kernel's count */
+    /* With query.bucket_limit: the highest of their sum in even steps. Only whole processes count.
+     */
+    ARRAY(struct heap_point) points;
+};
+
 struct profile {
     enum metric metric;
     ARRAY(struct profile_process) processes;
@@ -204,6 +225,7 @@ struct profile {
     bool from_store;           /* any of its input was */
     bool thinned;              /* its rows are a sample of the real ones: see query.row_limit */
     struct losses losses;
+    struct heap_summary heap;
     ARRAY(const char *) notes; /* what the recorder wants its reader to know, each once */
     const char *why_empty;     /* if there are no rows: a sentence on why that may be */
 

@@ -61,6 +61,7 @@ remark_list remarks_on(struct profile *profile)
     remarks_on_obstacles(remarks, strings, &profile->losses);
     for (size_t i = 0; i < profile->notes.count; i++)
         REMARK(REMARK_WARNING, "%s", profile->notes.items[i]);
+    remarks_on_heap(remarks, profile);
     remarks_on_code(remarks, profile);
     if (profile->metric == METRIC_TIME) {
         remarks_on_perf_clock(remarks, strings, &profile->losses);

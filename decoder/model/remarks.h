@@ -36,6 +36,9 @@ void remarks_on_obstacles(remark_list *remarks, struct string_pool *strings,
 void remarks_on_perf_clock(remark_list *remarks, struct string_pool *strings,
                            const struct losses *losses);
 
+/* On what a profile of memory or of locks leaves out. */
+void remarks_on_heap(remark_list *remarks, struct profile *profile);
+
 /* On code with no names, and on stacks that are not whole. */
 void remarks_on_code(remark_list *remarks, struct profile *profile);
 

@@ -81,6 +81,7 @@ static void thin_group(struct weight *weights, uint32_t *members, uint32_t count
         }
         to_next_point += light.threshold;
         weight->squares = light.threshold * (weight->squares / value + light.threshold - value);
+        weight->count = llround((double)weight->count * light.threshold / value);
         members[chosen++] = members[i];
     }
     for (uint32_t i = 0; i < chosen; i++) {

@@ -4,6 +4,7 @@
 #include "decoder/model/managed.h"
 #include "decoder/naming/catalog.h"
 #include "decoder/naming/lookup.h"
+#include "decoder/naming/plumbing.h"
 #include "decoder/naming/runtime_advice.h"
 #include "decoder/naming/runtime_names.h"
 #include "decoder/symbols/status.h"
@@ -179,7 +180,9 @@ static enum location_role role_of(const struct symbol_chain *chain)
 static void receive_chain(void *context, size_t index, const struct symbol_chain *chain)
 {
     struct naming *naming = context;
-    for (size_t i = 0; i < chain->depth; i++) {
+    size_t plumbing = plumbing_depth(naming->catalog.profile->metric, chain);
+    bool is_plumbing = plumbing == chain->depth;
+    for (size_t i = is_plumbing ? 0 : plumbing; i < chain->depth; i++) {
         const struct symbol_frame *frame = &chain->frames[i];
         struct profile_function function = {
             .name = string_pool_text(naming->strings, frame->name),
@@ -194,8 +197,9 @@ static void receive_chain(void *context, size_t index, const struct symbol_chain
         catalog_frame(&naming->catalog, &function, string_pool_text(naming->strings, frame->file),
                       frame->line);
     }
-    naming->locations[naming->batch[index].number] = catalog_location(
-        &naming->catalog, naming->module, naming->addresses[index], role_of(chain));
+    naming->locations[naming->batch[index].number] =
+        catalog_location(&naming->catalog, naming->module, naming->addresses[index],
+                         is_plumbing ? ROLE_HELPER : role_of(chain));
     naming->has_names |= chain->quality != NAMES_NONE;
 }
 

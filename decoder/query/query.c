@@ -16,7 +16,8 @@
 const char query_help[] =
     "\n"
     "What to read:\n"
-    "  --metric NAME          time (the default), alloc, jit or gc\n"
+    "  --metric NAME          time (the default), alloc, live, peak, lock, holder,\n"
+    "                         jit, gc or exception\n"
     "  --pid PID[,PID...]     only these processes\n"
     "  --thread NAME|TID      only these threads; a name can have * and ?\n"
     "  --service NAME         only this service; by default a program's own name\n"

@@ -99,3 +99,15 @@ void installation_preload(const struct installation *installation)
         err(EXIT_FAILURE, "cannot set LD_PRELOAD");
     free(list);
 }
+
+void installation_preload_wrappers(const struct installation *installation, const char *name)
+{
+    char library[PATH_MAX], *list;
+    join(library, installation->libraries, name);
+    if (access(library, R_OK))
+        err(EXIT_FAILURE, "cannot read %s", library);
+    if (asprintf(&list, "%s:%s", library, getenv("LD_PRELOAD")) < 0 ||
+        setenv("LD_PRELOAD", list, true))
+        err(EXIT_FAILURE, "cannot set LD_PRELOAD");
+    free(list);
+}

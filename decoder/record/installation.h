@@ -15,4 +15,7 @@ void installation_find(struct installation *installation);
 /* Adds libprof to LD_PRELOAD in our environment. */
 void installation_preload(const struct installation *installation);
 
+/* After that, adds a library of wrappers. It goes first, before any allocator that is preloaded. */
+void installation_preload_wrappers(const struct installation *installation, const char *name);
+
 #endif

@@ -37,9 +37,16 @@ static void prepare_environment(const struct recording *recording, bool waits_in
     const struct record_options *options = &recording->options;
     const struct installation *installation = &recording->installation;
     set_window(options);
-    if (!executable_needs_musl(options->command[0]))
+    if (!executable_needs_musl(options->command[0])) {
         installation_preload(installation);
-    mono_prepare_environment(installation->libraries, options->allocations);
+        if (options->locks)
+            installation_preload_wrappers(installation, "libprof-locks.so");
+        if (options->allocations)
+            installation_preload_wrappers(installation, "libprof-alloc.so");
+    }
+    if (options->alloc_interval)
+        set_number("PROF_ALLOC_INTERVAL", options->alloc_interval);
+    mono_prepare_environment(installation->libraries, options);
     unsetenv("PROF_OUTPUT");
     setenv("PROF_SOCKET", recording->collector.socket, true);
     set_number("PROF_SOCKET_OWNER", geteuid());

@@ -21,18 +21,23 @@ static bool has_agent(const char *libraries)
     return access(path, R_OK) == 0;
 }
 
-void mono_prepare_environment(const char *libraries, bool alloc)
+void mono_prepare_environment(const char *libraries, const struct record_options *asked)
 {
-    if (!has_agent(libraries)) {
-        if (alloc)
-            warnx("--alloc needs the Mono agent, which is not in %s", libraries);
+    if (!has_agent(libraries))
         return;
-    }
+    char ours[48] = "";
+    if (asked->allocations)
+        snprintf(ours, sizeof ours, asked->alloc_interval ? ",alloc=%u" : ",alloc",
+                 asked->alloc_interval);
+    if (asked->locks)
+        snprintf(strchr(ours, '\0'), sizeof ",locks", ",locks");
+    if (*ours)
+        *ours = ':';
     /* Ours goes first, where an option of the user's cannot take it for its argument. */
     const char *theirs = getenv(OPTIONS_VARIABLE);
     char *options;
-    if (asprintf(&options, "--profile=stat%s%s%s", alloc ? ":alloc" : "", theirs ? " " : "",
-                 theirs ? theirs : "") < 0 ||
+    if (asprintf(&options, "--profile=stat%s%s%s", ours, theirs ? " " : "", theirs ? theirs : "") <
+            0 ||
         setenv(OPTIONS_VARIABLE, options, 1))
         err(EXIT_FAILURE, "cannot set " OPTIONS_VARIABLE);
     free(options);

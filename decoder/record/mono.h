@@ -2,13 +2,14 @@
 #ifndef DECODER_RECORD_MONO_H
 #define DECODER_RECORD_MONO_H
 
+#include "decoder/record/options.h"
 #include "decoder/record/survey.h"
 
 /*
  * Extends MONO_ENV_OPTIONS in our environment. No search path changes: Mono finds the agent
  * through the preloaded libprof, which lies beside it in the folder `libraries`.
  */
-void mono_prepare_environment(const char *libraries, bool alloc);
+void mono_prepare_environment(const char *libraries, const struct record_options *asked);
 
 /*
  * If the stream is that of a Mono without the agent, gives a reason and a remedy that can follow

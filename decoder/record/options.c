@@ -1,5 +1,6 @@
 #include "decoder/record/options.h"
 
+#include "common/byte_count.h"
 #include "common/duration.h"
 #include "decoder/commands.h"
 
@@ -34,7 +35,9 @@ static const char help[] =
     "  -F, --frequency HZ    samples a second in each thread, from 1 to 10000, such as\n"
     "                        99, 1k or 4kHz (default 999)\n"
     "      --wall            also sample threads while they sleep or wait\n"
-    "      --alloc           also sample the allocations of Mono programs\n"
+    "      --alloc[=BYTES]   also sample allocations, once in every BYTES (default\n"
+    "                        128K), for the metrics alloc, live and peak\n"
+    "      --locks           also time waits for locks, for the metrics lock and holder\n"
     "      --no-names        leave names out of the file, which ends the run sooner; its\n"
     "                        reports then need the binaries that ran\n"
     "  -q, --quiet           leave out the closing summary\n"
@@ -125,27 +128,23 @@ static void check_target(struct record_options *options)
         errx(EXIT_USAGE, "a running process can only be sampled from outside");
     if (attaches)
         options->sampler = SAMPLER_OUTSIDE;
-    if (options->allocations && options->sampler == SAMPLER_OUTSIDE)
-        errx(EXIT_USAGE, "--alloc needs libprof inside the program, so it takes a command, and "
-                         "not --sampler outside");
+    if ((options->allocations || options->locks) && options->sampler == SAMPLER_OUTSIDE)
+        errx(EXIT_USAGE,
+             "%s needs libprof inside the program, so it takes a command, and "
+             "not --sampler outside",
+             options->allocations ? "--alloc" : "--locks");
 }
 
 struct record_options record_options_parse(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"frequency", required_argument, NULL, 'F'},
-        {"wall", no_argument, NULL, 'w'},
-        {"alloc", no_argument, NULL, 'A'},
-        {"pid", required_argument, NULL, 'p'},
-        {"all", no_argument, NULL, 'a'},
-        {"duration", required_argument, NULL, 'd'},
-        {"delay", required_argument, NULL, 'D'},
-        {"sampler", required_argument, NULL, 's'},
-        {"no-names", no_argument, NULL, 'N'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"output", required_argument, NULL, 'o'}, {"frequency", required_argument, NULL, 'F'},
+        {"wall", no_argument, NULL, 'w'},         {"alloc", optional_argument, NULL, 'A'},
+        {"locks", no_argument, NULL, 'L'},        {"pid", required_argument, NULL, 'p'},
+        {"all", no_argument, NULL, 'a'},          {"duration", required_argument, NULL, 'd'},
+        {"delay", required_argument, NULL, 'D'},  {"sampler", required_argument, NULL, 's'},
+        {"no-names", no_argument, NULL, 'N'},     {"quiet", no_argument, NULL, 'q'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     struct record_options options = {
         .output = "prof.data", .frequency = FREQUENCY_DEFAULT, .arguments = argv + 1};
@@ -182,6 +181,12 @@ struct record_options record_options_parse(int argc, char **argv)
             break;
         case 'A':
             options.allocations = true;
+            options.alloc_interval = optarg ? byte_count_parse(optarg) : 0;
+            if (optarg && !options.alloc_interval)
+                errx(EXIT_USAGE, "--alloc takes " BYTE_COUNT_EXPECTED ", not '%s'", optarg);
+            break;
+        case 'L':
+            options.locks = true;
             break;
         case 'N':
             options.no_names = true;

@@ -18,6 +18,8 @@ struct record_options {
     unsigned frequency;
     bool wall_clock;
     bool allocations;
+    unsigned alloc_interval; /* in bytes; 0 for the default */
+    bool locks;
     bool quiet;
     bool no_names;
     enum sampler sampler; /* outside, whenever there is no command */

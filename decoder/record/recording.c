@@ -73,7 +73,7 @@ static void finish_profile(const struct recording *recording, const struct child
     jit_names_add(output, &survey, outside);
     if (survey.reader.samples && !options->no_names)
         name_step_run(output, &recording->files);
-    if (survey.samples && !options->quiet)
+    if (survey.reader.samples && !options->quiet)
         summary_print(output, &survey, options);
     survey_free(&survey);
 }

@@ -156,7 +156,7 @@ void summary_explain_missing_samples(const struct output *output, const struct s
     if (losses_have_gap(losses) && losses->unreported > WORTH_EXPLAINING &&
         losses->unreported > losses_uncovered(losses) / 2)
         explain_unreported(output, survey, options);
-    else if (!survey->samples && !explained &&
+    else if (!survey->reader.samples && !explained &&
              !explain_by_program(output, "no samples", options->command, false))
         explain_no_samples(output, options, child);
 }
@@ -192,4 +192,8 @@ void summary_print(const struct output *output, const struct survey *survey,
               metric_format(METRIC_ALLOC, size).text, survey->samples,
               survey->samples == 1 ? "" : "s", lost, duration((double)survey->nanoseconds).text,
               options->wall_clock ? "wall-clock" : "CPU", processes, gap);
+    if (options->allocations)
+        text_warn("for memory, give 'prof report' --metric live, peak or alloc");
+    if (options->locks)
+        text_warn("for locks, give 'prof report' --metric lock or holder");
 }

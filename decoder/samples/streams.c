@@ -276,6 +276,16 @@ struct sample streams_startup(struct streams *streams, uint32_t stream)
                            .frames = &frame};
 }
 
+void streams_name_stack(struct streams *streams, uint32_t stream, struct sample *sample)
+{
+    static const uint64_t frame = FRAME_HAS_ID | (uint64_t)(FRAME_ID_MAX - 1) << 32;
+    struct code_record code = {.name = bytes_of_text("[stack not in the input]", SIZE_MAX),
+                               .module = bytes_of_text("[unknown]", SIZE_MAX)};
+    bind_id(streams, stream, frame_id(frame), BINDING_CODE | code_of(streams, &code));
+    sample->depth = 1;
+    sample->frames = &frame;
+}
+
 void streams_free(struct streams *streams)
 {
     for (size_t i = 0; i < streams->copies.count; i++)

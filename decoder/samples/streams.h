@@ -92,6 +92,9 @@ bool streams_define(struct streams *streams, uint32_t stream, const struct recor
 /* Defines a frame and a thread for a stream's start-up, and gives a sample of it with no value. */
 struct sample streams_startup(struct streams *streams, uint32_t stream);
 
+/* Gives a sample that has no stack a frame that says so. */
+void streams_name_stack(struct streams *streams, uint32_t stream, struct sample *sample);
+
 void streams_free(struct streams *streams);
 
 #endif

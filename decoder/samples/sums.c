@@ -167,9 +167,9 @@ static void spread(struct sums *sums, struct sum_key key, struct weight left, st
          key.time -= sums->bucket_width) {
         double share = (double)(span.last - key.time) / (double)(span.last - span.first);
         struct weight part = {left.samples, (uint64_t)((double)left.value * share),
-                              left.squares * share};
+                              left.squares * share, left.count, left.longest};
         add_to_key(sums, &key, &part);
-        left = (struct weight){0, left.value - part.value, left.squares - part.squares};
+        left = (struct weight){0, left.value - part.value, left.squares - part.squares, 0, 0};
         span.last = key.time;
     }
     add_to_key(sums, &key, &left);
@@ -220,7 +220,13 @@ static inline void add_weight(struct sums *sums, uint32_t stream, const struct s
 
 struct weight sums_weight_of(const struct sums *sums, uint32_t stream, const struct sample *sample)
 {
-    return (struct weight){1, sample->value, square_of(sums, stream, sample)};
+    uint64_t samples = sample->summed ?: 1;
+    double squares = square_of(sums, stream, sample) / (double)samples;
+    /* A large block is sure to be sampled, and adds no error. */
+    if (sample->summed && sample->count >= samples)
+        squares *= 1 - (double)samples / (double)sample->count;
+    return (struct weight){samples, sample->value, squares, sample->count,
+                           sample->metric == METRIC_LOCK ? sample->detail : 0};
 }
 
 void sums_add_weight(struct sums *sums, uint32_t stream, const struct sample *sample,

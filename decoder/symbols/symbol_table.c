@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <stdlib.h>
 
+#define LOCK_SIZE_MIN 40
+
 static uint32_t add_entry(struct symbol_table *table, struct table_entry entry)
 {
     ARRAY_PUSH(&table->entries, entry);
@@ -40,6 +42,14 @@ static void add_symbol(struct symbol_table *table, asymbol *symbol, const char *
     const struct elf_symbol *fields = (const void *)symbol;
     bool is_static = symbol->flags & BSF_LOCAL && ELF64_ST_VISIBILITY(fields->other) == STV_DEFAULT;
     const asection *section = symbol->section;
+    /* A lock is named by the variable that holds it. */
+    bool is_variable = symbol->flags & BSF_OBJECT && section->flags & SEC_ALLOC &&
+                       !(section->flags & (SEC_READONLY | SEC_THREAD_LOCAL));
+    if (is_variable && fields->size >= LOCK_SIZE_MIN && symbol->name) {
+        uint64_t start = bfd_asymbol_value(symbol);
+        ranges_add(&table->variables, start, start + fields->size,
+                   add_entry(table, (struct table_entry){.name = symbol->name}));
+    }
     if (!(section->flags & SEC_CODE) || symbol->flags & (BSF_SECTION_SYM | BSF_FILE | BSF_OBJECT) ||
         !symbol->name || !*symbol->name)
         return;
@@ -87,6 +97,7 @@ void symbol_table_sort(struct symbol_table *table)
 {
     ranges_sort(&table->functions);
     ranges_sort(&table->labels);
+    ranges_sort(&table->variables);
     for (size_t i = 0; i < table->labels.list.count; i++) {
         struct range *label = &table->labels.list.items[i];
         label->end = smaller(label->end, ranges_next_start(&table->labels, label->start));
@@ -142,9 +153,15 @@ struct symbol symbol_table_label_at(const struct symbol_table *table, uint64_t a
     return best_alias(table, ranges_find(&table->labels, address));
 }
 
+struct symbol symbol_table_variable_at(const struct symbol_table *table, uint64_t address)
+{
+    return best_alias(table, ranges_find(&table->variables, address));
+}
+
 void symbol_table_free(struct symbol_table *table)
 {
     free(table->entries.items);
     ranges_free(&table->functions);
     ranges_free(&table->labels);
+    ranges_free(&table->variables);
 }

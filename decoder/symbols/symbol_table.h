@@ -16,8 +16,9 @@ struct table_entry {
 struct symbol_table {
     ARRAY(struct table_entry) entries;
     struct ranges functions;
-    struct ranges labels; /* symbols with no size, as assembly has; each runs to the next */
-    bool uses_gnat;       /* Ada's runtime is linked in or imported */
+    struct ranges labels;    /* symbols with no size, as assembly has; each runs to the next */
+    struct ranges variables; /* those that could hold a lock */
+    bool uses_gnat;          /* Ada's runtime is linked in or imported */
 };
 
 struct symbol {
@@ -38,6 +39,7 @@ void symbol_table_sort(struct symbol_table *table);
 /* Of several names for one function, these give the one that its callers write. */
 struct symbol symbol_table_function_at(const struct symbol_table *table, uint64_t address);
 struct symbol symbol_table_label_at(const struct symbol_table *table, uint64_t address);
+struct symbol symbol_table_variable_at(const struct symbol_table *table, uint64_t address);
 
 void symbol_table_free(struct symbol_table *table);
 

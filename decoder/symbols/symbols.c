@@ -231,10 +231,26 @@ static struct symbol_frame unnamed_frame(struct lookup *lookup, uint64_t start)
     return (struct symbol_frame){.name = lookup->made_name, .mangled_name = lookup->made_name};
 }
 
+/* "table+0x40" for a lock within a variable, so that those of an array are told apart. */
+static struct symbol_frame variable_frame(struct lookup *lookup, const struct symbol *variable,
+                                          uint64_t address)
+{
+    struct symbol_frame frame = frame_named(lookup->binary, variable->name);
+    if (address != variable->start)
+        frame.name = frame.mangled_name = lookup->made_name =
+            FORMATTED("%s+0x%" PRIx64, frame.name, address - variable->start);
+    return frame;
+}
+
 /* Adds the frames at the address, and gives the symbol of the outermost. */
 static struct symbol add_frames(struct lookup *lookup, uint64_t address)
 {
     struct binary *binary = lookup->binary;
+    struct symbol variable = symbol_table_variable_at(&binary->table, address);
+    if (variable.name) {
+        ARRAY_PUSH(&lookup->frames, variable_frame(lookup, &variable, address));
+        return (struct symbol){variable.name, address, address + 1, NULL};
+    }
     if (binary->files.image) {
         struct symbol stub = plt_stub_at(binary->files.image, &binary->table, address);
         if (stub.name) {

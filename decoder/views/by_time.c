@@ -75,7 +75,8 @@ bool by_time_load(struct by_time *view)
               time_format_length(length).text);
         return false;
     }
-    query->bucket_width = bucket_width_for(view->interval, length);
+    bool is_level = metric_info(query->metric)->is_level;
+    query->bucket_width = is_level ? view->interval : bucket_width_for(view->interval, length);
     query->detail = DETAIL_FUNCTIONS;
     query->row_limit = ROW_LIMIT;
     query->merges_threads = false;
@@ -92,7 +93,8 @@ bool by_time_load(struct by_time *view)
     if (sampled.last - view->span.last < length)
         view->span.last = sampled.last;
     view->timeline = timeline_of(view->profile, view->span);
-    view->episodes = timeline_episodes(&view->timeline, EPISODES_MAX);
+    if (!is_level)
+        view->episodes = timeline_episodes(&view->timeline, EPISODES_MAX);
     divide(view);
     return true;
 }

@@ -37,6 +37,8 @@ static uint32_t take_largest(double *values, size_t count, double *largest)
 static double load_in(const struct by_time *view, struct stretch stretch)
 {
     struct weight weight = timeline_weight(&view->timeline, stretch);
+    if (metric_info(view->profile->metric)->is_level)
+        return (double)weight.value;
     double seconds = (double)(by_time_end(view, stretch) - by_time_start(view, stretch)) / 1e6;
     double whole = (double)view->interval / 1e6, sample = 1.0 / fmax(view->profile->frequency, 1);
     return (double)weight.value / fmax(seconds, fmin(whole, 10 * sample));
@@ -49,8 +51,9 @@ static struct short_text load_text(const struct profile *profile, double load)
     if (profile->metric == METRIC_TIME)
         snprintf(result.text, sizeof result.text, "%.2f", load / 1e9);
     else
-        snprintf(result.text, sizeof result.text, "%.40s/s",
-                 metric_format(profile->metric, load).text);
+        snprintf(result.text, sizeof result.text, "%.40s%s",
+                 metric_format(profile->metric, load).text,
+                 metric_info(profile->metric)->is_level ? "" : "/s");
     return result;
 }
 
@@ -137,9 +140,10 @@ static void print_table(const struct by_time *view)
     struct table table = {0};
     table_column(&table, "Time", COLUMN_FIGURE, false);
     table_column(&table,
-                 profile->metric != METRIC_TIME ? "Rate"
-                 : profile->wall_clock          ? "Threads"
-                                                : "CPUs",
+                 metric_info(profile->metric)->is_level ? "At end"
+                 : profile->metric != METRIC_TIME       ? "Rate"
+                 : profile->wall_clock                  ? "Threads"
+                                                        : "CPUs",
                  COLUMN_FIGURE, false);
     table_column(&table, "", COLUMN_FIGURE, false);
     table_column(&table, "", COLUMN_BAR, true);
@@ -189,7 +193,7 @@ void by_time_print(const struct by_time *view)
         print_table(view);
         for (size_t i = 0; i < view->episodes.count; i++)
             print_episode(view, &view->episodes.items[i]);
-        if (!view->episodes.count)
+        if (!view->episodes.count && !metric_info(view->profile->metric)->is_level)
             puts("\nNothing stands out from the usual load.");
     }
     heading_print_remarks(view->profile);

@@ -3,6 +3,7 @@
 #include "common/array.h"
 #include "decoder/model/metric.h"
 #include "decoder/text/text.h"
+#include "format/heap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -140,6 +141,15 @@ static bool print_gap(const struct record *record)
     return true;
 }
 
+static bool print_end(const struct record *record)
+{
+    struct end_record end;
+    if (!record_get_end(record, &end))
+        return false;
+    printf("end time=%" PRIu64, end.time);
+    return true;
+}
+
 static bool print_run(const struct record *record)
 {
     struct run_record run;
@@ -159,7 +169,7 @@ void dump_record(__attribute__((unused)) void *context, const struct record *rec
         [RECORD_CODE] = print_code,       [RECORD_TALLY] = print_tally,
         [RECORD_NOTE] = print_note,       [RECORD_OBSTACLE] = print_obstacle,
         [RECORD_GAP] = print_gap,         [RECORD_RUN] = print_run,
-        [RECORD_NAMES] = print_names,
+        [RECORD_NAMES] = print_names,     [RECORD_END] = print_end,
     };
     bool known = record->type < COUNT_OF(printers) && printers[record->type];
     fputs("  ", stdout);
@@ -176,7 +186,7 @@ void dump_sample(__attribute__((unused)) void *context, uint16_t ring, const str
                                                       "unreadable", "bad_frame", "changed"};
     uint32_t walk = sample->flags & SAMPLE_WALK_MASK;
     printf("  sample ring=%u ordinal=%" PRIu64 " time=%" PRIu64 " thread=%" PRIu64
-           " labels=%" PRIu64 " metric=%s value=%" PRIu64 " walk=%s%s%s%s%s%s frames:",
+           " labels=%" PRIu64 " metric=%s value=%" PRIu64 " walk=%s%s%s%s%s%s",
            ring, sample->ordinal, sample->time, sample->thread, sample->labels,
            sample->metric < METRIC_COUNT ? metric_info(sample->metric)->name : "other",
            sample->value, walk < WALK_END_COUNT ? walks[walk] : "other",
@@ -185,6 +195,12 @@ void dump_sample(__attribute__((unused)) void *context, uint16_t ring, const str
            sample->flags & SAMPLE_PAGE_FAULT ? " page_fault" : "",
            sample->flags & SAMPLE_OFF_CPU ? " off_cpu" : "",
            sample->flags & SAMPLE_RUNNABLE ? " runnable" : "");
+    if (sample->flags & SAMPLE_COUNTED)
+        printf(" count=%" PRIu64 " summed=%" PRIu64 " detail=%" PRIu64 "%s%s%s", sample->count,
+               sample->summed, sample->detail, sample->flags & SAMPLE_UNCHANGED ? " unchanged" : "",
+               sample->flags & SAMPLE_BEGINS_SNAPSHOT ? " begins_snapshot" : "",
+               sample->flags & SAMPLE_ENDS_SNAPSHOT ? " ends_snapshot" : "");
+    fputs(" frames:", stdout);
     for (uint32_t i = 0; i < sample->depth; i++) {
         uint64_t frame = sample->frames[i];
         if (frame_id(frame))

@@ -25,13 +25,24 @@ static const struct {
     [BY_LABEL] = {"Label", "", COLUMN_TEXT, COLUMN_TEXT},
 };
 
+/* Some metrics have a better count than that of their samples. */
+static bool has_second_column(const struct metric_info *metric)
+{
+    return metric->sampled || (!metric->counted && metric->quantity != &quantity_events);
+}
+
 /* Where every event is recorded there is no sampling error, and their number says more. */
 void flat_weight_columns(struct table *table, const char *title, const struct profile *profile)
 {
     const struct metric_info *metric = metric_info(profile->metric);
     table_column(table, title, COLUMN_FIGURE, false);
-    table_column(table, metric->sampled ? "Error" : "Count", COLUMN_FIGURE, true);
+    if (has_second_column(metric))
+        table_column(table, metric->sampled ? "Error" : "Count", COLUMN_FIGURE, true);
     table_column(table, metric->quantity->column, COLUMN_FIGURE, true);
+    if (metric->counted)
+        table_column(table, metric->count_column, COLUMN_FIGURE, true);
+    if (metric->has_longest)
+        table_column(table, "Longest", COLUMN_FIGURE, true);
 }
 
 void flat_weight_cells(struct table *table, const struct profile *profile,
@@ -48,8 +59,16 @@ void flat_weight_cells(struct table *table, const struct profile *profile,
                  100 * figure_share_error(weight, &profile->total));
     bool is_none = !weight_exists(weight);
     table_cell(table, is_none ? STYLE_DIM : style, is_none ? "-" : figure_share(value, whole).text);
-    table_cell(table, STYLE_DIM, weight->samples ? error.text : "");
+    const struct metric_info *metric = metric_info(profile->metric);
+    if (has_second_column(metric))
+        table_cell(table, STYLE_DIM, weight->samples ? error.text : "");
     table_cell(table, STYLE_PLAIN, is_none ? "" : metric_format(profile->metric, value).text);
+    if (metric->counted)
+        table_cell(table, STYLE_PLAIN, weight->count ? figure_count(weight->count).text : "");
+    if (metric->has_longest)
+        table_cell(table, STYLE_PLAIN,
+                   weight->longest ? metric_format(profile->metric, (double)weight->longest).text
+                                   : "");
 }
 
 static void add_columns(struct table *table, const struct profile *profile, enum group_kind kind)

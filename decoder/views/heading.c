@@ -125,6 +125,24 @@ static void print_parts(struct profile *profile)
                     metric_format(METRIC_TIME, faults).text));
 }
 
+/* A level is of one moment, and is set beside the kernel's count. */
+static const char *moment_of(struct profile *profile)
+{
+    struct string_pool *strings = &profile->strings;
+    double total = (double)profile->total.value, resident = (double)profile->heap.resident;
+    const char *when =
+        string_pool_format(strings, "%s at %s", figure_counted(profile->total.count, "object").text,
+                           time_format(profile->last_time).text);
+    if (!resident)
+        return when;
+    return string_pool_format(
+        strings, "%s; %s the %s that was resident%s", when,
+        total > resident ? "more than"
+                         : string_pool_format(strings, "%.0f%% of", 100 * total / resident),
+        metric_format(profile->metric, resident).text,
+        profile->metric == METRIC_PEAK ? " at most" : "");
+}
+
 void heading_print(struct profile *profile)
 {
     struct string_pool *strings = &profile->strings;
@@ -146,6 +164,8 @@ void heading_print(struct profile *profile)
     const char *when = string_pool_format(strings, "Recorded over %s from %s",
                                           metric_format(METRIC_TIME, span).text,
                                           time_format(profile->first_time).text);
+    if (metric_info(profile->metric)->is_level)
+        when = moment_of(profile);
     if (profile->filtered_samples)
         when = string_pool_format(strings, "%s; the filters leave out %s more", when,
                                   figure_count(profile->filtered_samples).text);

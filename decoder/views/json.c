@@ -40,10 +40,27 @@ static void set_parts(json_t *object, const char *prefix, const struct profile *
     }
 }
 
+/* "self_objects", or "waits" and "longest_seconds". */
+static void set_counted(json_t *object, const char *prefix, enum metric metric,
+                        const struct weight *weight)
+{
+    const struct metric_info *info = metric_info(metric);
+    char key[32];
+    if (info->counted) {
+        snprintf(key, sizeof key, "%s%s", prefix, info->counted);
+        set_count(object, key, weight->count);
+    }
+    if (info->has_longest) {
+        snprintf(key, sizeof key, "%slongest_", prefix);
+        json_set_amount(object, key, metric, (double)weight->longest);
+    }
+}
+
 static json_t *with_weight(json_t *object, enum metric metric, const struct weight *weight)
 {
     set_count(object, "samples", weight->samples);
     json_set_amount(object, "", metric, (double)weight->value);
+    set_counted(object, "", metric, weight);
     return object;
 }
 
@@ -111,6 +128,11 @@ json_t *json_of_summary(struct profile *profile)
         set_parts(summary, "", profile, profile->parts);
         json_set_amount(summary, "startup_", METRIC_TIME, (double)profile->startup);
         json_set_amount(summary, "omitted_wait_", METRIC_TIME, (double)profile->omitted_waits);
+    }
+    if (metric_info(profile->metric)->is_level) {
+        set_count(summary, "resident_bytes", profile->heap.resident);
+        set_count(summary, "untracked_bytes", profile->losses.counters[COUNTER_UNTRACKED_BYTES]);
+        set_count(summary, "incomplete_heaps", profile->heap.incomplete);
     }
     json_object_set_new(summary, "start", of_time(profile->first_time));
     json_object_set_new(summary, "end", of_time(profile->last_time));
@@ -183,6 +205,8 @@ static json_t *of_group(const struct profile *profile, enum group_kind kind,
     }
     json_set_amount(entry, "self_", profile->metric, (double)totals->self.value);
     json_set_amount(entry, "total_", profile->metric, (double)totals->total.value);
+    set_counted(entry, "self_", profile->metric, &totals->self);
+    set_counted(entry, "total_", profile->metric, &totals->total);
     set_count(entry, "self_samples", totals->self.samples);
     set_count(entry, "total_samples", totals->total.samples);
     set_parts(entry, "self_", profile, totals->self_parts);

@@ -54,6 +54,11 @@ static struct profile *add_run(struct side *sides, int which, const char *name,
 /* An empty period counts as a microsecond, so its rates are 0. */
 static void set_period(struct side *side, const char *what, uint64_t microseconds)
 {
+    /* What is in use at one moment has no rate. */
+    if (metric_info(side->runs.items[0]->metric)->is_level) {
+        side->title = what;
+        return;
+    }
     side->period = (double)MAX(microseconds, 1) / 1e6;
     side->title = string_pool_format(&side->runs.items[0]->strings, "%s, for %s", what,
                                      time_format_length(microseconds).text);

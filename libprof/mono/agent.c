@@ -2,12 +2,15 @@
  * The agent's entry point: it starts libprof or joins it, and subscribes to Mono's events. Mono
  * supplies names and libprof takes the samples; nothing of Mono's ever runs in a signal handler.
  */
+#include "libprof/companion.h"
 #include "libprof/mono/allocations.h"
 #include "libprof/mono/code_memory.h"
 #include "libprof/mono/entry.h"
+#include "libprof/mono/exceptions.h"
 #include "libprof/mono/gc_pauses.h"
 #include "libprof/mono/jit_time.h"
 #include "libprof/mono/methods.h"
+#include "libprof/mono/monitors.h"
 #include "libprof/mono/options.h"
 #include "libprof/mono/stubs.h"
 
@@ -88,6 +91,7 @@ static MonoProfilerHandle subscribe(void)
     methods_watch(profiler);
     jit_time_watch(profiler);
     gc_pauses_watch(profiler);
+    exceptions_watch(profiler);
     return profiler;
 }
 
@@ -95,16 +99,21 @@ static MonoProfilerHandle subscribe(void)
 static void apply(const struct agent_options *options)
 {
     static MonoProfilerHandle profiler;
-    static uint32_t metrics = 1 << PROF_METRIC_JIT | 1 << PROF_METRIC_GC;
+    static uint32_t metrics =
+        1 << PROF_METRIC_JIT | 1 << PROF_METRIC_GC | 1 << PROF_METRIC_EXCEPTION;
     if (!start_or_join(options->sampling))
         return;
     if (!profiler)
         profiler = subscribe();
     if (options->alloc_interval) {
         if (allocations_watch(profiler, options->alloc_interval))
-            metrics |= 1 << PROF_METRIC_ALLOC;
+            metrics |= HEAP_METRICS;
         else
             fputs("prof: ignoring alloc, since the runtime has already started\n", stderr);
+    }
+    if (options->locks) {
+        monitors_watch(profiler);
+        metrics |= LOCK_METRICS;
     }
     prof_runtime_declare("mono", metrics);
 }

@@ -1,10 +1,8 @@
 #include "libprof/mono/allocations.h"
 
-#include "libprof/mono/names.h"
-#include "libprof/prof.h"
+#include "libprof/mono/classes.h"
+#include "libprof/mono/survivors.h"
 
-#include <mono/metadata/debug-helpers.h>
-#include <mono/metadata/object.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
@@ -38,6 +36,11 @@ static void seed(struct sampler *sampler)
     draw(sampler);
 }
 
+static size_t size_of(MonoObject *object)
+{
+    return roundup(mono_object_get_size(object), OBJECT_ALIGNMENT);
+}
+
 /* Not inlined, so that allocations that are not sampled need no large stack frame. */
 __attribute__((noinline)) static void charge(struct sampler *sampler, MonoObject *object)
 {
@@ -48,18 +51,19 @@ __attribute__((noinline)) static void charge(struct sampler *sampler, MonoObject
         bytes += interval;
     if (bytes == 0)
         return;
-    char *full_name = mono_type_full_name(mono_class_get_type(mono_object_get_class(object)));
     struct name name;
-    name_type(&name, full_name);
-    mono_free(full_name);
-    prof_event(PROF_METRIC_ALLOC, bytes, name.text);
+    name_class_of(&name, object);
+    survivors_add(object, (struct prof_block){.size = size_of(object),
+                                              .weight = bytes,
+                                              .interval = interval,
+                                              .subject = name.text});
 }
 
 static void on_allocation(MonoProfiler *unused, MonoObject *object)
 {
     (void)unused;
     struct sampler *sampler = &thread_sampler;
-    sampler->allocated += roundup(mono_object_get_size(object), OBJECT_ALIGNMENT);
+    sampler->allocated += size_of(object);
     if (sampler->drawn < sampler->allocated)
         charge(sampler, object);
 }
@@ -68,6 +72,8 @@ bool allocations_watch(MonoProfilerHandle profiler, uint32_t interval_bytes)
 {
     if (!mono_profiler_enable_allocations())
         return false;
+    if (!interval)
+        survivors_watch();
     interval = interval_bytes;
     mono_profiler_set_gc_allocation_callback(profiler, on_allocation);
     return true;

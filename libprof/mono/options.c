@@ -17,6 +17,7 @@ const char agent_help[] =
     "  sample-real[=HZ]  sample wall-clock time, so that waiting shows too\n"
     "  maxframes=N       keep the innermost N frames of each stack, 1 to 2048\n"
     "  alloc[=BYTES]     also sample allocations, once in every BYTES (default 128K)\n"
+    "  locks             also time the waits for monitors\n"
     "  service=NAME      a name to group processes by\n"
     "  help              show this, and exit\n"
     "\n"
@@ -123,13 +124,15 @@ static void take_option(const struct option *option, struct agent_options *optio
         options->alloc_interval = ALLOC_INTERVAL_DEFAULT;
         if (option->value)
             take_number(option, bytes, 1 << 30, &options->alloc_interval);
+    } else if (is(option, "locks")) {
+        options->locks = true;
     } else if (is(option, "help")) {
         options->help = true;
     } else {
         fprintf(option->complaints,
                 "prof: ignoring the unknown option \"%s\"; --profile=stat takes output=FILE, "
                 "socket=PATH, sample=HZ, sample-real[=HZ], maxframes=N, alloc[=BYTES], "
-                "service=NAME and help\n",
+                "locks, service=NAME and help\n",
                 option->name);
     }
 }

@@ -11,6 +11,7 @@
 struct agent_options {
     struct prof_options sampling;
     uint32_t alloc_interval; /* bytes allocated for each sample of them */
+    bool locks;
     bool help;
 };
 

@@ -1,5 +1,6 @@
 #include "libprof/signal/handler.h"
 
+#include "libprof/signal/heap/levels.h"
 #include "libprof/signal/modules/jit_table.h"
 #include "libprof/signal/os/machine.h"
 #include "libprof/signal/program/deliver.h"
@@ -45,6 +46,7 @@ __attribute__((noinline)) static void take_sample(const siginfo_t *info, ucontex
         jit_read_end(ticket);
         follow_rate(thread);
         adopt_if_due();
+        levels_tick();
     }
     unlock(&thread->locked);
 }

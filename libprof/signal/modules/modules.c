@@ -239,6 +239,15 @@ struct module_span module_find(uintptr_t address, bool is_guess, struct module_s
     return module_span_holds(span, address) ? span : (struct module_span){0};
 }
 
+struct module_span module_find_data(uintptr_t address, struct module_scratch *scratch)
+{
+    for (unsigned index = 0; index < permanent.count; index++) {
+        if (address - permanent.modules[index].start < permanent.modules[index].size)
+            return find_permanent(index, scratch);
+    }
+    return module_find(address, false, scratch);
+}
+
 bool module_image(uintptr_t address, struct module_scratch *scratch, struct image *image)
 {
     unsigned index = permanent_at(address);

@@ -33,6 +33,9 @@ int module_open(uint32_t id);
  */
 struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch);
 
+/* The same for the address of a variable. */
+struct module_span module_find_data(uintptr_t address, struct module_scratch *scratch);
+
 /* The headers of the module that holds `address`. */
 bool module_image(uintptr_t address, struct module_scratch *scratch, struct image *image);
 

@@ -70,3 +70,17 @@ uint64_t task_status_read(pid_t tid, const char *field, unsigned base)
     KERNEL(close, file);
     return value;
 }
+
+uint64_t task_resident_pages(void)
+{
+    char text[64] = "";
+    long file = KERNEL(openat, AT_FDCWD, "/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    KERNEL(read, file, text, sizeof text - 1);
+    KERNEL(close, file);
+    uint64_t pages = 0;
+    for (const char *at = memchr(text, ' ', sizeof text); at && add_digit(&pages, *++at, 10);)
+        continue;
+    return pages;
+}

@@ -15,4 +15,7 @@ void tasks_visit(void (*visit)(pid_t tid));
 /* A number from a thread's status file, or 0. `field` is like "\nSigBlk:\t". */
 uint64_t task_status_read(pid_t tid, const char *field, unsigned base);
 
+/* The resident memory of the process; 0 if it cannot be read. */
+uint64_t task_resident_pages(void);
+
 #endif

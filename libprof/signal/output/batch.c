@@ -9,7 +9,7 @@
 #include "libprof/signal/output/labels.h"
 
 /* A sample record, less its frames. */
-#define SAMPLE_FIELDS_MAX (RECORD_HEADER_SIZE * 2 + VARINT_SIZE_MAX * 8)
+#define SAMPLE_FIELDS_MAX (RECORD_HEADER_SIZE * 2 + VARINT_SIZE_MAX * 11)
 
 static void forget_ids(struct batch *batch)
 {

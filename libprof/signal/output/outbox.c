@@ -39,17 +39,12 @@ static bool append(struct outbox *outbox, struct identity *identity,
     }
 }
 
-bool outbox_add(struct outbox *outbox, struct identity *identity, const struct named_trace *stack,
-                struct sample *sample)
+bool outbox_offer(struct outbox *outbox, struct identity *identity, const struct named_trace *stack,
+                  struct sample *sample)
 {
     sample->ordinal = outbox->ordinal;
     sample->time = record_time();
     if (!have_ring(&outbox->ring) || !append(outbox, identity, stack, sample)) {
-        enum counter reason =
-            outbox->ring.control ? COUNTER_DROPPED_RING_FULL : COUNTER_DROPPED_NO_RING;
-        run_count(reason, 1);
-        sharing_publish_counters();
-        PROBE(DROP, identity->tid, reason);
         /* The batch has noted definitions that were not written. */
         outbox->batch.open = false;
         return false;
@@ -60,6 +55,19 @@ bool outbox_add(struct outbox *outbox, struct identity *identity, const struct n
         outbox->due_at = 0;
     }
     return true;
+}
+
+bool outbox_add(struct outbox *outbox, struct identity *identity, const struct named_trace *stack,
+                struct sample *sample)
+{
+    if (outbox_offer(outbox, identity, stack, sample))
+        return true;
+    enum counter reason =
+        outbox->ring.control ? COUNTER_DROPPED_RING_FULL : COUNTER_DROPPED_NO_RING;
+    run_count(reason, 1);
+    sharing_publish_counters();
+    PROBE(DROP, identity->tid, reason);
+    return false;
 }
 
 bool outbox_send(struct outbox *outbox, uint32_t ring_number)

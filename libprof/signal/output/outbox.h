@@ -21,6 +21,10 @@ struct outbox {
 bool outbox_add(struct outbox *outbox, struct identity *identity, const struct named_trace *stack,
                 struct sample *sample);
 
+/* The same for a sample that the caller can offer again, and so is not lost. */
+bool outbox_offer(struct outbox *outbox, struct identity *identity, const struct named_trace *stack,
+                  struct sample *sample);
+
 /* Sends the ring, under this number. Needs the sink's lock too. True if all was taken. */
 bool outbox_send(struct outbox *outbox, uint32_t ring_number);
 

@@ -87,7 +87,9 @@ void sample_walk_here(struct thread *thread, const char *leaf)
     refresh_name(&thread->naming, &thread->identity, clock_read(CLOCK_MONOTONIC));
     unwind_here(&thread->unwinder, SMALLER(settings.max_frames, STACK_DEPTH_MAX - 1),
                 &thread->walked.trace);
-    name_leaf(&thread->walked, leaf, 0);
+    thread->walked.leaf_id = 0;
+    if (leaf)
+        name_leaf(&thread->walked, leaf, 0);
 }
 
 int64_t sample_least_spacing(const struct thread *thread)

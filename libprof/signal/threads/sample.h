@@ -10,7 +10,7 @@
 /* Walks from where a signal interrupted the thread. True if it is inside a wrapper that waits. */
 bool sample_walk_signal(struct thread *thread, const ucontext_t *context);
 
-/* Walks from the caller, under a leaf with this name, which is not copied. */
+/* Walks from the caller, under a leaf with this name, which is not copied; or under none. */
 void sample_walk_here(struct thread *thread, const char *leaf);
 
 /* How far apart samples must be, so that walking a costly stack does not starve the program. */

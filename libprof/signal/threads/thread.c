@@ -87,6 +87,7 @@ void thread_release(struct thread *thread)
     thread->missed_scans = 0;
     thread->call.name = NULL;
     thread->call.mask = NULL;
+    thread->monitor_wait = NULL;
     thread->pacing = (struct pacing){0};
     thread->naming = (struct naming){0};
     memset(&thread->identity, 0, offsetof(struct identity, labels));

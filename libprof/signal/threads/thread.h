@@ -80,6 +80,7 @@ struct thread {
 
     struct program_view view;
     struct wrapped_call call;
+    struct prof_wait *monitor_wait; /* see companion.h */
     struct cpu_clock cpu;
     struct wall_clock wall;
     struct waiting waiting;

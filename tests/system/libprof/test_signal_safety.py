@@ -22,6 +22,13 @@ API = """
     prof_runtime_declare prof_start prof_stats prof_stop prof_thread_name prof_thread_register
 """.split()
 
+# For libprof-alloc, libprof-locks and the Mono agent.
+PRIVATE = """
+    prof_block_add prof_block_confirm prof_block_filter prof_block_move prof_block_remove
+    prof_companion_declare prof_range_remove prof_release_begin prof_release_end prof_wait_begin
+    prof_wait_end prof_wait_filter prof_wait_place
+""".split()
+
 HOOKS = ["__asan_default_options", "mono_profiler_init_stat"]
 
 WRAPPERS = """
@@ -46,8 +53,8 @@ HANDLERS = ["handle_signal", "relay_on_stack", "relay_in_place"]
 ROOMS = """
     common/ format/ unwind/
     libprof/signal/os/ libprof/signal/modules/ libprof/signal/stack/ libprof/signal/run/
-    libprof/signal/output/ libprof/signal/clocks/ libprof/signal/threads/ libprof/signal/program/
-    libprof/signal/ libprof/ libprof/wrap/
+    libprof/signal/output/ libprof/signal/clocks/ libprof/signal/threads/ libprof/signal/heap/
+    libprof/signal/program/ libprof/signal/ libprof/ libprof/wrap/
 """.split()
 
 
@@ -173,6 +180,7 @@ def test_the_judge_of_seccomp_filters_knows_every_call_that_we_make():
 
 def test_the_library_exports_its_api_and_wrappers_and_no_more():
     versioned = {f"{name}@@LIBPROF_0.1" for name in API} | {"LIBPROF_0.1"}
+    versioned |= {f"{name}@@LIBPROF_PRIVATE" for name in PRIVATE} | {"LIBPROF_PRIVATE"}
     assert symbols("-D", "--defined-only", LIBPROF) == versioned | {*HOOKS, *WRAPPERS}
 
 

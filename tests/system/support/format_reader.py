@@ -12,6 +12,7 @@ _unzstd.argtypes, _unzstd.restype = (ctypes.c_char_p, ctypes.c_size_t) * 2, ctyp
 HEADER = struct.Struct("<4sBBHQQQII")
 SUMMARY = struct.Struct("<QQII")
 RAW, PACKED, LOOSE = 1, 2, 3
+COUNTED = 0x100
 WORD = (1 << 64) - 1
 
 # A field with a $ is a string.
@@ -27,10 +28,15 @@ FIELDS = {
     11: "gap time ring first_ordinal count",
     12: "names file_size file_modified $build_id $path $strings $symbols $functions $addresses"
     " $chains",
+    22: "end time",
 }
 
 Block = namedtuple("Block", "type stream sequence records samples")
-Sample = namedtuple("Sample", "ring ordinal time thread labels metric flags value frames")
+Sample = namedtuple(
+    "Sample",
+    "ring ordinal time thread labels metric flags value frames count summed detail",
+    defaults=(0, 0, 0),
+)
 
 
 class Bytes:
@@ -59,6 +65,10 @@ class Bytes:
         return self.take(self.varint())
 
 
+def read_counts(data, flags):
+    return [data.varint() for _ in range(3 if flags & COUNTED else 0)]
+
+
 def read_records(data, ring=0):
     records, samples = [], []
     while data:
@@ -66,7 +76,8 @@ def read_records(data, ring=0):
         body = Bytes(data.take(size - 4))
         if kind == 7:
             *fields, depth = (body.varint() for _ in range(8))
-            samples.append(Sample(ring, *fields, struct.unpack(f"<{depth}Q", body.take(8 * depth))))
+            frames = struct.unpack(f"<{depth}Q", body.take(8 * depth))
+            samples.append(Sample(ring, *fields, frames, *read_counts(body, fields[5])))
         elif kind == 8:
             time, counters = body.varint(), [body.varint() for _ in range(body.varint())]
             records.append({"type": "tally", "time": time, "counters": counters})
@@ -98,6 +109,7 @@ def read_packed(payload):
     data = Bytes(unpacked.raw)
     records, kind_table, *tables = (Bytes(data.string()) for _ in range(5))
     kind_numbers, ordinals, values, times, stack_numbers = (Bytes(data.string()) for _ in range(5))
+    counts = Bytes(data.string() if data else b"")
 
     kinds, stacks = [], read_stacks(*tables)
     while kind_table:
@@ -111,7 +123,8 @@ def read_packed(payload):
         time = time + (value // 1000 if metric == 0 else 0) + times.signed() & WORD
         assert time <= last_time
         stack = stacks[stack_numbers.varint()]
-        samples.append(Sample(ring, ordinal, time, thread, labels, metric, flags, value, stack))
+        fields = (ring, ordinal, time, thread, labels, metric, flags, value, stack)
+        samples.append(Sample(*fields, *read_counts(counts, flags)))
     return read_records(records)[0], samples
 
 
