@@ -1,4 +1,5 @@
 /* Goes through the loader's list of modules. That takes the loader's lock, which no handler may. */
+#include "libprof/signal/modules/loader.h"
 #include "libprof/signal/modules/modules.h"
 #include "libprof/signal/modules/permanent.h"
 
@@ -42,15 +43,16 @@ static int note_if_permanent(struct dl_phdr_info *module, size_t size, void *lan
     return 0;
 }
 
-/* libc does not export the address, but plants it on the stack of any new context. */
+/* libc does not export the address, but plants it in any new context: on its stack, or in x30. */
 static uintptr_t find_context_exit(void)
 {
-    uintptr_t stack[16] = {0};
-    ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+    uintptr_t words[16 + sizeof(mcontext_t) / WORD_SIZE] = {0};
+    ucontext_t context = {.uc_stack = {.ss_sp = words, .ss_size = 16 * sizeof *words}};
     makecontext(&context, modules_init, 0);
-    for (size_t index = 0; index < sizeof stack / sizeof *stack; index++)
-        if (permanent_holds(PERMANENT_LIBC, stack[index]))
-            return stack[index];
+    memcpy(words + 16, &context.uc_mcontext, sizeof(mcontext_t));
+    for (size_t index = 0; index < sizeof words / sizeof *words; index++)
+        if (permanent_holds(PERMANENT_LIBC, words[index]))
+            return words[index];
     return 0;
 }
 
@@ -65,6 +67,8 @@ void modules_init(void)
         [PERMANENT_VDSO] = getauxval(AT_SYSINFO_EHDR),
         [PERMANENT_LOADER] = _r_debug.r_ldbase,
     };
+    loader_init();
+    mapping_granule = getauxval(AT_PAGESZ);
     permanent.count = PERMANENT_KINDS;
     dl_iterate_phdr(note_if_permanent, landmarks);
     /*
@@ -91,7 +95,7 @@ static int identify_code(struct dl_phdr_info *module, size_t size, void *scratch
 
 void modules_identify_loaded(void)
 {
-    struct module_scratch scratch;
+    struct module_scratch scratch = {0};
     modules_init();
     dl_iterate_phdr(identify_code, &scratch);
 }

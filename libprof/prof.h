@@ -109,6 +109,7 @@ enum prof_frame_base {
 /*
  * How to find the caller, from `offset` in the code until the next rule. The return address is
  * the word below the caller's stack pointer. At a function's first byte: {0, PROF_FRAME_SP, 8, 0}.
+ * On aarch64 that is {0, PROF_FRAME_SP, 0, 0}, and `saved_links` tells of the return address.
  */
 struct prof_frame_rule {
     uint32_t offset;
@@ -143,6 +144,10 @@ struct prof_code {
     const struct prof_line *lines;
     size_t line_count;
     uint64_t flags; /* of enum prof_code_flags */
+    /* Read only on aarch64. For each rule, where the return address is saved, from the caller's
+     * stack pointer; 0 if x30 still holds it. If NULL, it follows the saved frame pointer, or is in
+     * x30 where that is not saved. */
+    const int32_t *saved_links;
 };
 
 /*

@@ -24,6 +24,7 @@ enum {
     DW_CFA_val_offset = 0x14,
     DW_CFA_val_offset_sf = 0x15,
     DW_CFA_val_expression = 0x16,
+    DW_CFA_AARCH64_negate_ra_state = 0x2d,
     DW_CFA_GNU_args_size = 0x2e,
     DW_CFA_GNU_negative_offset_extended = 0x2f,
     /* These three carry an operand in their low bits. */
@@ -103,6 +104,7 @@ static void change_row(struct cfi *cfi, struct cursor *code, uint8_t opcode)
     struct cfi_row *row = &cfi->row;
     switch (opcode) {
     case DW_CFA_nop:
+    case DW_CFA_AARCH64_negate_ra_state: /* every return address is stripped, signed or not */
         break;
     case DW_CFA_GNU_args_size:
         cursor_varint(code);

@@ -33,6 +33,13 @@ uintptr_t code_path_next(const struct code_path *path, uintptr_t address,
     return fork && fork->is_taken ? instruction->target : address + instruction->size;
 }
 
+static bool is_call(struct code_path *path, uintptr_t address)
+{
+    struct instruction instruction;
+    code_path_decode(path, address, &instruction);
+    return instruction.flow == FLOW_CALL;
+}
+
 /*
  * Takes a branch first if it leads forward without passing the goal. A fork that was met before is
  * a dead end.
@@ -46,6 +53,8 @@ static bool enter_fork(struct code_path *path, uintptr_t address,
     bool is_branch = instruction->flow == FLOW_BRANCH;
     bool leads_on =
         instruction->target > address && instruction->target - 1 <= path->goal.address - 1;
+    if (is_branch && leads_on && is_call(path, instruction->target))
+        leads_on = false; /* it is likely to be a failed check of the stack guard */
     path->forks[path->fork_count++] = (struct fork){offset, !is_branch || leads_on, is_branch};
     return true;
 }

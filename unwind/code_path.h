@@ -5,7 +5,7 @@
 #include "unwind/address_space.h"
 #include "unwind/instruction.h"
 
-#define PATH_FORKS_MAX     192
+#define PATH_FORKS_MAX     512
 #define PATH_DEAD_ENDS_MAX 6
 
 /* A branch or a jump that the search has met. */

@@ -59,14 +59,16 @@ static bool called_frameless(struct address_space *space, uintptr_t return_addre
     return so_far.size == pc - entry && !code_sets_frame_pointer(so_far);
 }
 
-/* Bytes from the stack pointer to the return address, or -1 if the frame pointer leads to it. */
-static int find_return_slot(struct walk *walk, uintptr_t pc, uintptr_t sp)
+/* Bytes that the function has put on the stack, or -1 if the frame pointer leads to its caller. */
+static int find_pushed_size(struct walk *walk, uintptr_t pc, uintptr_t sp)
 {
-    uintptr_t top;
-    int slot = code_return_slot(code_at(walk->space, pc, PROLOGUE_SIZE_MAX));
-    if (slot < 0 && walk_read_word(walk, sp, &top) && called_frameless(walk->space, top, pc))
+    uintptr_t link = walk->registers.value[REGISTER_LINK];
+    int size = code_return_slot(code_at(walk->space, pc, PROLOGUE_SIZE_MAX));
+    if (size < 0 &&
+        (HAS_LINK_REGISTER ? walk_knows(walk, REGISTER_LINK) : walk_read_word(walk, sp, &link)) &&
+        called_frameless(walk->space, address_unsigned(link), pc))
         return 0;
-    return slot;
+    return size;
 }
 
 static bool can_be_frame_pointer(struct walk *walk, uintptr_t fp, uintptr_t sp)
@@ -80,10 +82,10 @@ union rule guess_rule(struct walk *walk)
 {
     const struct registers *registers = &walk->registers;
     uintptr_t pc = registers->value[REGISTER_PC], sp = registers->value[REGISTER_SP];
-    int slot = walk->was_interrupted ? find_return_slot(walk, pc, sp) : -1;
-    if (slot >= 0)
-        return (union rule){.kind = RULE_SP, .frame_size = slot - RETURN_ADDRESS_OFFSET};
-    if (registers->known & REGISTER_BIT(REGISTER_FP) &&
+    int pushed = walk->was_interrupted ? find_pushed_size(walk, pc, sp) : -1;
+    if (pushed >= 0)
+        return rule_make(RULE_SP, pushed + CALL_PUSH_SIZE, 0, -CALL_PUSH_SIZE);
+    if (walk_knows(walk, REGISTER_FP) &&
         can_be_frame_pointer(walk, registers->value[REGISTER_FP], sp))
         return RULE_BY_FRAME_POINTER;
     return (union rule){.kind = RULE_STOP};

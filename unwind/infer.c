@@ -1,10 +1,21 @@
 #include "unwind/infer.h"
 
-static union rule make_rule(enum rule_kind kind, int64_t frame_size, int64_t saved_fp)
+#define TAIL_CALL_BUDGET 64
+
+static union rule make_rule(enum rule_kind kind, int64_t frame_size, int64_t saved_fp,
+                            int64_t saved_pc)
 {
-    if (frame_size < WORD_SIZE || frame_size > INT32_MAX || !rule_can_hold_saved_fp(saved_fp))
-        return (union rule){.kind = RULE_STOP};
-    return (union rule){.kind = kind, .frame_size = frame_size, .saved_fp = saved_fp};
+    return frame_size < CALL_PUSH_SIZE ? (union rule){.kind = RULE_STOP}
+                                       : rule_make(kind, frame_size, saved_fp, saved_pc);
+}
+
+/* Whether a value is still in its register, or else in a slot that a rule can name. */
+static bool find_saved(const struct formula *value, unsigned number, const struct formula *sp,
+                       int64_t *offset)
+{
+    *offset = value->loads ? (int64_t)value->offsets[0] - sp->offsets[0] : 0;
+    return formula_is_slot(value, sp->base) ||
+           (formula_is_sum(value, number) && !value->offsets[0]);
 }
 
 /*
@@ -16,7 +27,7 @@ static bool has_overrun(const struct emulator *emulator)
 {
     const struct formula *sp = &emulator->registers[REGISTER_SP], *at_call = &emulator->sp_at_call;
     return emulator->shallowest_call && formula_is_sum(sp, at_call->base) &&
-           sp->offsets[0] - (int64_t)at_call->offsets[0] <= -RETURN_ADDRESS_OFFSET;
+           sp->offsets[0] - (int64_t)at_call->offsets[0] <= CALL_PUSH_SIZE;
 }
 
 static bool emulate_to_return(struct emulator *emulator, uintptr_t pc, uint32_t budget,
@@ -44,15 +55,26 @@ union rule infer_from_return(struct emulator *emulator, uintptr_t pc, uint32_t b
     const struct formula *return_address = &emulator->registers[REGISTER_PC];
     if (sp->base >= REGISTER_COUNT || return_address->base >= REGISTER_COUNT)
         return (union rule){.kind = RULE_STOP};
-    int64_t frame_size = sp->offsets[0];
-    bool keeps_fp = formula_is_sum(fp, REGISTER_FP) && !fp->offsets[0];
+    int64_t saved_fp, saved_pc;
     if (sp->loads || (sp->base != REGISTER_SP && sp->base != REGISTER_FP) ||
-        !formula_is_slot(return_address, sp->base) ||
-        return_address->offsets[0] != frame_size + RETURN_ADDRESS_OFFSET ||
-        !(keeps_fp || formula_is_slot(fp, sp->base)))
+        !find_saved(return_address, REGISTER_LINK, sp, &saved_pc) ||
+        !find_saved(fp, REGISTER_FP, sp, &saved_fp))
         return (union rule){.kind = RULE_EMULATED};
-    return make_rule(sp->base == REGISTER_SP ? RULE_SP : RULE_FP, frame_size,
-                     keeps_fp ? 0 : fp->offsets[0] - frame_size);
+    return make_rule(sp->base == REGISTER_SP ? RULE_SP : RULE_FP, sp->offsets[0], saved_fp,
+                     saved_pc);
+}
+
+union rule infer_from_tail_call(struct emulator *emulator, uintptr_t pc)
+{
+    const struct formula *sp = &emulator->registers[REGISTER_SP];
+    int64_t saved_fp;
+    emulator->path.dead_end_count = 0;
+    if (!emulate(emulator, pc, (struct goal){.flow = FLOW_COMPUTED_JUMP}, TAIL_CALL_BUDGET) ||
+        emulator->shallowest_call || !formula_is_sum(sp, REGISTER_SP) ||
+        !find_saved(&emulator->registers[REGISTER_FP], REGISTER_FP, sp, &saved_fp))
+        return (union rule){.kind = RULE_NONE};
+    return make_rule(RULE_SP, (int64_t)sp->offsets[0] + CALL_PUSH_SIZE,
+                     saved_fp ? saved_fp - CALL_PUSH_SIZE : 0, -CALL_PUSH_SIZE);
 }
 
 union rule infer_from_entry(struct emulator *emulator, uintptr_t entry, struct goal goal)
@@ -64,6 +86,7 @@ union rule infer_from_entry(struct emulator *emulator, uintptr_t entry, struct g
     if (!formula_is_sum(sp, REGISTER_SP))
         return (union rule){.kind = RULE_STOP};
     int64_t saved_fp = emulator_saved_at(emulator, REGISTER_FP);
-    return make_rule(RULE_SP, -(int64_t)sp->offsets[0] - RETURN_ADDRESS_OFFSET,
-                     saved_fp ? saved_fp + RETURN_ADDRESS_OFFSET : 0);
+    return make_rule(RULE_SP, CALL_PUSH_SIZE - (int64_t)sp->offsets[0],
+                     saved_fp ? saved_fp - CALL_PUSH_SIZE : 0,
+                     emulator_saved_at(emulator, REGISTER_LINK) - CALL_PUSH_SIZE);
 }

@@ -15,6 +15,9 @@
 union rule infer_from_return(struct emulator *emulator, uintptr_t pc, uint32_t budget,
                              bool allows_overrun);
 
+/* As if the jump through a register that the code leads to, with no call, were a tail call. */
+union rule infer_from_tail_call(struct emulator *emulator, uintptr_t pc);
+
 /*
  * From what the function did between its `entry` and the goal, as a RULE_SP. RULE_STOP if the size
  * of the frame is not fixed.

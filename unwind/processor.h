@@ -2,12 +2,23 @@
 #ifndef UNWIND_PROCESSOR_H
 #define UNWIND_PROCESSOR_H
 
-#include "unwind/x86_64/code.h"
+/* These are the same for each processor, which defines their functions in its own folder. */
+#include "unwind/code.h"
+#include "unwind/signal_frame.h"
+#include "unwind/valgrind.h"
+
+#if defined(__x86_64__)
 #include "unwind/x86_64/kernel_registers.h"
 #include "unwind/x86_64/registers.h"
-#include "unwind/x86_64/signal_frame.h"
+#include "unwind/x86_64/sizes.h"
 #include "unwind/x86_64/system_call.h"
 #include "unwind/x86_64/thread_pointer.h"
-#include "unwind/x86_64/valgrind.h"
+#elif defined(__aarch64__)
+#include "unwind/aarch64/kernel_registers.h"
+#include "unwind/aarch64/registers.h"
+#include "unwind/aarch64/sizes.h"
+#include "unwind/aarch64/system_call.h"
+#include "unwind/aarch64/thread_pointer.h"
+#endif
 
 #endif

@@ -13,9 +13,6 @@
  */
 #define JIT_BUDGET 256
 
-#define STAGED_CONTEXT_OFFSET_MAX (8 * WORD_SIZE)
-#define STAGED_FRAME_SIZE_MAX     2048
-
 /* Inferred rules share the rule cache. These bits are in no other key. */
 #define KEY_INFERRED (FRAME_HAS_ID | UINT64_C(1) << 62)
 #define KEY_BARE     (UINT64_C(1) << 61)
@@ -59,10 +56,10 @@ static enum walk_end try_rule(struct walker *walker, union rule rule)
     struct walk *walk = &walker->walk;
     if (rule.kind == RULE_SIGNAL)
         return step_over_signal(walker);
-    if (rule.kind == RULE_STOP && walk->registers.known & REGISTER_BIT(REGISTER_FP) &&
+    if (rule.kind == RULE_STOP && !HAS_LINK_REGISTER && walk_knows(walk, REGISTER_FP) &&
         search_other_stack(walker, &walker->caller))
         return step_to(walk, CFI_OK, &walker->caller);
-    if (rule.kind != RULE_SP && rule.kind != RULE_FP && rule.kind != RULE_EMULATED)
+    if (!rule_is_plain(rule) && rule.kind != RULE_EMULATED)
         return rule.kind == RULE_OUTERMOST ? WALK_COMPLETE : WALK_NO_RULE;
     walker->before_guess = walk->registers;
     enum walk_end end =
@@ -90,8 +87,8 @@ static union rule infer(struct walker *walker, struct code_site site, bool *is_d
     if (*is_doubtful)
         return infer_from_return(&walker->emulator, pc, budget_for(site), true);
     /* A caller that seems to have no frame suggests that its own call never returns. */
-    *is_doubtful = !walker->walk.was_interrupted && rule.kind == RULE_SP &&
-                   rule.frame_size == -RETURN_ADDRESS_OFFSET;
+    *is_doubtful =
+        !walker->walk.was_interrupted && rule.kind == RULE_SP && rule.frame_size == CALL_PUSH_SIZE;
     return rule;
 }
 
@@ -115,6 +112,22 @@ static union rule rule_from_code(struct walker *walker, struct code_site site, b
                                                              : (union rule){.kind = RULE_NONE};
 }
 
+/*
+ * A jump through a register is a tail call or a switch. At a switch, a function that has locals
+ * has aligned the stack for its own calls; at a tail call the return address puts it out of line.
+ */
+static bool is_at_tail_call(struct walker *walker, union rule *rule)
+{
+    const uintptr_t *value = walker->walk.registers.value;
+    if (HAS_LINK_REGISTER)
+        return false;
+    union rule tail = infer_from_tail_call(&walker->emulator, value[REGISTER_PC]);
+    if (tail.kind != RULE_SP || (value[REGISTER_SP] + tail.frame_size) % STACK_ALIGNMENT)
+        return false;
+    *rule = tail;
+    return true;
+}
+
 /* Tries each way to make a rule, and leaves in `rule` what is worth caching. */
 static enum walk_end step_by_new_rule(struct walker *walker, struct code_site site,
                                       union rule *rule)
@@ -125,9 +138,12 @@ static enum walk_end step_by_new_rule(struct walker *walker, struct code_site si
     if (!is_in_module)
         return try_rule(walker, *rule);
     enum walk_end end = is_doubtful ? WALK_NO_RULE : try_rule(walker, *rule);
-    if (end != WALK_NO_RULE || walk->lacks_register || rule->kind == RULE_STOP)
+    if (end != WALK_NO_RULE || walk->lacks_register || rule->kind == RULE_STOP ||
+        !walk_knows(walk, REGISTER_SP))
         return end;
     union rule found = search_by_frame_size(walker);
+    if (found.kind != RULE_SP && rule->kind == RULE_NONE && is_at_tail_call(walker, rule))
+        return try_rule(walker, *rule);
     if (found.kind == RULE_SP)
         *rule = found;
     else if (!is_doubtful || rule->kind == RULE_EMULATED)
@@ -138,7 +154,7 @@ static enum walk_end step_by_new_rule(struct walker *walker, struct code_site si
 static enum walk_end step_by_cached_rule(struct walker *walker, struct code_site site,
                                          union rule rule, bool is_thorough)
 {
-    bool is_plain = rule.kind == RULE_SP || rule.kind == RULE_FP, is_doubtful;
+    bool is_plain = rule_is_plain(rule), is_doubtful;
     if (rule.kind != RULE_EMULATED && !(is_plain && is_thorough))
         return try_rule(walker, rule);
     union rule again = infer(walker, site, &is_doubtful);
@@ -178,7 +194,13 @@ enum walk_end recover_without_rule(struct walker *walker, struct code_site site,
     if (!has_failed(end) || (walk->lacks_register && !is_thorough))
         return end;
     union rule rule = guess_rule(walk);
-    return rule.kind == RULE_STOP ? end : step_by_rule(walk, rule);
+    if (rule.kind == RULE_STOP)
+        return end;
+    end = step_by_rule(walk, rule);
+    /* On Arm the frame pointer may point anywhere in a frame, so the sp is only a lower bound. */
+    if (HAS_LINK_REGISTER && rule.kind == RULE_FP && end == WALK_GOES_ON)
+        walk->registers.known &= ~REGISTER_BIT(REGISTER_SP);
+    return end;
 }
 
 /*
@@ -202,14 +224,13 @@ enum walk_end recover_without_frame_pointer(struct walker *walker, struct code_s
         return WALK_NO_RULE;
     uintptr_t entry = walker->cfi.fde.start;
     begin_guessing(walker);
-    union rule rule = {.kind = RULE_SP, .saved_fp = site.rule.saved_fp};
-    rule.frame_size = frame_size_from_entry(walker, entry);
-    enum walk_end end = rule.frame_size ? try_rule(walker, rule) : WALK_NO_RULE;
-    if (end != WALK_NO_RULE)
-        return end;
-    rule = search_by_entry(walker, entry);
-    rule.saved_fp = site.rule.saved_fp;
-    return rule.kind == RULE_STOP ? WALK_UNREADABLE : try_rule(walker, rule);
+    int32_t saved_fp = site.rule.saved_fp, saved_pc = rule_saved_pc(site.rule);
+    int32_t size = frame_size_from_entry(walker, entry), slot;
+    enum walk_end end =
+        size ? try_rule(walker, rule_make(RULE_SP, size, saved_fp, saved_pc)) : WALK_NO_RULE;
+    if (end == WALK_NO_RULE && (end = search_by_entry(walker, entry, &slot)) == WALK_GOES_ON)
+        return try_rule(walker, rule_make(RULE_SP, slot - saved_pc, saved_fp, saved_pc));
+    return end;
 }
 
 /*
@@ -241,9 +262,7 @@ enum walk_end recover_from_bad_caller(struct walker *walker, struct code_site si
      * The frame may be a root. If a rule could be inferred, it must agree with the CFI's. Code that
      * never returns has no inferred rule to compare.
      */
-    bool is_plain = inferred.kind == RULE_SP || inferred.kind == RULE_FP;
-    if ((!is_plain && inferred.kind != RULE_NONE) ||
-        (site.rule.kind != RULE_SP && site.rule.kind != RULE_FP) ||
+    if ((!rule_is_plain(inferred) && inferred.kind != RULE_NONE) || !rule_is_plain(site.rule) ||
         (inferred.kind == site.rule.kind && inferred.frame_size != site.rule.frame_size))
         return WALK_BAD_FRAME;
     walker->before_guess = walk->registers;
@@ -252,32 +271,4 @@ enum walk_end recover_from_bad_caller(struct walker *walker, struct code_site si
                    marks_root(walker, walk->registers.value[REGISTER_PC]);
     walk->registers = walker->before_guess;
     return is_root ? WALK_COMPLETE : WALK_BAD_FRAME;
-}
-
-/* Coming from its signal stack, Mono leaves the registers of the fault above the return address. */
-static uintptr_t sp_in_staged_context(struct walk *walk)
-{
-    uintptr_t sp = walk->registers.value[REGISTER_SP], saved_pc, saved_sp;
-    for (uintptr_t context = sp; context <= sp + STAGED_CONTEXT_OFFSET_MAX; context += WORD_SIZE)
-        if (walk_read_word(walk, context + MONO_CONTEXT_PC_OFFSET, &saved_pc) &&
-            saved_pc == walk->registers.value[REGISTER_PC] &&
-            walk_read_word(walk, context + MONO_CONTEXT_SP_OFFSET, &saved_sp) &&
-            saved_sp - (context + MONO_CONTEXT_PC_OFFSET + RED_ZONE_BYTES) <= STAGED_FRAME_SIZE_MAX)
-            return saved_sp;
-    return 0;
-}
-
-bool recover_staged_call(struct walk *walk, bool has_bad_caller)
-{
-    uintptr_t *value = walk->registers.value;
-    if (walk->was_interrupted)
-        return false;
-    uintptr_t sp = sp_in_staged_context(walk);
-    /* With no saved context, Mono has moved the stack pointer only past the red zone. */
-    if (!sp &&
-        (has_bad_caller || guess_return_site(walk->space, value[REGISTER_PC]) == SITE_PLANTED))
-        sp = value[REGISTER_SP] + RED_ZONE_BYTES;
-    if (sp)
-        value[REGISTER_SP] = sp;
-    return sp;
 }

@@ -18,11 +18,4 @@ enum walk_end recover_without_frame_pointer(struct walker *walker, struct code_s
  */
 enum walk_end recover_from_bad_caller(struct walker *walker, struct code_site site);
 
-/*
- * After a fault, Mono stages a call: it enters its exception handler as if the faulting instruction
- * had called it, but with a lower stack pointer. If the current frame is the one that faulted, this
- * corrects the stack pointer and returns true.
- */
-bool recover_staged_call(struct walk *walk, bool has_bad_caller);
-
 #endif

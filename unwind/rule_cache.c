@@ -6,7 +6,7 @@
  */
 #define BLOCK_SIZE       ((uint64_t)512)
 #define RANGE_SIZE_MIN   24 /* shorter ones, as in prologues, would crowd the set */
-#define RANGE_SIZE_SHIFT 47
+#define RANGE_SIZE_SHIFT 48
 #define RANGE_START_MASK (((uint64_t)1 << RANGE_SIZE_SHIFT) - 1)
 
 _Static_assert(RULE_CACHE_ID_MAX <= RANGE_START_MASK >> 32, "a module's id lies below the size");

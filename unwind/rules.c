@@ -15,17 +15,19 @@ bool cfi_for_address(struct address_space *space, struct cfi *cfi, uintptr_t add
     return space->find_image(space, address, &image) && run_cfi(cfi, &image, address);
 }
 
+static bool is_kept_or_saved(struct cfi_rule rule)
+{
+    return rule.how == CFI_SAME || (rule.how == CFI_AT_OFFSET && rule.operand);
+}
+
 static bool is_usual(const struct cfi *cfi)
 {
     const struct cfi_row *row = &cfi->row;
-    struct cfi_rule pc = cfi_return_rule(cfi), fp = row->registers[REGISTER_FP];
     return row->cfa.how == CFI_IN_REGISTER &&
            (row->cfa.operand == REGISTER_SP || row->cfa.operand == REGISTER_FP) &&
-           row->cfa_offset > 0 && row->cfa_offset <= INT32_MAX &&
-           row->registers[REGISTER_SP].how == CFI_SAME && pc.how == CFI_AT_OFFSET &&
-           pc.operand == RETURN_ADDRESS_OFFSET &&
-           (fp.how == CFI_SAME ||
-            (fp.how == CFI_AT_OFFSET && fp.operand && rule_can_hold_saved_fp(fp.operand)));
+           row->cfa_offset >= CALL_PUSH_SIZE && row->registers[REGISTER_SP].how == CFI_SAME &&
+           cfi->fde.return_register == REGISTER_LINK && is_kept_or_saved(cfi_return_rule(cfi)) &&
+           is_kept_or_saved(row->registers[REGISTER_FP]);
 }
 
 union rule rule_from_row(const struct cfi *cfi)
@@ -35,11 +37,10 @@ union rule rule_from_row(const struct cfi *cfi)
         return (union rule){.kind = RULE_SIGNAL};
     if (cfi_return_rule(cfi).how == CFI_UNDEFINED)
         return (union rule){.kind = RULE_OUTERMOST};
-    if (!is_usual(cfi))
-        return (union rule){.kind = RULE_CFI};
-    return (union rule){.kind = row->cfa.operand == REGISTER_SP ? RULE_SP : RULE_FP,
-                        .frame_size = row->cfa_offset,
-                        .saved_fp = row->registers[REGISTER_FP].operand};
+    union rule rule =
+        rule_make(row->cfa.operand == REGISTER_SP ? RULE_SP : RULE_FP, row->cfa_offset,
+                  row->registers[REGISTER_FP].operand, cfi_return_rule(cfi).operand);
+    return is_usual(cfi) && rule_is_plain(rule) ? rule : (union rule){.kind = RULE_CFI};
 }
 
 /* Code that is mapped only for execution gets the benefit of the doubt. */

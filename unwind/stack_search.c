@@ -3,14 +3,23 @@
 #include "unwind/guess.h"
 #include "unwind/infer.h"
 #include "unwind/locate.h"
+#include "unwind/step.h"
 
-#define FIXED_FRAME_SIZE_MAX     (8 << 10)
+#define FIXED_FRAME_SIZE_MAX     (16 << 10)
 #define VARYING_FRAME_SIZE_MAX   (256 << 10)
 #define FUNCTION_SIZE_MAX        (32 << 10)
 #define SWITCHER_SIZE_MAX        512
 #define SWITCHING_FRAME_SIZE_MAX 1024
 #define ROOT_DISTANCE_MAX        256
-#define ENTRIES_TRIED_MAX        4
+#define ENTRIES_TRIED_MAX        12
+
+static bool read_address(struct walk *walk, uintptr_t slot, uintptr_t *address)
+{
+    if (!walk_read_word(walk, slot, address))
+        return false;
+    *address = address_unsigned(*address);
+    return true;
+}
 
 /*
  * Whether `word` is an address just after a call in a module. If so, `callee` is the call's target,
@@ -49,9 +58,9 @@ union rule search_by_frame_size(struct walker *walker)
     struct walk *walk = &walker->walk;
     uintptr_t pc = walk->registers.value[REGISTER_PC], sp = walk->registers.value[REGISTER_SP];
     int entries_tried = 0;
-    for (int32_t size = WORD_SIZE; size <= FIXED_FRAME_SIZE_MAX; size += WORD_SIZE) {
+    for (int32_t slot = 0; slot < FIXED_FRAME_SIZE_MAX; slot += WORD_SIZE) {
         uintptr_t word, callee;
-        if (!walk_read_word(walk, sp + size + RETURN_ADDRESS_OFFSET, &word))
+        if (!read_address(walk, sp + slot, &word))
             return (union rule){.kind = RULE_STOP};
         if (!find_callee(walker, word, &callee))
             continue;
@@ -59,13 +68,15 @@ union rule search_by_frame_size(struct walker *walker)
          * A root may call through a pointer, as musl's do, so the callee cannot be checked. The
          * word is believed anyway: no earlier call could have left a stale one there.
          */
+        int32_t size = slot - RETURN_ADDRESS_OFFSET;
         if (size <= ROOT_DISTANCE_MAX &&
             (space_is_at_entry(walk->space, sp + size) || is_root_site(walker, word)))
-            return (union rule){.kind = RULE_SP, .frame_size = size};
+            return rule_make(RULE_SP, size, 0, RETURN_ADDRESS_OFFSET);
         if (pc - callee > FUNCTION_SIZE_MAX)
             continue;
         union rule rule = rule_if_entered_at(walker, callee);
-        if (rule.kind == RULE_SP && rule.frame_size == size)
+        if (rule.kind == RULE_SP && rule_saved_pc(rule) &&
+            rule.frame_size + rule_saved_pc(rule) == slot)
             return rule;
         if (++entries_tried == ENTRIES_TRIED_MAX)
             break;
@@ -81,29 +92,31 @@ static bool is_outermost(struct walker *walker, uintptr_t return_address)
 }
 
 /* Searches all the way to the root, since the first match alone may be a stale word. */
-union rule search_by_entry(struct walker *walker, uintptr_t entry)
+enum walk_end search_by_entry(struct walker *walker, uintptr_t entry, int32_t *slot)
 {
     struct walk *walk = &walker->walk;
     uintptr_t sp = walk->registers.value[REGISTER_SP], word, callee;
-    union rule found = {.kind = RULE_NONE};
-    for (int32_t size = STACK_ALIGNMENT - sp % STACK_ALIGNMENT;
-         size <= VARYING_FRAME_SIZE_MAX && !space_is_at_entry(walk->space, sp + size);
-         size += STACK_ALIGNMENT) {
-        if (!walk_read_word(walk, sp + size + RETURN_ADDRESS_OFFSET, &word))
-            return (union rule){.kind = RULE_STOP};
+    enum walk_end end = WALK_NO_RULE;
+    for (uintptr_t top = (sp & -STACK_ALIGNMENT) + STACK_ALIGNMENT;
+         top - sp <= VARYING_FRAME_SIZE_MAX && !space_is_at_entry(walk->space, top);
+         top += STACK_ALIGNMENT) {
+        if (!read_address(walk, top + RETURN_ADDRESS_OFFSET, &word))
+            return WALK_UNREADABLE;
         if (word && word == walk->space->context_exit)
             break;
         if (!find_callee(walker, word, &callee))
             continue;
         /* A second match is either recursion or a stale word, and nothing tells which. */
-        if (callee == entry && found.kind == RULE_SP)
-            return (union rule){.kind = RULE_NONE};
-        if (callee == entry)
-            found = (union rule){.kind = RULE_SP, .frame_size = size};
-        else if (is_outermost(walker, word))
+        if (callee == entry && end == WALK_GOES_ON)
+            return WALK_NO_RULE;
+        if (callee == entry) {
+            *slot = top + RETURN_ADDRESS_OFFSET - sp;
+            end = WALK_GOES_ON;
+        } else if (is_outermost(walker, word)) {
             break;
+        }
     }
-    return found;
+    return end;
 }
 
 bool search_other_stack(struct walker *walker, struct registers *caller)

@@ -15,10 +15,11 @@
 union rule search_by_frame_size(struct walker *walker);
 
 /*
- * For a frame of varying size, whose function starts at `entry`. Exactly one word on the stack must
- * be the return address of a call to it. Fails as search_by_frame_size does.
+ * For a frame of varying size, whose function starts at `entry`. Gives WALK_GOES_ON if exactly one
+ * word on the stack is the return address of a call to it. `slot` is then that word's distance from
+ * the stack pointer.
  */
-union rule search_by_entry(struct walker *walker, uintptr_t entry);
+enum walk_end search_by_entry(struct walker *walker, uintptr_t entry, int32_t *slot);
 
 /*
  * For a small function that has switched stacks and left the frame pointer on the old one, as Go's

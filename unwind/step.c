@@ -15,19 +15,24 @@ enum walk_end step_by_rule(struct walk *walk, union rule rule)
 {
     uintptr_t *value = walk->registers.value;
     int base = rule.kind == RULE_SP ? REGISTER_SP : REGISTER_FP;
-    if (!(walk->registers.known & REGISTER_BIT(base)))
+    intptr_t distance = rule.frame_size, saved_pc = rule_saved_pc(rule);
+    /* The frame pointer points at its own saved value, so it can stand in for a lost sp. */
+    if (HAS_LINK_REGISTER && !walk_knows(walk, base) && rule.saved_fp)
+        base = REGISTER_FP, distance = -rule.saved_fp;
+    if (!walk_knows(walk, base) || (!saved_pc && !walk_knows(walk, REGISTER_LINK)))
         return WALK_NO_RULE;
-    uintptr_t caller_sp = value[base] + rule.frame_size, pc, fp = value[REGISTER_FP];
-    if (!walk_read_word(walk, caller_sp + RETURN_ADDRESS_OFFSET, &pc) ||
+    uintptr_t caller_sp = value[base] + distance, pc = value[REGISTER_LINK],
+              fp = value[REGISTER_FP];
+    if ((saved_pc && !walk_read_word(walk, caller_sp + saved_pc, &pc)) ||
         (rule.saved_fp && !walk_read_word(walk, caller_sp + rule.saved_fp, &fp)))
         return WALK_UNREADABLE;
-    if (caller_sp == value[REGISTER_SP] || !can_be_caller(walk, caller_sp))
+    if (caller_sp == value[REGISTER_SP] ? saved_pc : !can_be_caller(walk, caller_sp))
         return WALK_BAD_FRAME;
-    value[REGISTER_PC] = pc;
+    value[REGISTER_PC] = address_unsigned(pc);
     value[REGISTER_SP] = caller_sp;
     value[REGISTER_FP] = fp;
-    walk->registers.known &= REGISTERS_OF_FRAME | REGISTER_BIT(REGISTER_FP);
-    walk->registers.known |= rule.saved_fp ? REGISTER_BIT(REGISTER_FP) : 0;
+    bool knows_fp = rule.saved_fp || walk_knows(walk, REGISTER_FP);
+    walk->registers.known = REGISTERS_OF_FRAME | (knows_fp ? REGISTER_BIT(REGISTER_FP) : 0);
     return WALK_GOES_ON;
 }
 
@@ -44,6 +49,9 @@ enum walk_end step_to(struct walk *walk, enum cfi_status status, const struct re
     if (!can_be_caller(walk, caller->value[REGISTER_SP]))
         return WALK_BAD_FRAME;
     walk->registers = *caller;
+    walk->registers.value[REGISTER_PC] = address_unsigned(caller->value[REGISTER_PC]);
+    if (HAS_LINK_REGISTER && !walk->has_left_handler) /* the caller's call overwrote it */
+        walk->registers.known &= ~REGISTER_BIT(REGISTER_LINK);
     return WALK_GOES_ON;
 }
 

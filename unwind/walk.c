@@ -4,6 +4,7 @@
 #include "unwind/locate.h"
 #include "unwind/recover.h"
 #include "unwind/rules.h"
+#include "unwind/staged_call.h"
 #include "unwind/step.h"
 
 #include <sys/param.h>
@@ -15,16 +16,21 @@ enum credit {
 };
 
 /* How far to believe that the current frame is a real one. */
-static enum credit judge(const struct walk *walk, union rule rule)
+static enum credit judge(const struct walk *walk, struct code_site site)
 {
-    if (walk->was_interrupted || rule.is_return_site)
+    if (walk->was_interrupted || site.rule.is_return_site)
         return CREDIT_FULL;
-    if (rule.kind != RULE_NONE)
+    if (site.rule.kind != RULE_NONE)
         return CREDIT_NONE;
-    enum return_site verdict = guess_return_site(walk->space, walk->registers.value[REGISTER_PC]);
-    if (verdict == SITE_AFTER_CALL)
-        return CREDIT_FULL;
-    return verdict == SITE_UNREADABLE ? CREDIT_NONE : CREDIT_PROVISIONAL;
+    uintptr_t pc = walk->registers.value[REGISTER_PC];
+    enum return_site verdict = guess_return_site(walk->space, pc);
+    if (verdict != SITE_PLANTED)
+        return verdict == SITE_AFTER_CALL ? CREDIT_FULL : CREDIT_NONE;
+    /* A JIT plants addresses under its own frames. Under code that has a rule, one is junk. */
+    return walk->guessed_depth == walk->confirmed_depth || site_is_in_module(site) ||
+                   guess_is_signal_return(walk->space, pc)
+               ? CREDIT_PROVISIONAL
+               : CREDIT_NONE;
 }
 
 /* What to do differently, after a walk that failed. */
@@ -39,15 +45,19 @@ static enum walk_end step(struct walker *walker, struct code_site site, uintptr_
 {
     switch (site.rule.kind) {
     case RULE_FP:
-        if (!(walker->walk.registers.known & REGISTER_BIT(REGISTER_FP)))
+        if (!walk_knows(&walker->walk, REGISTER_FP))
             return recover_without_frame_pointer(walker, site, address);
         __attribute__((fallthrough));
     case RULE_SP:
-        if (is_thorough && cfi_for_address(walker->walk.space, &walker->cfi, address))
+        if (is_thorough && walk_knows(&walker->walk, REGISTER_SP) &&
+            cfi_for_address(walker->walk.space, &walker->cfi, address))
             return step_by_cfi(walker);
         return step_by_rule(&walker->walk, site.rule);
-    case RULE_CFI:
     case RULE_SIGNAL:
+        if (HAS_LINK_REGISTER) /* where its trampoline has CFI, that leaves out the pc */
+            return step_over_signal(walker);
+        __attribute__((fallthrough));
+    case RULE_CFI:
         return cfi_for_address(walker->walk.space, &walker->cfi, address) ? step_by_cfi(walker)
                                                                           : WALK_NO_RULE;
     case RULE_OUTERMOST:
@@ -77,7 +87,7 @@ static enum walk_end visit_frame(struct walker *walker, const struct walk_reques
     walk->was_interrupted |= ends_context;
     uintptr_t address = pc - !walk->was_interrupted;
     struct code_site site = locate(walker, address, walk->was_interrupted);
-    enum credit credit = judge(walk, site.rule);
+    enum credit credit = judge(walk, site);
     if (credit == CREDIT_NONE)
         return WALK_BAD_FRAME;
     if (trace->depth == plan.max_frames)
@@ -96,7 +106,7 @@ static enum walk_end visit_frame(struct walker *walker, const struct walk_reques
     if (ends_context)
         return WALK_COMPLETE;
     bool is_suspect = plan.suspect_depth && trace->depth == plan.suspect_depth;
-    if (has_entered_runtime(trace) && recover_staged_call(walk, is_suspect)) {
+    if (has_entered_runtime(trace) && staged_call_undo(walk, is_suspect)) {
         site = locate(walker, pc, true);
         trace->frames[trace->depth - 1] = site.frame;
         is_suspect = false;
@@ -117,17 +127,18 @@ static enum walk_end visit_frame(struct walker *walker, const struct walk_reques
  * stack seldom changes between samples. It spans only a page or two, and the processor can start
  * each lookup before the return address has been loaded.
  */
-static inline bool recall_rule(struct walker *walker, uintptr_t sp, uint64_t frame,
-                               union rule *rule)
+static inline bool learn_rule(struct walker *walker, uint64_t frame, struct recent_rule *recent)
 {
-    struct recent_rule *recent = &walker->recent_rules[sp / STACK_ALIGNMENT % RECENT_RULE_COUNT];
-    *rule = recent->rule;
-    if (__builtin_expect(recent->frame == frame, true))
-        return true;
-    if (!rule_cache_get(walker->walk.space->rules, frame, rule) || !rule->is_return_site ||
-        (rule->kind != RULE_SP && rule->kind != RULE_FP))
+    union rule rule;
+    if (!rule_cache_get(walker->walk.space->rules, frame, &rule) || !rule.is_return_site ||
+        !rule_is_plain(rule) || !rule_saved_pc(rule))
         return false;
-    *recent = (struct recent_rule){frame, *rule};
+    struct recent_rule learnt = {frame, rule.frame_size, rule.saved_fp, rule_saved_pc(rule),
+                                 rule.kind == RULE_FP};
+    if (learnt.frame_size != rule.frame_size || learnt.saved_fp != rule.saved_fp ||
+        learnt.saved_pc != rule_saved_pc(rule))
+        return false;
+    *recent = learnt;
     return true;
 }
 
@@ -143,20 +154,25 @@ visit_cached_run(struct walker *walker, struct module_span module, struct view s
     uintptr_t pc = value[REGISTER_PC], sp = value[REGISTER_SP], fp = value[REGISTER_FP];
     uint64_t frame_less_pc = frame_make(module.id, 0) - module.start - 1;
     uintptr_t room = stack.size - WORD_SIZE;
-    union rule rule;
-    while (frames < limit && module_span_holds(module, pc - 1) &&
-           recall_rule(walker, sp, pc + frame_less_pc, &rule)) {
+    while (frames < limit && module_span_holds(module, pc - 1)) {
+        struct recent_rule *rule = &walker->recent_rules[sp / STACK_ALIGNMENT % RECENT_RULE_COUNT];
+        if (__builtin_expect(rule->frame != pc + frame_less_pc, false) &&
+            !learn_rule(walker, pc + frame_less_pc, rule))
+            break;
         uintptr_t caller_sp =
-            (__builtin_expect(rule.kind == RULE_FP, false) ? fp : sp) + rule.frame_size;
-        uintptr_t pc_slot = caller_sp + RETURN_ADDRESS_OFFSET, fp_slot = caller_sp + rule.saved_fp;
+            (__builtin_expect(rule->is_by_fp, false) ? fp : sp) + rule->frame_size;
+        intptr_t fp_offset = rule->saved_fp;
+        uintptr_t pc_slot =
+            caller_sp + (HAS_LINK_REGISTER ? rule->saved_pc : RETURN_ADDRESS_OFFSET);
+        uintptr_t fp_slot = caller_sp + fp_offset;
         if (caller_sp <= sp || pc_slot - stack.start > room || fp_slot - stack.start > room)
             break;
         *frames++ = pc + frame_less_pc;
         if (stack_pointers)
             *stack_pointers++ = sp;
         uintptr_t saved_fp = view_word(stack, fp_slot);
-        fp = rule.saved_fp ? saved_fp : fp;
-        pc = view_word(stack, pc_slot);
+        fp = fp_offset ? saved_fp : fp;
+        pc = address_unsigned(view_word(stack, pc_slot));
         sp = caller_sp;
     }
     value[REGISTER_PC] = pc, value[REGISTER_SP] = sp, value[REGISTER_FP] = fp;

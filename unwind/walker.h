@@ -27,7 +27,10 @@ struct walk {
 /* The rule last used at a place on the stack. It serves again if the same frame is found there. */
 struct recent_rule {
     uint64_t frame;
-    union rule rule;
+    int16_t frame_size; /* a larger frame takes the slow path */
+    int16_t saved_fp;
+    int16_t saved_pc;
+    bool is_by_fp;
 };
 
 #define RECENT_RULE_COUNT 512
@@ -41,6 +44,11 @@ struct walker {
     struct cfi cfi;
     struct emulator emulator;
 };
+
+static inline bool walk_knows(const struct walk *walk, int number)
+{
+    return walk->registers.known & REGISTER_BIT(number);
+}
 
 static inline bool walk_read_word(struct walk *walk, uintptr_t address, uintptr_t *word)
 {

@@ -87,6 +87,20 @@ static void put_record(struct writer *writer, uint32_t id, const struct prof_cod
     record_put_code(writer, &record);
 }
 
+/* An offset that does not fit leaves the caller unknown. */
+static void add_saved_links(struct jit_code *copy, const int32_t *saved_links)
+{
+    for (size_t i = 0; i < copy->rule_count; i++) {
+        struct prof_frame_rule *rule = &copy->rules[i];
+        int64_t link = saved_links      ? saved_links[i]
+                       : rule->saved_fp ? (int64_t)rule->saved_fp + WORD_SIZE
+                                        : 0;
+        rule->base |= (uint32_t)link << JIT_BASE_BITS;
+        if ((int32_t)rule->base >> JIT_BASE_BITS != link)
+            rule->base = PROF_FRAME_UNKNOWN;
+    }
+}
+
 int jit_code_create(const struct prof_code *given, struct jit_code **created)
 {
     if (!given || given->size < offsetof(struct prof_code, name))
@@ -122,6 +136,8 @@ int jit_code_create(const struct prof_code *given, struct jit_code **created)
     struct writer tail = writer_over(copy->rules, rules_size + record.size);
     writer_put(&tail, code.rules, rules_size);
     writer_put(&tail, record.data, record.size);
+    if (HAS_LINK_REGISTER)
+        add_saved_links(copy, code.saved_links);
     *created = copy;
     return 0;
 }

@@ -18,6 +18,7 @@
 struct conversion {
     struct cfi cfi;
     struct prof_frame_rule rules[RULES_MAX];
+    int32_t saved_links[RULES_MAX];
 };
 
 /* Gives the bytes from the first common entry to the end, and in `entries` those to be read. */
@@ -45,8 +46,9 @@ static struct view find_table(uintptr_t start, struct view *entries)
     return view_in_place(first, end - first);
 }
 
-static struct prof_frame_rule rule_at(struct cfi *cfi, uintptr_t pc)
+static struct prof_frame_rule rule_at(struct cfi *cfi, uintptr_t pc, int32_t *saved_link)
 {
+    *saved_link = 0;
     struct prof_frame_rule given = {.offset = pc - cfi->fde.start, .base = PROF_FRAME_UNKNOWN};
     if (!cfi_run(cfi, pc)) {
         cfi->row_end = cfi->fde.start + cfi->fde.size;
@@ -55,10 +57,11 @@ static struct prof_frame_rule rule_at(struct cfi *cfi, uintptr_t pc)
     union rule rule = rule_from_row(cfi);
     if (rule.kind == RULE_OUTERMOST)
         given.base = PROF_FRAME_OUTERMOST;
-    else if (rule.kind == RULE_SP || rule.kind == RULE_FP)
+    else if (rule_is_plain(rule))
         given.base = rule.kind == RULE_SP ? PROF_FRAME_SP : PROF_FRAME_FP;
     given.frame_size = rule.frame_size;
     given.saved_fp = rule.saved_fp;
+    *saved_link = rule_saved_pc(rule);
     return given;
 }
 
@@ -68,10 +71,13 @@ static void add_function(struct conversion *conversion)
     struct prof_code code = {.size = sizeof code,
                              .start = (const void *)cfi->fde.start,
                              .length = cfi->fde.size,
-                             .rules = conversion->rules};
+                             .rules = conversion->rules,
+                             .saved_links = conversion->saved_links};
     uintptr_t pc = cfi->fde.start;
-    for (; pc - cfi->fde.start < cfi->fde.size && code.rule_count < RULES_MAX; pc = cfi->row_end)
-        conversion->rules[code.rule_count++] = rule_at(cfi, pc);
+    for (; pc - cfi->fde.start < cfi->fde.size && code.rule_count < RULES_MAX; pc = cfi->row_end) {
+        size_t index = code.rule_count++;
+        conversion->rules[index] = rule_at(cfi, pc, &conversion->saved_links[index]);
+    }
     code.length = pc - cfi->fde.start; /* the rest of a longer one is left to be inferred */
     prof_code_add(&code);
 }

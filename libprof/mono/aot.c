@@ -3,9 +3,8 @@
 #include "libprof/mono/code_memory.h"
 #include "libprof/mono/frame_rules.h"
 #include "libprof/mono/stubs.h"
+#include "libprof/signal/modules/loader.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <mono/metadata/appdomain.h>
 
 #define METHOD_ALIGNMENT 16
@@ -21,31 +20,28 @@ static bool contains(struct range range, const uint8_t *address)
     return address >= range.start && address < range.end;
 }
 
-bool aot_contains(const void *address)
+__attribute__((constructor)) static void meet_loader(void)
 {
-    struct dl_find_object object;
-    return _dl_find_object((void *)address, &object) == 0;
+    loader_init();
 }
 
-/*
- * Only a segment is sure to be readable throughout. The headers are read in place, since Mono may
- * hold its own locks here and the loader's must not be taken under them.
- */
+/* Mono may hold its own locks here, so the loader's must not be taken. */
+bool aot_contains(const void *address)
+{
+    struct image image;
+    return loader_find((uintptr_t)address, &(struct address_range){0}, &image);
+}
+
+/* Only a segment is sure to be readable throughout. */
 static struct range segment_around(const uint8_t *address)
 {
-    struct dl_find_object object;
-    if (_dl_find_object((void *)address, &object) != 0)
+    struct image image;
+    if (!loader_find((uintptr_t)address, &(struct address_range){0}, &image) ||
+        !loader_read_headers(&image))
         return (struct range){0};
-    const uint8_t *base = object.dlfo_map_start;
-    const Elf64_Ehdr *file = object.dlfo_map_start;
-    const Elf64_Phdr *headers = (const Elf64_Phdr *)(base + file->e_phoff);
-    for (const Elf64_Phdr *header = headers; header < headers + file->e_phnum; header++) {
-        const uint8_t *start = (const uint8_t *)(object.dlfo_link_map->l_addr + header->p_vaddr);
-        struct range segment = {start, start + header->p_filesz};
-        if (header->p_type == PT_LOAD && contains(segment, address))
-            return segment;
-    }
-    return (struct range){0};
+    struct view segment = image_segment_at(&image, (uintptr_t)address, PF_R);
+    return segment.size ? (struct range){segment.data, segment.data + segment.size}
+                        : (struct range){0};
 }
 
 static bool is_plt_entry(struct range text, const uint8_t *entry)

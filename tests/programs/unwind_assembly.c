@@ -24,6 +24,8 @@ FUNCTION(realigns_by_slot, "push %rbp\n mov %rsp, %rax\n sub $8, %rsp\n and $-32
 FUNCTION(only_jumps_by_register, "sub $136, %rsp\n lea 1f(%rip), %rax\n lea 2f(%rip), %rdx\n"
                                  "1: dec %rdi\n cmovz %rdx, %rax\n jmp *%rax\n"
                                  "2: add $136, %rsp\n ret\n");
+FUNCTION(spins_then_jumps, "push %rbx\n lea leaves_rbp_alone(%rip), %rax\n" COUNT_DOWN
+                           "inc %rdi\n pop %rbx\n jmp *%rax\n");
 FUNCTION(calls_more, "push %rbx\n mov %rsp, %rbx\n and $-64, %rsp\n call realigns_by_register\n"
                      "mov %rbx, %rsp\n pop %rbx\n ret\n");
 
@@ -67,6 +69,9 @@ __attribute__((noinline)) void caller(const char *name)
     CALL_IF_NAMED(realigns_by_register);
     CALL_IF_NAMED(realigns_by_slot);
     CALL_IF_NAMED(only_jumps_by_register);
+    void (*volatile through_pointer)(long) = spins_then_jumps;
+    if (!strcmp(name, "spins_then_jumps"))
+        through_pointer(1000000);
     CALL_IF_NAMED(calls_more);
     CALL_IF_NAMED(has_wrong_cfi);
     CALL_IF_NAMED(has_cfa_in_rax);

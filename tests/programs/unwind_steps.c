@@ -5,6 +5,7 @@
  */
 #include "libprof/signal/modules/permanent.h"
 #include "libprof/signal/stack/unwind.h"
+#include "stepping.h"
 #include "unwind/eh_frame.h"
 
 #include <alloca.h>
@@ -17,7 +18,6 @@
 #include <unistd.h>
 
 #define NOINLINE  __attribute__((noinline))
-#define TRAP_FLAG 0x100
 #define DEPTH_MAX 128
 
 static __thread struct unwinder unwinder;
@@ -31,15 +31,28 @@ static bool is_at(uint64_t frame, uintptr_t address)
 {
     struct module_span span = module_find(address, false, &unwinder.module_scratch);
     /* A caller's frame is a byte before its return address, unless it was interrupted. */
-    return span.id && frame_id(frame) == span.id && address - span.start - frame_offset(frame) <= 1;
+    return frame_id(frame) == span.id && address - span.start - frame_offset(frame) <= 1;
 }
 
 static bool agrees_with_backtrace(const void *trampoline)
 {
-    void *expected[DEPTH_MAX];
+    static void *callers[DEPTH_MAX];
+    static uint32_t caller_count;
+    void *expected[DEPTH_MAX + 1];
     uint32_t count = backtrace(expected, DEPTH_MAX), first = 0;
     while (first < count && expected[first++] != trampoline)
         continue;
+    /* Arm's PLT has no CFI. The callers there are x30 and those of the step before. */
+    if (HAS_LINK_REGISTER && count - first == 1) {
+        void *link = (void *)address_unsigned(unwinder.request.registers.value[REGISTER_LINK]);
+        if (link != callers[0])
+            expected[count++] = link;
+        memcpy(expected + count, callers, caller_count * sizeof *callers);
+        count += caller_count;
+    }
+    caller_count = count - first - 1;
+    memcpy(callers, expected + first + 1, caller_count * sizeof *callers);
+
     bool agrees =
         trace.end == WALK_COMPLETE ? count - first == trace.depth : count - first >= trace.depth;
     for (uint32_t index = 0; agrees && index < trace.depth; index++)
@@ -52,11 +65,10 @@ static bool agrees_with_backtrace(const void *trampoline)
 static void on_step(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
-    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    registers[REG_EFL] = (registers[REG_EFL] & ~TRAP_FLAG) | (is_stepping ? TRAP_FLAG : 0);
+    stepping_arrive(context);
     unwind_signal(&unwinder, context, DEPTH_MAX, &trace);
     if (has_only_sp_and_pc) {
-        unwinder.request.registers.known = REGISTERS_OF_FRAME;
+        unwinder.request.registers.known = REGISTERS_OF_FRAME | REGISTER_BIT(REGISTER_LINK);
         unwinder.request.registers.value[REGISTER_FP] = 0;
         walk_stack(&unwinder.walker, &unwinder.request, &trace);
     }
@@ -64,12 +76,14 @@ static void on_step(int number, siginfo_t *info, void *context)
     incomplete += trace.end != WALK_COMPLETE;
     differing += !agrees_with_backtrace(__builtin_return_address(0));
     deepest = trace.depth > deepest ? trace.depth : deepest;
+    if (is_stepping)
+        stepping_go_on(context);
 }
 
 static void start_stepping(void)
 {
     is_stepping = true;
-    __asm__ volatile("int3");
+    __asm__ volatile(STEPPING_FIRST_TRAP);
 }
 
 NOINLINE static void touch(volatile void *memory)

@@ -1,6 +1,4 @@
-#include "unwind/x86_64/code.h"
-
-#include "unwind/x86_64/registers.h"
+#include "unwind/processor.h"
 
 enum {
     OPCODE_PUSH_RBP = 0x55,

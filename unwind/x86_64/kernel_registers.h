@@ -11,8 +11,6 @@
 /* Likewise for the arguments of a system call, as /proc/PID/syscall lists them. */
 #define SYSTEM_CALL_REGISTER_NUMBERS 5, 4, 1, 10, 8, 9
 
-#define RED_ZONE_SIZE 128 /* below the stack pointer, and still the function's own */
-
 #define MACHINE_NAME "x86_64" /* as uname gives it */
 
 #endif

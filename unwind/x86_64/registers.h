@@ -14,8 +14,17 @@ enum {
     REGISTER_FP = 6,
     REGISTER_SP = 7,
     REGISTER_PC = 16,
-    REGISTER_COUNT
+    REGISTER_COUNT,
+    REGISTER_LINK = REGISTER_PC /* where a call leaves its return address: there is no such one */
 };
+
+#define HAS_LINK_REGISTER false
+#define CALL_PUSH_SIZE    WORD_SIZE
+
+/* How a rule shares its bits. */
+#define RULE_FRAME_SIZE_BITS 32
+#define RULE_SAVED_PC_BITS   3
+#define RULE_SAVED_FP_BITS   24
 
 #define REGISTER_BIT(number) (1u << (number))
 #define REGISTERS_ALL        (REGISTER_BIT(REGISTER_COUNT) - 1)
@@ -30,18 +39,18 @@ enum {
 #define RETURN_ADDRESS_OFFSET (-WORD_SIZE)
 #define FRAME_POINTER_OFFSET  (-2 * WORD_SIZE)
 
-#define RED_ZONE_BYTES 128 /* below the stack pointer, which a signal leaves alone */
-
-/* Mono's MonoContext: its registers in the order of the instruction set, and then rip. */
-#define MONO_CONTEXT_SP_OFFSET (4 * WORD_SIZE)
-#define MONO_CONTEXT_PC_OFFSET (16 * WORD_SIZE)
-
 #define ENTRY_FRAME_SIZE_MAX 32 /* _start aligns the stack and pushes two words */
 
 struct registers {
     uintptr_t value[REGISTER_COUNT];
     uint32_t known; /* a REGISTER_BIT for each value that holds */
 };
+
+/* A return address as the code has it, less any signature. */
+static inline uintptr_t address_unsigned(uintptr_t return_address)
+{
+    return return_address;
+}
 
 void registers_from_context(struct registers *registers, const ucontext_t *context);
 

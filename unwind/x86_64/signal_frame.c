@@ -1,4 +1,4 @@
-#include "unwind/x86_64/signal_frame.h"
+#include "unwind/processor.h"
 
 #include <errno.h>
 

@@ -288,19 +288,7 @@ static struct jit_code *read_code_at(const struct libprof_view *view, pid_t tid,
 
 static union rule rule_at(const struct jit_code *code, uint32_t offset)
 {
-    size_t count = PARTITION_POINT(i, code->rule_count, code->rules[i].offset <= offset);
-    const struct prof_frame_rule *given = count ? &code->rules[count - 1] : NULL;
-    union rule rule = {.kind = RULE_STOP};
-    if (!given)
-        rule = RULE_BY_FRAME_POINTER;
-    else if (given->base == PROF_FRAME_OUTERMOST)
-        rule.kind = RULE_OUTERMOST;
-    else if (given->base != PROF_FRAME_UNKNOWN && rule_can_hold_saved_fp(given->saved_fp))
-        rule = (union rule){.kind = given->base == PROF_FRAME_SP ? RULE_SP : RULE_FP,
-                            .frame_size = given->frame_size,
-                            .saved_fp = given->saved_fp};
-    rule.is_return_site = true;
-    return rule;
+    return jit_rule_convert(jit_rule_at(code, offset));
 }
 
 static struct code_site site_in(const struct jit_code *code, struct uplink *uplink,

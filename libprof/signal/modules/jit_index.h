@@ -5,8 +5,10 @@
 #ifndef LIBPROF_SIGNAL_MODULES_JIT_INDEX_H
 #define LIBPROF_SIGNAL_MODULES_JIT_INDEX_H
 
+#include "common/search.h"
 #include "format/cursor.h"
 #include "libprof/prof.h"
+#include "unwind/rule.h"
 
 #include <stdatomic.h>
 
@@ -26,6 +28,32 @@ struct jit_code {
     uint32_t rule_count;
     struct prof_frame_rule rules[]; /* and after them its record, ready to be copied */
 };
+
+/* In our copy of a rule, the bits of `base` above these hold its entry of `saved_links`. */
+#define JIT_BASE_BITS 8
+
+static inline union rule jit_rule_convert(struct prof_frame_rule given)
+{
+    uint8_t base = given.base;
+    union rule rule = {.kind = base == PROF_FRAME_OUTERMOST ? RULE_OUTERMOST : RULE_STOP};
+    if (base == PROF_FRAME_SP || base == PROF_FRAME_FP)
+        rule = rule_make(
+            base == PROF_FRAME_SP ? RULE_SP : RULE_FP, given.frame_size, given.saved_fp,
+            HAS_LINK_REGISTER ? (int32_t)given.base >> JIT_BASE_BITS : RETURN_ADDRESS_OFFSET);
+    rule.is_return_site = true;
+    return rule;
+}
+
+/* The rule at an offset, in the form of our copies. With none, the code keeps a frame pointer. */
+static inline struct prof_frame_rule jit_rule_at(const struct jit_code *code, uint32_t offset)
+{
+    size_t count = PARTITION_POINT(i, code->rule_count, code->rules[i].offset <= offset);
+    if (count)
+        return code->rules[count - 1];
+    uint32_t link = HAS_LINK_REGISTER ? RETURN_ADDRESS_OFFSET : 0;
+    return (struct prof_frame_rule){0, PROF_FRAME_FP | link << JIT_BASE_BITS, -FRAME_POINTER_OFFSET,
+                                    FRAME_POINTER_OFFSET};
+}
 
 struct jit_entry {
     uintptr_t key;

@@ -1,8 +1,5 @@
 #include "libprof/signal/modules/jit_table.h"
 
-#include "common/search.h"
-#include "unwind/processor.h"
-
 /*
  * The counts and the roots are sequentially consistent, and pair with jit_reclaim: either it sees
  * this reader's count, or this reader sees the roots that were stored before it looked.
@@ -19,14 +16,6 @@ void jit_read_end(unsigned ticket)
     atomic_fetch_sub(&jit_index.readers[ticket], 1);
 }
 
-static struct prof_frame_rule rule_at(const struct jit_code *code, uint32_t offset)
-{
-    size_t count = PARTITION_POINT(i, code->rule_count, code->rules[i].offset <= offset);
-    if (count)
-        return code->rules[count - 1];
-    return (struct prof_frame_rule){0, PROF_FRAME_FP, -FRAME_POINTER_OFFSET, FRAME_POINTER_OFFSET};
-}
-
 bool jit_overlaps(uintptr_t start, size_t size)
 {
     const struct jit_code *last =
@@ -41,7 +30,7 @@ bool jit_find(uintptr_t address, struct jit_match *match)
         return false;
     uint32_t offset = address - code->start;
     match->frame = code->id ? frame_make(code->id, offset) : 0;
-    match->rule = rule_at(code, offset);
+    match->rule = jit_rule_at(code, offset);
     return true;
 }
 

@@ -5,6 +5,8 @@
 
 #include <fcntl.h>
 
+uintptr_t mapping_granule;
+
 static void put_text(struct writer *writer, const char *text)
 {
     struct bytes bytes = bytes_of_text(text, PATH_MAX);
@@ -23,14 +25,15 @@ static void put_number(struct writer *writer, uint64_t number, unsigned base)
 /* `thread` is 0 for the main one. */
 static void name_mapping(char link[static LINK_SIZE], long thread, struct address_range mapping)
 {
+    uintptr_t page = mapping_granule;
     struct writer name = writer_over(link, LINK_SIZE);
     put_text(&name, thread ? "/proc/" : "/proc/self");
     if (thread)
         put_number(&name, thread, 10);
     put_text(&name, "/map_files/");
-    put_number(&name, mapping.start & -PAGE_BYTES, 16);
+    put_number(&name, mapping.start & -page, 16);
     put_text(&name, "-");
-    put_number(&name, (mapping.start + mapping.size + PAGE_BYTES - 1) & -PAGE_BYTES, 16);
+    put_number(&name, (mapping.start + mapping.size + page - 1) & -page, 16);
     writer_fixed(&name, 0, 1);
 }
 

@@ -11,6 +11,9 @@
 #define BUILD_ID_SIZE_MAX 64
 #define LINK_SIZE         64 /* of a name in /proc/PID/map_files */
 
+/* The kernel's page size, which may be more than PAGE_BYTES. modules_init sets it. */
+extern uintptr_t mapping_granule;
+
 struct module_file {
     struct module_record record;
     uint64_t build_id_offset;     /* in the file */
@@ -20,6 +23,7 @@ struct module_file {
 
 /* Room to work in, which a handler's stack does not have. */
 struct module_scratch {
+    struct address_range gap; /* for loader_find */
     struct stat status;
     char link[LINK_SIZE];
     char path[PATH_MAX];

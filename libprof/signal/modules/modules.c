@@ -7,12 +7,11 @@
 
 #include "common/reserve.h"
 #include "libprof/signal/modules/interpreter.h"
+#include "libprof/signal/modules/loader.h"
 #include "libprof/signal/modules/own_search_table.h"
 #include "libprof/signal/modules/permanent.h"
 #include "libprof/signal/modules/readable.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
 
 #define XXH_INLINE_ALL
@@ -155,30 +154,13 @@ static const struct module *published(uint32_t id)
     return is_whole ? &modules[id - 1] : NULL;
 }
 
-/* Finds the program headers from the ELF header at `start`. False if there is none. */
-static bool read_headers(struct image *image)
-{
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image->start;
-    if (!memory_is_readable(image->start, sizeof *header) ||
-        memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-        return false;
-    uintptr_t table = image->start + header->e_phoff;
-    size_t table_size = header->e_phnum * sizeof(Elf64_Phdr);
-    image->segments = (const Elf64_Phdr *)table;
-    image->segment_count = header->e_phnum;
-    if (header->e_phoff + table_size <= PAGE_BYTES)
-        return true;
-    /* Where a tool has moved the table, its offset in the file need not be its offset here. */
-    return memory_is_readable(table, table_size) && image_extent(image, 0).start == image->start;
-}
-
 static uint32_t unloadable_id(struct image *image, struct module_scratch *scratch)
 {
     _Atomic uint16_t *hint = &hints[image->start / PAGE_BYTES % HINT_COUNT];
     uint32_t id = atomic_load(hint);
     if (id && has_identity(image, &modules[id - 1].identity))
         return id;
-    id = read_headers(image) ? find_or_add(image, scratch) : 0;
+    id = loader_read_headers(image) ? find_or_add(image, scratch) : 0;
     atomic_store(hint, id);
     return id;
 }
@@ -192,25 +174,16 @@ static unsigned permanent_at(uintptr_t address)
     return index;
 }
 
-/* Fills in all but the program headers. _dl_find_object takes no lock. */
-__attribute__((noinline)) static bool ask_loader(uintptr_t address, bool is_guess,
-                                                 struct image *image)
+__attribute__((noinline)) static bool
+ask_loader(uintptr_t address, bool is_guess, struct module_scratch *scratch, struct image *image)
 {
-    struct dl_find_object object;
-    if (_dl_find_object((void *)address, &object) != 0 || !object.dlfo_link_map)
+    if (!loader_find(address, &scratch->gap, image))
         return false;
-    image->start = (uintptr_t)object.dlfo_map_start;
-    image->size = (uintptr_t)object.dlfo_map_end - image->start;
-    /* An address in a permanent module's data is no code, and its segments may be listed one by
-     * one. */
+    /* An address in a permanent module's data is no code. Its segments may be listed singly. */
     for (unsigned index = 0; index < permanent.count; index++)
         if (address - permanent.modules[index].start < permanent.modules[index].size &&
-            object.dlfo_link_map->l_addr == permanent.images[index].bias)
+            image->bias == permanent.images[index].bias)
             return false;
-    image->bias = object.dlfo_link_map->l_addr;
-    image->file = bytes_of(NULL, 0);
-    image->search_table = (struct view){0};
-    image->name = object.dlfo_link_map->l_name;
     return !is_guess || memory_is_readable(image->start, 1);
 }
 
@@ -218,7 +191,7 @@ __attribute__((noinline)) static struct module_span
 find_unloadable(uintptr_t address, bool is_guess, struct module_scratch *scratch)
 {
     struct image image;
-    if (!ask_loader(address, is_guess, &image))
+    if (!ask_loader(address, is_guess, scratch, &image))
         return (struct module_span){0};
     return module_span_of(&image, unloadable_id(&image, scratch));
 }
@@ -253,7 +226,7 @@ bool module_image(uintptr_t address, struct module_scratch *scratch, struct imag
     unsigned index = permanent_at(address);
     if (index < permanent.count)
         *image = permanent.images[index];
-    else if (!ask_loader(address, false, image) || !read_headers(image))
+    else if (!ask_loader(address, false, scratch, image) || !loader_read_headers(image))
         return false;
     uint32_t id = search_table_of(image).size ? 0 : module_find(address, false, scratch).id;
     if (id)

@@ -31,26 +31,13 @@ static bool find_own_image(struct address_space *space, uintptr_t address, struc
     return module_image(address, &((struct unwinder *)space)->module_scratch, image);
 }
 
-static union rule rule_from_runtime(const struct prof_frame_rule *given)
-{
-    union rule rule = {.kind = RULE_STOP, .is_return_site = true};
-    if (given->base == PROF_FRAME_OUTERMOST) {
-        rule.kind = RULE_OUTERMOST;
-    } else if (given->base != PROF_FRAME_UNKNOWN && rule_can_hold_saved_fp(given->saved_fp)) {
-        rule.kind = given->base == PROF_FRAME_SP ? RULE_SP : RULE_FP;
-        rule.frame_size = given->frame_size;
-        rule.saved_fp = given->saved_fp;
-    }
-    return rule;
-}
-
 static bool find_jit_code(struct address_space *space, uintptr_t address, struct code_site *site)
 {
     (void)space;
     struct jit_match match;
     if (!jit_find(address, &match))
         return false;
-    *site = (struct code_site){match.frame, rule_from_runtime(&match.rule)};
+    *site = (struct code_site){match.frame, jit_rule_convert(match.rule)};
     return true;
 }
 
@@ -125,6 +112,7 @@ static void walk_own_stack(struct unwinder *unwinder, uint32_t max_frames,
     /* Only the part in use is trusted: runtimes put guard pages in the rest. */
     request->stack = view_from(unwinder->thread_stack, leaf_sp & -PAGE_BYTES);
     request->max_frames = max_frames;
+    unwinder->module_scratch.gap.size = 0;
     valgrind_mute(true); /* a guess may rest on bytes that the program never set */
     if (!own_interpreter)
         walk_stack(&unwinder->walker, request, trace);

@@ -12,9 +12,9 @@ from harness import BUILD, LIBPROF, SOURCE, run
 # second. The rest is data, or is put there by the compiler.
 ALLOWED = """
     clock_gettime memchr memcmp memcpy memmove memset pthread_self strcmp strlen strnlen strstr
-    _dl_find_object strerrordesc_np
+    strerrordesc_np
     __libc_stack_end _GLOBAL_OFFSET_TABLE_ __stack_chk_fail __memcpy_chk __memmove_chk __memset_chk
-    bcmp
+    bcmp _r_debug
 """.split()
 
 API = """

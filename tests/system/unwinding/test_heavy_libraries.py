@@ -30,7 +30,7 @@ WORKLOADS = {
     "ffmpeg-vp9": f"ffmpeg {VIDEO} -c:v libvpx-vp9 -deadline realtime -f null -",
     "ffmpeg-decode": "ffmpeg -v error -nostdin -stream_loop 15 -i video.mkv -f null -",
     "zstd": f"zstd -b3 -i1 {Path(sys.executable).resolve()}",
-    "llvm": f"clang++ -O2 -S -o /dev/null {HEAVY / 'templates.cpp'}",
+    "llvm": f"clang++ -O2 -S -o templates.s {HEAVY / 'templates.cpp'}",
     "gnu-openmp": ("openmp.c", "gcc", "-fopenmp", "-lm"),
     "llvm-openmp": ("openmp.c", "clang", "-fopenmp", "-lm"),
     "fortran": ("arrays.f90", "gfortran"),

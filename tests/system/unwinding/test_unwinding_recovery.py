@@ -59,7 +59,7 @@ def test_walk_from_only_sp_and_pc_is_never_wrong(program, flags):
     "name",
     """pushes leaves_rbp_alone realigns_by_register realigns_by_slot only_jumps_by_register
     calls_more has_wrong_cfi has_cfa_in_rax has_return_address_in_r11
-    has_cfa_by_arithmetic""".split(),
+    has_cfa_by_arithmetic spins_then_jumps""".split(),
 )
 def test_hand_written_code_has_its_true_callers(program, folder, name, flags):
     stacks, complete, _ = stacks_in(name, folder, program("unwind_assembly.c", *flags), name)

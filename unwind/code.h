@@ -1,14 +1,8 @@
 /* What the bytes of machine code tell about calls and frames. */
-#ifndef UNWIND_X86_64_CODE_H
-#define UNWIND_X86_64_CODE_H
+#ifndef UNWIND_CODE_H
+#define UNWIND_CODE_H
 
 #include "format/cursor.h"
-
-#define INSTRUCTION_SIZE_MAX     15
-#define SIGNAL_RETURN_SIZE       9
-#define SIGNAL_RETURN_SETUP_SIZE 7 /* before its system call */
-#define CALL_SIZE_MAX            7 /* not counting prefixes */
-#define PROLOGUE_SIZE_MAX        8 /* as much as code_return_slot reads */
 
 /* Whether the last instruction of `code` can be a call. */
 bool code_ends_in_call(struct bytes code);

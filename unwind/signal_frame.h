@@ -1,20 +1,12 @@
 /* The frame that the kernel builds to call a signal handler. Signal-safe. */
-#ifndef UNWIND_X86_64_SIGNAL_FRAME_H
-#define UNWIND_X86_64_SIGNAL_FRAME_H
+#ifndef UNWIND_SIGNAL_FRAME_H
+#define UNWIND_SIGNAL_FRAME_H
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
-
-/* The bytes below the stack pointer that a function may use, and a signal frame must spare. */
-#define RED_ZONE_SIZE 128
-
-/* Assumed if the kernel does not report the size: enough for the registers of AVX-512. */
-#define SIGNAL_FRAME_SIZE_USUAL 3632
-
-/* In a handler: whether the kernel called it, and not another library's handler. */
-#define CALLED_BY_KERNEL(context) (__builtin_dwarf_cfa() == (context))
 
 uintptr_t context_pc(const ucontext_t *context);
 uintptr_t context_sp(const ucontext_t *context);

@@ -1,0 +1,21 @@
+#include "unwind/aarch64/system_call.h"
+
+/* The number goes to x8, and each argument moves down one register. */
+__asm__(".pushsection .text\n"
+        ".p2align 2\n"
+        ".globl system_call\n"
+        ".hidden system_call\n"
+        ".type system_call, %function\n"
+        "system_call: .cfi_startproc\n"
+        "mov x8, x0\n"
+        "mov x0, x1\n"
+        "mov x1, x2\n"
+        "mov x2, x3\n"
+        "mov x3, x4\n"
+        "mov x4, x5\n"
+        "mov x5, x6\n"
+        "svc #0\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size system_call, . - system_call\n"
+        ".popsection");
