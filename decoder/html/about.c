@@ -137,14 +137,29 @@ static json_t *clock_json(const struct page_contents *contents)
         return json_null();
     json_t *offsets = json_array();
     for (uint32_t edge = 0; edge <= contents->bucket_count; edge++) {
-        time_t time =
-            (time_t)((contents->start_time + edge * contents->profile->bucket_width) / 1000000);
+        time_t time = (time_t)((contents->start_time + edge * contents->bucket_width) / 1000000);
         struct tm local = {0};
         localtime_r(&time, &local);
         json_array_append_new(offsets, json_integer(local.tm_gmtoff));
     }
     return json_pack("{sI so}", "start", (json_int_t)(contents->start_time / 1000), "offsets",
                      offsets);
+}
+
+static json_t *heap_json(const struct page_contents *contents)
+{
+    const struct profile *profile = contents->profile;
+    if (!page_shows_heap(profile))
+        return json_null();
+    json_t *in_use = json_array(), *resident = json_array();
+    int moment = 0;
+    for (size_t i = 0; i < profile->heap.points.count; i++) {
+        const struct heap_point *point = &profile->heap.points.items[i];
+        json_array_append_new(in_use, json_integer((json_int_t)point->bytes));
+        json_array_append_new(resident, json_integer((json_int_t)point->resident));
+        moment = point->time <= profile->last_time ? (int)i : moment;
+    }
+    return json_pack("{so so si}", "inUse", in_use, "resident", resident, "moment", moment);
 }
 
 static json_t *metric_json(const struct metric_info *metric)
@@ -161,15 +176,16 @@ json_t *html_about(const struct page_contents *contents, const struct palette *p
     const struct profile *profile = contents->profile;
     bool is_time = profile->metric == METRIC_TIME;
     /* clang-format off */
-    return json_pack("{so so sb sb sI si sf so so so so}",
+    return json_pack("{so so sb sb sI si sf so so so so so}",
         "caption", caption_json(contents),
         "metric", metric_json(metric_info(profile->metric)),
         "wallClock", profile->wall_clock && is_time,
         "runtimeIsNameless", managed_should_lead(profile) != NULL,
         "clockSamples", (json_int_t)(is_time ? profile->total.samples + profile->filtered_samples : 0),
         "bucketCount", (int)contents->bucket_count,
-        "bucketWidth", (double)profile->bucket_width * 1000,
+        "bucketWidth", (double)contents->bucket_width * 1000,
         "clock", clock_json(contents),
+        "heap", heap_json(contents),
         "modules", modules_json(profile, palette),
         "processes", processes_json(&contents->lanes),
         "threads", threads_json(&contents->lanes));

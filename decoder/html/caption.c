@@ -64,6 +64,8 @@ static const char *subtitle_of(struct caption *caption, const struct profile *pr
 {
     if (!profile->total.samples)
         return "";
+    if (metric_info(profile->metric)->is_level)
+        return TEXT(caption, "At %s", time_format(profile->last_time).text);
     double span = (double)(profile->last_time - profile->first_time) * 1000;
     if (span >= 600e9)
         return TEXT(caption, "%s to %s", time_format(profile->first_time).text,

@@ -79,27 +79,45 @@ static void sort_and_merge(struct page_contents *contents)
     contents->rows.count = last + 1;
 }
 
+static void choose_buckets(struct page_contents *contents)
+{
+    const struct profile *profile = contents->profile;
+    if (page_shows_heap(profile)) {
+        const struct heap_point *points = profile->heap.points.items;
+        contents->bucket_count = profile->heap.points.count;
+        contents->start_time = points[0].time;
+        contents->bucket_width =
+            contents->bucket_count > 1 ? points[1].time - points[0].time : 1000;
+        return;
+    }
+    uint64_t first = profile->rows.count ? UINT64_MAX : 0, last = 0;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        uint64_t time = profile->rows.items[i].time;
+        first = time < first ? time : first;
+        last = time > last ? time : last;
+    }
+    contents->start_time = first;
+    contents->bucket_width = profile->bucket_width ?: 1000;
+    contents->bucket_count = (last - first) / contents->bucket_width + 1;
+}
+
 struct page_contents page_contents_of(const struct profile *profile)
 {
-    struct page_contents contents = {profile, lanes_choose(profile), .bucket_count = 1,
-                                     .thinned = profile->thinned};
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        if (!i || profile->rows.items[i].time < contents.start_time)
-            contents.start_time = profile->rows.items[i].time;
-    }
+    struct page_contents contents = {profile, lanes_choose(profile), .thinned = profile->thinned};
+    choose_buckets(&contents);
     struct translator translator = {.contents = &contents};
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct profile_row *row = &profile->rows.items[i];
         if (!weight_exists(&row->weight))
             continue;
-        uint32_t bucket = (row->time - contents.start_time) / (profile->bucket_width ?: 1);
+        uint32_t bucket = page_shows_heap(profile)
+                              ? 0
+                              : (row->time - contents.start_time) / contents.bucket_width;
         uint32_t stack = stack_of(&translator, row, false);
         uint32_t managed_stack = profile->plain_rows_end ? stack_of(&translator, row, true) : stack;
         ARRAY_PUSH(&contents.rows, ((struct page_row){contents.lanes.of_thread[row->thread], bucket,
                                                       !!(row->flags & SAMPLE_OFF_CPU), stack,
                                                       managed_stack, row->weight}));
-        if (bucket >= contents.bucket_count)
-            contents.bucket_count = bucket + 1;
     }
     intern_free(&translator.known);
     free(translator.numbers.items);

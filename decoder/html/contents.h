@@ -20,9 +20,16 @@ struct page_contents {
     struct intern_table stacks;  /* of the profile's functions, root first; some have no row */
     ARRAY(struct page_row) rows; /* sorted by their fields, in order */
     uint64_t start_time;         /* of the first bucket */
+    uint64_t bucket_width;
     uint32_t bucket_count;
     bool thinned;
 };
+
+/* A heap's buckets are the steps of its chart, and all its rows are in the first. */
+static inline bool page_shows_heap(const struct profile *profile)
+{
+    return profile->heap.points.count > 0;
+}
 
 /* The rows have a managed view if the profile has its plain rows: see model/managed.h. */
 struct page_contents page_contents_of(const struct profile *profile);

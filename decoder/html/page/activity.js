@@ -47,10 +47,10 @@ export class Activity {
 }
 
 /**
- * @param {Float64Array} values
+ * @param {Float64Array | number[]} values
  * @param {number} peak
  */
-function stepPath(values, peak) {
+export function stepPath(values, peak) {
     const leastVisible = 6;
     const steps = Array.from(values, (value) => {
         const height = value ? Math.max(leastVisible, Math.round((100 * value) / peak)) : 0;

@@ -20,6 +20,7 @@
  * @property {number} bucketCount
  * @property {number} bucketWidth In nanoseconds.
  * @property {Clock | null} clock Null if time is shown from the start of the recording.
+ * @property {Heap | null} heap For bytes in use. The rows are then all of one moment.
  * @property {Module[]} modules Heaviest first.
  * @property {Process[]} processes
  * @property {Thread[]} threads
@@ -50,6 +51,7 @@
  * @property {number[]} offsets From UTC, in seconds, at each edge of a bucket.
  */
 
+/** @typedef {{inUse: number[], resident: number[], moment: number}} Heap Bytes by bucket, and the rows' bucket. */
 /** @typedef {{name: string, managed: boolean, ownColour: boolean, light: string, dark: string}} Module */
 /**
  * @typedef {[name: string, module: number, file: string, line: number, ...labels: string[]]}

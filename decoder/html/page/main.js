@@ -19,7 +19,7 @@ import { View } from "./view.js";
 function start() {
     const model = new Model(readProfiles());
     const view = new View(model, stateInAddress(model));
-    const isEmpty = model.sides.every((side) => !side.rows.length);
+    const isEmpty = model.sides.every((side) => !side.rows.length && !side.heap);
     document.body.classList.toggle("diff", model.isDiff);
     byId("no-samples").hidden = !isEmpty;
     byId("panels").hidden = isEmpty;

@@ -1,6 +1,6 @@
 // Names the moments of a timeline: by the clock for a store, and otherwise from the start.
 
-import { clamp } from "./dom.js";
+import { clamp, element } from "./dom.js";
 
 /** @import { Clock } from "./data.js" */
 /** @import { Side } from "./model.js" */
@@ -8,11 +8,29 @@ import { clamp } from "./dom.js";
 /** @typedef {{time: number, text: string}} Tick Times are in nanoseconds from the start. */
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+const TICK_SPACING = 76;
 const DAY_MILLISECONDS = 86_400_000;
 
 /** @param {Side} side */
 export function timeAxisOf(side) {
     return side.clock ? new ClockAxis(side, side.clock) : new ElapsedAxis(side);
+}
+
+/**
+ * @param {HTMLElement} axis
+ * @param {ElapsedAxis | ClockAxis} times
+ */
+export function drawTicks(axis, times) {
+    const { span } = times;
+    const spacing = (span * TICK_SPACING) / Math.max(TICK_SPACING, axis.clientWidth);
+    const ticks = times.ticks(spacing).filter(({ time }) => time < span - spacing * 0.6);
+    axis.replaceChildren(
+        ...ticks.map(({ time, text }) => {
+            const tick = element("span", "", text);
+            tick.style.left = `${(100 * time) / span}%`;
+            return tick;
+        }),
+    );
 }
 
 class ElapsedAxis {
@@ -125,7 +143,7 @@ function dayOf(reading) {
  * @param {number} step In nanoseconds. It decides whether seconds and decimals are shown.
  */
 function timeOfDay(reading, step) {
-    const decimals = decimalsFor(step);
+    const decimals = Math.min(3, decimalsFor(step));
     const length = step >= 60e9 ? "12:00".length : "12:00:00".length + (decimals && decimals + 1);
     return new Date(reading).toISOString().split("T")[1].slice(0, length);
 }

@@ -1,12 +1,11 @@
 // Draws the timeline's axis, and chooses a range on it by dragging or with two sliders.
 
-import { clamp, element, find, onKeys } from "./dom.js";
-import { timeAxisOf } from "./time_axis.js";
+import { clamp, find, onKeys } from "./dom.js";
+import { drawTicks, timeAxisOf } from "./time_axis.js";
 
 /** @import { View } from "./view.js" */
 
 const SHORTEST_DRAG = 4;
-const TICK_SPACING = 76;
 
 export class TimeRange {
     /**
@@ -30,7 +29,7 @@ export class TimeRange {
         timeline.addEventListener("pointerdown", (event) => this.startDrag(event));
         this.listenToKeys("from");
         this.listenToKeys("to");
-        new ResizeObserver(() => this.drawTicks()).observe(this.axis);
+        new ResizeObserver(() => drawTicks(this.axis, this.times)).observe(this.axis);
         view.follow(["selections"], () => this.show(this.selection));
     }
 
@@ -116,18 +115,5 @@ export class TimeRange {
     edgeAt(clientX) {
         const { left, width } = this.axis.getBoundingClientRect();
         return Math.round(clamp((clientX - left) / width, 0, 1) * this.bucketCount);
-    }
-
-    drawTicks() {
-        const { span } = this.times;
-        const spacing = (span * TICK_SPACING) / Math.max(TICK_SPACING, this.axis.clientWidth);
-        const ticks = this.times.ticks(spacing).filter(({ time }) => time < span - spacing * 0.6);
-        this.axis.replaceChildren(
-            ...ticks.map(({ time, text }) => {
-                const tick = element("span", "", text);
-                tick.style.left = `${(100 * time) / span}%`;
-                return tick;
-            }),
-        );
     }
 }

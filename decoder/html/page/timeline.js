@@ -3,6 +3,7 @@
 import { Activity } from "./activity.js";
 import { byId, find, instantiate, onKeys } from "./dom.js";
 import { formatCount, formatShare, formatValue, valueElement } from "./format.js";
+import { showHeapChart } from "./heap_chart.js";
 import { LaneList } from "./lane_list.js";
 import { NEW } from "./model.js";
 import { TimeRange } from "./time_range.js";
@@ -30,13 +31,20 @@ export class Timeline {
         this.view = view;
         this.side = side;
         this.profile = view.model.sides[side];
-        if (!this.profile.threads.length) return;
+        const hasLanes = this.profile.threads.length > 0;
+        if (!hasLanes && !this.profile.heap) return;
 
         this.describe();
         byId("timelines").append(this.element);
-        new TimeRange(view, side, this.element);
-        new LaneList(view, side, this.part(".lanes"));
-        view.follow(["cpu"], () => this.drawOverview());
+        if (this.profile.heap) {
+            showHeapChart(this.element, this.profile, this.profile.heap);
+            this.whole = this.profile.lanes.roots.reduce((sum, lane) => sum + lane.value, 0);
+        } else {
+            new TimeRange(view, side, this.element);
+            view.follow(["cpu"], () => this.drawOverview());
+        }
+        if (hasLanes) new LaneList(view, side, this.part(".lanes"));
+        else this.part(".lanes").hidden = true;
         view.follow(["samples"], () => this.showSelection());
 
         const all = { from: 0, to: this.profile.bucketCount };

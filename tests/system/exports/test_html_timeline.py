@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from harness import PROF, report, run
+from harness import PROF, record, report, run
 from pages import app, assert_table_equals_report, only_chromium
 from selenium.webdriver import Keys
 from synthetic import GC, MILLISECOND, OFF_CPU, START, TIME, Process, write
@@ -186,6 +186,32 @@ def test_a_large_input_is_thinned_but_keeps_its_totals_and_shares(show, tmp_path
     assert 0.005 < max(map(abs, errors)) < 0.07
     page.click("other", within=".lanes")
     assert selected(page) == 2000
+
+
+@pytest.mark.parametrize("metric", ["live", "peak"])
+def test_the_heap_is_drawn_over_time(show, tmp_path, metric):
+    script = """
+import time
+def hold(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end: pass
+hold(0.3); large = bytearray(64 << 20); hold(0.6); del large; small = bytearray(8 << 20); hold(0.6)
+import os; os._exit(0)
+"""
+    profile = tmp_path / "heap.data"
+    record(profile, "/usr/bin/python3", "-c", script, flags=("--alloc",))
+    page = show(profile, "--metric", metric)
+    amount, unit = page.text(".overview .amount").split()
+    assert unit == "MiB" and 64 <= float(amount) < 80
+
+    heights = page.chart(".overview", path=".on-cpu")
+    highest = heights.index(max(heights))
+    assert max(heights[0], heights[-1]) < max(heights) / 3
+    page.point(page.actions(), ".overview .track", (highest + 5) / len(heights), 50).perform()
+    assert 64 <= float(page.text(".range").split(": ")[1].split()[0]) < 80
+    page.drag_range(0.1, 0.2)
+    assert not page.find(".selected").is_displayed()
+    assert_table_equals_report(page, "--metric", metric, profile, unit="bytes")
 
 
 def test_a_page_is_at_most_20_mib(tmp_path):

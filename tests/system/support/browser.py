@@ -205,11 +205,11 @@ class Page:
         actions = self.point(self.actions(), track, start, 30).click_and_hold()
         self.point(actions, track, end, 30).release().perform()
 
-    def chart(self, selector=".overview"):
+    def chart(self, selector=".overview", path="path"):
         """The height of each step of a lane's chart, from 0 to 100."""
         self.settle()
-        paths = [path.get_attribute("d") for path in self.all(f"{selector} path")]
-        return [100 - int(top) for top in re.findall(r"V(\d+)h1", paths[0] or paths[1])]
+        outlines = [found.get_attribute("d") for found in self.all(f"{selector} {path}")]
+        return [100 - int(top) for top in re.findall(r"V(\d+)h1", outlines[0] or outlines[-1])]
 
     def lanes(self):
         return self.script(
