@@ -84,6 +84,7 @@ bool coverage_is_ours(struct outside *outside, struct process *process)
 
 static void attach(struct outside *outside, struct process *process)
 {
+    stack_prepare(process);
     int error = running_attach(outside, process, PERF_START_NOW);
     if (error && error != ESRCH) {
         char *why = refusal_of_perf(outside, error, process->pid);

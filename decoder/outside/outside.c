@@ -70,6 +70,7 @@ static void begin_recording(struct outside *outside, int64_t now)
         /* Its code is read now, in case it ends before its first sample is taken up. */
         if (!outside->follows_machine) {
             processes_list_threads(processes, process);
+            stack_prepare(process);
             stack_refresh_modules(outside->space, process, NEVER);
         }
     }
@@ -216,7 +217,7 @@ bool outside_start(struct outside *outside, const char *socket)
     const struct outside_settings *settings = &outside->settings;
     outside->uplink.path = socket;
     snprintf(outside->socket_variable, sizeof outside->socket_variable, "PROF_SOCKET=%s", socket);
-    outside->from = monotonic_now() + settings->delay;
+    outside->from = (outside->command_born_at ?: monotonic_now()) + settings->delay;
     outside->until = settings->duration ? outside->from + settings->duration : NEVER;
     outside->stop_event = eventfd(0, EFD_CLOEXEC);
     outside->end_event = eventfd(0, EFD_CLOEXEC);

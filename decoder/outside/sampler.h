@@ -45,6 +45,7 @@ struct outside {
     bool is_recording;
     bool follows_machine;
     bool follows_command;
+    int64_t command_born_at;
     char socket_variable[128]; /* PROF_SOCKET=..., which marks the command's descendants */
 
     struct processes processes;

@@ -127,5 +127,8 @@ bool outside_add_command(struct outside *outside, pid_t pid, bool lacks_libprof)
         error = running_attach(outside, process,
                                outside->settings.delay ? PERF_START_LATER : PERF_START_AT_EXEC);
     process->cpu_origin = 0;
+    outside->command_born_at = monotonic_now();
+    for (size_t i = 0; i < process->threads.count; i++)
+        process->threads.items[i]->born_at = outside->command_born_at;
     return !error || !is_asked || bear_refusal(outside, process, "the command", error);
 }

@@ -261,7 +261,13 @@ static bool start_watching(struct outside *outside, struct thread *thread, int64
     if (waits->schedule_file < 0)
         return false;
     waits->is_watched = true;
-    waits->since = waits->looked_at = now;
+    waits->since = now;
+    if (waits->looked_at) {
+        waits->sleep_mark = waits->looked_at - waits->last.ran - waits->last.queued;
+        waits->queued_written = waits->last.queued;
+        return true;
+    }
+    waits->looked_at = now;
     /* The counts of a new thread began at 0, but an exec leaves them running. */
     bool is_new = thread->born_at >= outside->from &&
                   read_schedule(waits->schedule_file, &waits->last) &&

@@ -20,7 +20,7 @@ from framework import (
     rotate,
 )
 
-SECONDS = 5
+SECONDS = 10
 ROUNDS = 3
 PERF = ("perf", "record", "-q", "--call-graph", "dwarf", "-e", "task-clock", "-F", 999, "-N")
 
@@ -97,6 +97,7 @@ def attach(folder: Path) -> Iterator[Figure]:
         named, samples = (folder / "out.prof").stat().st_size, report(folder / "out.prof")[
             "samples"
         ]
+    yield Figure("samples in a recording", samples)
     yield Figure("CPU time of recording and report", cpu["ours"], "s")
     yield Figure("against perf's", cpu["ours"] / cpu["perf"], "x", at_most=0.1)
     yield Figure("bytes a sample, names included", named / samples, "B", at_most=14)

@@ -17,7 +17,7 @@
 #define RINGS_TOTAL      (16u << 20)
 #define COPY_SIZE_MAX    (32u << 10)
 #define COPY_SIZE_MIN    (8u << 10)
-#define RING_SHOULD_LAST (120 * NS_PER_MS)
+#define RING_SHOULD_LAST (60 * NS_PER_MS)
 #define FORMAT_LOST      (1u << 4) /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack */
 #define RECORD_BYTES_MAX UINT16_MAX
 
@@ -210,6 +210,7 @@ static void take_sample(struct cursor *fields, unsigned misc, struct perf_sample
     sample->registers.known = REGISTERS_ALL;
     struct bytes room = cursor_take(fields, cursor_fixed(fields, 8));
     uint64_t filled = room.size && abi == PERF_SAMPLE_REGS_ABI_64 ? cursor_fixed(fields, 8) : 0;
+    sample->stack_room = room.size;
     sample->stack =
         (struct view){sample->registers.value[REGISTER_SP], MIN(filled, room.size), room.data};
 }

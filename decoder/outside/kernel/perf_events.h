@@ -60,6 +60,7 @@ struct call_chain {
 struct perf_sample {
     struct registers registers;   /* the user's; none is known for a kernel thread */
     struct view stack;            /* from the stack pointer up */
+    size_t stack_room;            /* how much the kernel tried to copy */
     struct call_chain kernel;     /* empty unless the thread was in the kernel */
     struct call_chain user_chain; /* as frame pointers give it */
     bool in_kernel;

@@ -9,6 +9,7 @@
 
 /* Of a deep stack, so much at the outer end of the copy is compared with the process's memory. */
 #define OVERLAP_SIZE 1024
+#define GAP_SIZE_MAX (64u << 10)
 /* Where no event tells of new code, how long the list of modules is trusted. */
 #define MODULES_LIFETIME       NS_PER_SECOND
 #define MODULES_LIFETIME_LEAST (5 * NS_PER_MS)
@@ -20,6 +21,22 @@ bool stack_refresh_modules(struct remote_space *space, struct process *process, 
         return false;
     process->modules_read_at = monotonic_now();
     return modules_read(&process->modules, space->files, process_living_tid(process));
+}
+
+/*
+ * The kernel's copy ends at the first page that was never touched, such as the middle of a large
+ * buffer. Reading that page makes the kernel map its page of zeros there, and later copies go on.
+ */
+static void close_gaps(pid_t tid, uintptr_t start)
+{
+    static uint8_t unused[GAP_SIZE_MAX];
+    proc_read_memory(tid, start, unused, sizeof unused);
+}
+
+void stack_prepare(const struct process *process)
+{
+    if (process->start_stack)
+        close_gaps(process_living_tid(process), process->start_stack - GAP_SIZE_MAX);
 }
 
 static void enter(struct remote_space *space, struct thread *thread, enum stack_source source,
@@ -106,6 +123,10 @@ struct unconfirmed stack_of_sample(struct remote_space *space, struct thread *th
     if (trace->end == WALK_COMPLETE || trace->end == WALK_TOO_DEEP || !trace->depth ||
         go_finish_from_chain(space, sample, &last, trace) || !wanted_more || !sample->stack.size)
         return (struct unconfirmed){0};
+    if (sample->stack.size < sample->stack_room && thread->gaps_closed_at != now) {
+        thread->gaps_closed_at = now;
+        close_gaps(thread->tid, sample->stack.start + sample->stack.size);
+    }
     return finish_from_memory(space, sample->registers, time, trace);
 }
 

@@ -27,6 +27,9 @@ void stack_of_wait(struct remote_space *space, struct thread *thread,
 bool stack_from_libprof(struct remote_space *space, struct thread *thread,
                         struct stack_trace *trace);
 
+/* Readies the main thread's stack for the kernel's copies. */
+void stack_prepare(const struct process *process);
+
 /*
  * Reads the process's modules if they are not known; or if no event tells of new code, and they
  * are older than `lifetime`. True if it did.

@@ -99,7 +99,14 @@ struct process *processes_exec(struct processes *processes, struct process *old,
     process->uid = old->uid;
     process->has_events = old->has_events;
     snprintf(process->name, sizeof process->name, "%s", name);
-    processes_add_thread(processes, process, old->pid, name)->born_at = now;
+    const struct thread *before = processes_find_thread(processes, old->pid);
+    struct thread *thread = processes_add_thread(processes, process, old->pid, name);
+    thread->born_at = before && !before->waits.looked_at ? before->born_at : now;
+    /* The scheduler's counts run on, so its waits go on from the last look. */
+    if (before && old->threads.count == 1) {
+        thread->waits.last = before->waits.last;
+        thread->waits.looked_at = before->waits.looked_at;
+    }
     return process;
 }
 

@@ -45,6 +45,7 @@ struct thread {
     bool has_ended;
     /* It can have two sets of perf events, its own and inherited ones. Only this origin's count. */
     pid_t origin;
+    int64_t gaps_closed_at; /* see stacks.c */
     uintptr_t libprof_slot;
     uintptr_t python_state; /* where it was last found */
     struct kept_stack last_running;

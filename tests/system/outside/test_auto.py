@@ -21,7 +21,12 @@ def command_for(kind, place, program):
         "Go with a loader": lambda: [build_go("outside/stages.go", place.folder, "-buildmode=pie")],
         "sanitizer": lambda: ["setarch", "-R", stages("-fsanitize=thread")],
         "cleared environment": lambda: ["env", "-i", stages()],
-        "another socket": lambda: ["env", f"PROF_SOCKET={place.folder}/none", stages()],
+        "another socket": lambda: [
+            "env",
+            f"PROF_SOCKET={place.folder}/none",
+            "PROF_FREQUENCY=1",
+            stages(),
+        ],
     }[kind]()
 
 
@@ -42,8 +47,12 @@ def test_a_descendant_that_libprof_cannot_sample_is_sampled_once(place, program,
     words = " ".join(map(str, command_for(kind, place, program)))
     done = place.record("sh", "-c", f"{words} {SECONDS}; true")
     summary = report(place.profile)
-    for name, seconds in measured(done.stdout).items():
-        assert seconds_in(summary, name) == pytest.approx(seconds, rel=0.2, abs=0.02), name
+    truth = measured(done.stdout)
+    known = summary["seconds"] + summary["losses"]["uncovered_seconds"]
+    assert known == pytest.approx(sum(truth.values()), abs=0.08)
+    # What ran before the process was found is uncovered, and is all of the first stage.
+    for late, (name, seconds) in zip([summary["losses"]["uncovered_seconds"], 0, 0], truth.items()):
+        assert 0.8 * seconds - late - 0.005 < seconds_in(summary, name) < 1.2 * seconds, name
     assert whole_share(summary) >= 0.99
     assert "Could not sample" not in done.stderr + " ".join(summary["notes"])
 

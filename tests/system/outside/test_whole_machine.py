@@ -17,12 +17,14 @@ INIT = """#!/bin/busybox sh
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev; cd /tmp
 step() { echo "@@ $1"; su "$2" -c "rm -f prof.data*; $3" 2>&1; echo "status $?"; rm -f prof.data*; }
 set_kernel() { echo "$2" >/proc/sys/kernel/$1; }
+began() { until grep -qs prof-recording /proc/*/task/*/comm; do usleep 100000; done; }
 json="prof report --json | tr -d ' \\n'; echo"
 su user -c 'exec split 1000' & sleep 1; spinner=$(pidof split)
 su user -c 'exec sleep 1000' & sleep 1; sleeper=$(pidof sleep)
 dd if=/dev/urandom of=/dev/null bs=64k & reader=$!
 
-step machine root "(sleep 1; split 0.3 >/dev/null) & prof record -F 200 -a --wall --duration 5s; $json"
+(began; split 0.3 >/dev/null) &
+step machine root "prof record -F 200 -a --wall --duration 10s; $json"
 kill $reader
 set_kernel perf_event_paranoid 3
 step paranoid user "prof record -p $spinner --duration 1s"
@@ -89,7 +91,7 @@ def test_root_sees_every_process_and_the_kernel(steps):
     assert "dd" in names and names.count("split") == 2
     assert seconds_in(summary, "simulate") > 0.5 and seconds_in(summary, "vfs_read") > 0.5
     sleeper = max(row["seconds"] for row in summary["processes"] if row["name"] == "sleep")
-    assert sleeper == pytest.approx(5, abs=0.5)
+    assert sleeper == pytest.approx(10, abs=0.5)
     assert summary["complete_stacks"] > 0.95 * summary["samples"]
 
 
