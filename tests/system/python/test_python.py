@@ -9,6 +9,7 @@ import shutil
 import pytest
 from harness import BUILD, PROF, PROGRAMS, folded, record, report, run, seconds_in
 from hazard import text_report
+from service import profd
 
 SCENES = PROGRAMS / "python/scenes.py"
 DEBIANS = "/usr/bin/python3"
@@ -148,3 +149,11 @@ def test_an_unknown_version_gets_native_frames_and_a_note(folder, program, versi
 def test_running_threads_from_outside_get_a_note(folder):
     profile, _ = play(folder, DEBIANS, "points", flags=("--sampler", "outside"))
     assert "Python's frames" in text_report(profile)
+
+
+def test_a_store_names_a_function_after_its_process_has_gone(folder):
+    with profd(folder) as daemon:
+        truth = json.loads(run(DEBIANS, SCENES, "split", env=daemon.environment()).stdout)
+        daemon.stop()
+    assert seconds_in(report(daemon.store), "sixty") == pytest.approx(truth["sixty"], rel=0.1)
+    assert "spin" in run(PROF, "report", "--by", "time", daemon.store).stdout
