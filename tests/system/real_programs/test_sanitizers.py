@@ -15,8 +15,9 @@ FINDINGS = {
 LIBRARIES = {"address": "asan", "thread": "tsan", "leak": "lsan", "undefined": "ubsan"}
 
 # gcc has no MemorySanitizer, and clang has no shared runtime for that or for LeakSanitizer.
-# Clang 14's shared ThreadSanitizer crashes by itself.
-BUILDS = [("gcc", name, linkage) for name in LIBRARIES for linkage in ("shared", "static")]
+# Clang 14's shared ThreadSanitizer and gcc 12's static LeakSanitizer crash even unprofiled.
+BUILDS = [("gcc", name, "shared") for name in LIBRARIES]
+BUILDS += [("gcc", name, "static") for name in ("address", "thread", "undefined")]
 BUILDS += [("clang", name, "static") for name in FINDINGS]
 BUILDS += [("clang", name, "shared") for name in ("address", "undefined")]
 

@@ -165,7 +165,7 @@ class Trial:
     def compare(self, mode, *command, runs=1, view=lambda one: one.behaviour, status=0, **options):
         """Gives the profiled runs, in each of which `view` found what it did in the control."""
         control = self.run(None, *command, **options)
-        assert control.status == status, control.stderr
+        assert control.status == status, f"it fails even unprofiled: {control.stderr}"
         expected, profiled = view(control), []
         for number in range(runs):
             one = self.run(mode, *command, **options)
