@@ -126,7 +126,7 @@ struct bytes file_copy_from_memory(pid_t tid, const struct mapping *mapping)
     return copy;
 }
 
-/* Every 64-bit process has the same one, so ours serves even for a process that has gone. */
+/* Every 64-bit process has the same vDSO, so ours serves even for a process that has gone. */
 struct bytes file_copy_vdso(void)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
