@@ -44,6 +44,7 @@ static inline uintptr_t view_address_of(struct view view, const uint8_t *byte)
 __attribute__((no_sanitize("address", "alignment"))) static inline uintptr_t
 view_word(struct view view, uintptr_t address)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an empty view covers nothing */
     return *(const uintptr_t *)(view.data + (address - view.start));
 }
 

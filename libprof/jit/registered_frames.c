@@ -146,7 +146,9 @@ static frame_function *hidden_definition(const char *name, frame_function *ours,
         dlclose(plugin);
     }
     void *libgcc = found && found != ours ? NULL : dlopen("libgcc_s.so.1", RTLD_LAZY);
-    return libgcc ? dlsym(libgcc, name) : found != ours ? found : NULL;
+    if (libgcc)
+        return dlsym(libgcc, name);
+    return found != ours ? found : NULL;
 }
 
 struct wrapped {
@@ -171,12 +173,13 @@ static void pass_on(struct wrapped *wrapped, void *table, bool is_added, void *c
 
 WRAPPER(void, __register_frame, void *table)
 {
-    static struct wrapped wrapped = {"__register_frame", wrapped___register_frame, NULL};
+    static struct wrapped wrapped = {.name = "__register_frame", .ours = wrapped___register_frame};
     pass_on(&wrapped, table, true, __builtin_return_address(0));
 }
 
 WRAPPER(void, __deregister_frame, void *table)
 {
-    static struct wrapped wrapped = {"__deregister_frame", wrapped___deregister_frame, NULL};
+    static struct wrapped wrapped = {.name = "__deregister_frame",
+                                     .ours = wrapped___deregister_frame};
     pass_on(&wrapped, table, false, __builtin_return_address(0));
 }

@@ -42,7 +42,7 @@ int main(int argc, char **argv)
     void *file = mmap(NULL, file_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (file == MAP_FAILED || !image_from_file(&image, bytes_of(file, file_size), LOAD_ADDRESS))
         errx(2, "usage: unwind_infer FILE");
-    struct address_space space = {.read = read_file, .find_image = find_image};
+    static struct address_space space = {.read = read_file, .find_image = find_image};
     code_path_init(&emulator.path, &space);
 
     long instructions = 0, misread = 0, compared = 0, right = 0, wrong = 0;

@@ -11,6 +11,8 @@
 #include <link.h>
 #include <stdatomic.h>
 
+#pragma weak _r_debug /* musl has none, and there nothing is sampled */
+
 #define ENTRIES_MAX  16384 /* ends a cycle among freed entries */
 #define HINT_COUNT   509
 #define HINT_GRANULE (64 << 10)
