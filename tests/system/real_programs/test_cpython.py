@@ -46,6 +46,14 @@ def test_a_whole_suite(trial, suite, mode):
     compare_suite(trial, mode, f"test_{suite}")
 
 
+@pytest.mark.soak
+@pytest.mark.parametrize("suite", SUITES)
+def test_a_whole_suite_at_10_khz(trial, suite):
+    """The handler reads the interpreter's frames, and so should meet them in every state."""
+    trial.frequency = 10_000
+    compare_suite(trial, "profd", f"test_{suite}")
+
+
 def test_interrupted_locks_under_the_wall_clock(trial):
     compare_suite(trial, "wall", "test_threadsignals")
 

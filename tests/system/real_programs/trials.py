@@ -116,6 +116,7 @@ class Trial:
     def __init__(self, folder, cpu_time):
         self.folder, self.cpu_time = folder, cpu_time
         self.work = folder / "work"
+        self.frequency = FREQUENCY
         # Other users may be unable to enter the build's folder.
         self.library = shutil.copy(LIBPROF, folder)
 
@@ -132,12 +133,12 @@ class Trial:
         profile, count = output / "profile", output / "count"
 
         with contextlib.ExitStack() as stack:
-            counted = (self.cpu_time, count)
-            preload = (*counted, "env", f"LD_PRELOAD={self.library}", f"PROF_FREQUENCY={FREQUENCY}")
+            counted, rate = (self.cpu_time, count), self.frequency
+            preload = (*counted, "env", f"LD_PRELOAD={self.library}", f"PROF_FREQUENCY={rate}")
             if mode is None:
                 prefix = (*counted, "env")
             elif mode == "record":
-                prefix = (PROF, "record", "-q", "-F", FREQUENCY, "-o", profile, "--", *counted)
+                prefix = (PROF, "record", "-q", "-F", rate, "-o", profile, "--", *counted)
             elif mode == "file":
                 prefix = (*preload, f"PROF_OUTPUT={profile}")
             else:
