@@ -8,7 +8,10 @@
 #include "libprof/signal/program/signal_stack.h"
 
 #include <link.h>
-#include <pthread.h>
+#include <sys/inotify.h>
+
+/* Weak, so that musl, which lacks it, can load us. */
+#pragma weak _r_debug
 
 /* These sanitizers would see our handler's reads and writes, and take them for the program's. */
 extern __attribute__((weak)) void __tsan_init(void), __msan_init(void), __hwasan_init(void),
@@ -23,7 +26,7 @@ static bool has_sanitizer(void)
      * by the libc functions that it replaces.
      */
     return __tsan_init || __msan_init || __hwasan_init || dfsan_set_label ||
-           (!permanent_holds(PERMANENT_LIBC, (uintptr_t)pthread_spin_lock) &&
+           (!permanent_holds(PERMANENT_LIBC, (uintptr_t)inotify_init) &&
             !permanent_holds(PERMANENT_LIBC, (uintptr_t)memcpy));
 }
 

@@ -16,10 +16,12 @@
 #include "libprof/thread_lifetime.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+#pragma weak gnu_get_libc_version
 #pragma weak prof_no_autostart
 
 /*
@@ -113,6 +115,8 @@ static void learn_of_machine(void)
         .reads_thread_pointer = thread_pointer_has_instruction(),
         .single_threaded = dlsym(RTLD_DEFAULT, "__libc_single_threaded"),
     };
+    if (!machine.single_threaded)
+        dlerror(); /* the program must not find our error */
 }
 
 /*
@@ -138,12 +142,28 @@ static void stay_dormant(enum obstacle reason)
         control_report_only(reason);
 }
 
+/* A library that is preloaded across a fleet meets musl too, and must let the program run. */
+static void stay_dormant_without_glibc(void)
+{
+    state_go_dormant();
+    say_init();
+    if (!should_start() || options_are_quiet(secure_getenv))
+        return;
+    SAY(program_invocation_short_name,
+        " does not use glibc, so it runs unsampled. Sample it from outside: prof record -p PID");
+}
+
 static void init(void)
 {
     int saved_errno = errno;
     next_find_all();
     if (is_set(DORMANT_VARIABLE)) {
         dormancy_inherit();
+        return;
+    }
+    if (!&gnu_get_libc_version) {
+        stay_dormant_without_glibc();
+        errno = saved_errno;
         return;
     }
     modules_init();

@@ -8,6 +8,11 @@
 #include <sys/auxv.h>
 #include <ucontext.h>
 
+/* Weak, so that musl, which lacks them, can load us. */
+#pragma weak _r_debug
+#pragma weak gnu_get_libc_version
+#pragma weak makecontext
+
 static void note(unsigned index, const struct image *image)
 {
     permanent.images[index] = *image;

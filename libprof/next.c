@@ -1,8 +1,11 @@
 #include "libprof/next.h"
 
+#include "libprof/libc/substitutes.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdint.h>
 #include <string.h>
 
 /* The linker marks the ends of the section. */
@@ -30,11 +33,23 @@ static void *find_current(const char *name)
     return found;
 }
 
+/* The library begins here, and its code lies between this and that section. */
+extern __attribute__((visibility("hidden"))) const char __ehdr_start[];
+
+static void *find_elsewhere(const char *name)
+{
+    /* As another library's dependency we may come after libc, and then nothing is next. */
+    void *found = substitute_for(name) ?: dlsym(RTLD_DEFAULT, name);
+    bool is_wrapper = !substitute_for(name) && (uintptr_t)found >= (uintptr_t)__ehdr_start &&
+                      (uintptr_t)found < (uintptr_t)__start_prof_next;
+    dlerror(); /* the program must not find our error */
+    return found && !is_wrapper ? found : (void *)substitute_failing;
+}
+
 void *next_find(struct next *next)
 {
     int saved_errno = errno;
-    /* As another library's dependency we may come after libc, and then nothing is next. */
-    next->function = find_current(next->name) ?: dlsym(RTLD_DEFAULT, next->name);
+    next->function = find_current(next->name) ?: find_elsewhere(next->name);
     errno = saved_errno;
     return next->function;
 }

@@ -264,6 +264,11 @@ static bool are_valid(const struct prof_options *options)
            (!options->signal || signal_is_usable(options->signal));
 }
 
+bool options_are_quiet(char *(*variable)(const char *name))
+{
+    return read_variable(variable, "PROF_QUIET", parse_switch, 0, "yes or no");
+}
+
 int options_resolve(struct settings *resolved, const struct prof_options *options, lookup *variable)
 {
     static const struct prof_options none;
@@ -296,7 +301,7 @@ int options_resolve(struct settings *resolved, const struct prof_options *option
         read_variable(variable, "PROF_SOCKET_OWNER", parse_whole_number, 0, "a numeric user id");
     resolved->send_binaries = !resolved->output[0] && read_variable(variable, "PROF_BINARIES",
                                                                     parse_switch, 1, "yes or no");
-    resolved->quiet = read_variable(variable, "PROF_QUIET", parse_switch, 0, "yes or no");
+    resolved->quiet = options_are_quiet(variable);
     resolved->reads_python = read_variable(variable, "PROF_PYTHON", parse_switch, 1, "yes or no");
     read_labels(resolved, variable);
     read_window(resolved, variable);

@@ -12,6 +12,9 @@
 int options_resolve(struct settings *resolved, const struct prof_options *options,
                     char *(*variable)(const char *name));
 
+/* Whether PROF_QUIET is set, for when there will be no run. */
+bool options_are_quiet(char *(*variable)(const char *name));
+
 /* "PROF" or the like, for a signal that may be asked for and is not a real-time one; or NULL. */
 const char *signal_name(int number);
 

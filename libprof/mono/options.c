@@ -92,8 +92,12 @@ static void take_number(const struct option *option, const struct unit *units, u
                         uint32_t *number)
 {
     const char *value = option->value ? option->value : "";
-    char *suffix;
-    long long given = strtoll(value, &suffix, 10);
+    /* Not strtoll, for which newer headers ask for a symbol that older libraries lack. */
+    const char *suffix = value + strspn(value, SPACES);
+    suffix += *suffix == '+';
+    long long given = 0;
+    for (; *suffix >= '0' && *suffix <= '9' && given <= most; suffix++)
+        given = given * 10 + (*suffix - '0');
     suffix += strspn(suffix, SPACES);
     for (const struct unit *unit = units; unit->suffix; unit++) {
         if (strcasecmp(suffix, unit->suffix) == 0 && given >= 1 && given <= most / unit->factor) {

@@ -5,7 +5,8 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 
-_Noreturn void __chk_fail(void);
+/* Weak, so that musl, which lacks it, can load us. */
+__attribute__((weak)) _Noreturn void __chk_fail(void);
 
 WRAPPER(int, poll, struct pollfd *fds, nfds_t count, int milliseconds)
 {

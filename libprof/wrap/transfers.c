@@ -17,7 +17,8 @@
 #include <termios.h>
 
 /* Fortified programs call these, and libc declares them only to such programs. */
-_Noreturn void __chk_fail(void);
+/* Weak, so that musl, which lacks it, can load us. */
+__attribute__((weak)) _Noreturn void __chk_fail(void);
 ssize_t __recv_chk(int fd, void *data, size_t size, size_t room, int flags);
 ssize_t __recvfrom_chk(int fd, void *data, size_t size, size_t room, int flags,
                        __SOCKADDR_ARG address, socklen_t *length);

@@ -1,6 +1,7 @@
 """Fixtures for the system tests, and the closing line of a run."""
 
 import functools
+import os
 import shutil
 import signal
 import tempfile
@@ -8,6 +9,9 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, run
+
+# By these, a soak runs tests again with programs that are built for another libc.
+EXTRA_FLAGS = os.environ.get("PROF_TEST_CFLAGS", "").split()
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +23,7 @@ def program(tmp_path_factory):
         output = tmp_path_factory.mktemp("program") / Path(source).stem
         compiler = compiler or ("g++" if source.endswith(".cpp") else "gcc")
         common = ("-O2", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}")
-        run(compiler, *common, PROGRAMS / source, "-o", output, *flags)
+        run(compiler, *common, PROGRAMS / source, "-o", output, *flags, *EXTRA_FLAGS)
         return output
 
     return compile_program

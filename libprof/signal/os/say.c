@@ -1,11 +1,16 @@
 #include "libprof/signal/os/say.h"
 
+#include "libprof/libc/any.h"
 #include "libprof/signal/os/descriptor.h"
 #include "libprof/signal/os/kernel.h"
 
 #include <poll.h>
 
 #define WORDS_MAX 8
+
+/* The function came with glibc 2.32. The array has always had at least this many texts. */
+LINK_IF_PRESENT(const char *(int), strerrordesc_np);
+LINK_IF_PRESENT(const char *const[125], sys_errlist);
 
 static struct descriptor standard_error;
 
@@ -36,6 +41,11 @@ void say_line(const char *const *words)
 
 const char *error_text(int error)
 {
-    const char *text = strerrordesc_np(error < 0 ? -error : error);
+    unsigned number = error < 0 ? -error : error;
+    const char *text = NULL;
+    if (linked_strerrordesc_np)
+        text = linked_strerrordesc_np((int)number);
+    else if (number < sizeof linked_sys_errlist / sizeof *linked_sys_errlist)
+        text = linked_sys_errlist[number];
     return text ? text : "Unknown error";
 }

@@ -10,7 +10,8 @@
 #define PAGES_LEARNT_AT_ONCE 32
 
 /* The stack pointer that the process began with. */
-extern void *__libc_stack_end;
+/* Weak, so that musl, which lacks it, can load us. */
+extern __attribute__((weak)) void *__libc_stack_end;
 
 static struct rule_cache rules;
 

@@ -12,7 +12,7 @@ from harness import BUILD, LIBPROF, SOURCE, run
 # second. The rest is data, or is put there by the compiler.
 ALLOWED = """
     clock_gettime memchr memcmp memcpy memmove memset pthread_self strcmp strlen strnlen strstr
-    strerrordesc_np
+    strerrordesc_np@ sys_errlist@
     __libc_stack_end _GLOBAL_OFFSET_TABLE_ __stack_chk_fail __memcpy_chk __memmove_chk __memset_chk
     bcmp _r_debug
 """.split()
@@ -51,7 +51,7 @@ HANDLERS = ["handle_signal", "relay_on_stack", "relay_in_place"]
 
 # Each may use only itself and those before it. The longest that begins a path is its room.
 ROOMS = """
-    common/ format/ unwind/
+    common/ format/ unwind/ libprof/libc/
     libprof/signal/os/ libprof/signal/modules/ libprof/signal/stack/ libprof/signal/run/
     libprof/signal/output/ libprof/signal/clocks/ libprof/signal/threads/ libprof/signal/heap/
     libprof/signal/program/ libprof/signal/ libprof/ libprof/wrap/
@@ -186,7 +186,7 @@ def test_the_library_exports_its_api_and_wrappers_and_no_more():
 
 def test_the_library_links_only_libc_binds_now_and_stays_loaded():
     dynamic = run("readelf", "--dynamic", LIBPROF).stdout
-    assert set(re.findall(r"NEEDED.*\[(.*)\]", dynamic)) <= {"libc.so.6", "ld-linux-x86-64.so.2"}
+    assert set(re.findall(r"NEEDED.*\[(.*)\]", dynamic)) == {"libc.so.6"}
     assert re.search(r"FLAGS_1.* NOW NODELETE", dynamic)
 
 
