@@ -1,7 +1,8 @@
 # The build tree has the shape of an installation: programs in bin/, libraries in lib/.
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(XXHASH_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(XXHASH_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) \
+	$(BINUTILS_CPPFLAGS)
 AM_CFLAGS = $(WARNING_CFLAGS)
 
 bin_PROGRAMS =

@@ -28,6 +28,12 @@ __attribute__((format(printf, 2, 3))) static int print(void *listing, const char
     return length;
 }
 
+/* binutils 2.39 added a second printer, for styled text. */
+#ifdef BINUTILS_HAS_NO_STYLES
+#define PRINTERS print
+#else
+#define PRINTERS print, print_styled
+
 __attribute__((format(printf, 3, 4))) static int
 print_styled(void *listing, enum disassembler_style style, const char *format, ...)
 {
@@ -38,6 +44,7 @@ print_styled(void *listing, enum disassembler_style style, const char *format, .
     va_end(arguments);
     return length;
 }
+#endif
 
 static void print_address(bfd_vma address, struct disassemble_info *info)
 {
@@ -58,7 +65,7 @@ bool disassemble(const struct elf_file *image, uint64_t start, uint64_t size,
 
     struct listing listing;
     struct disassemble_info info;
-    init_disassemble_info(&info, &listing, print, print_styled);
+    init_disassemble_info(&info, &listing, PRINTERS);
     info.arch = architecture;
     info.mach = bfd_get_mach(image->bfd);
     info.buffer = (bfd_byte *)code.contents.data;
