@@ -72,14 +72,13 @@ static void remark_on_dormant_processes(remark_list *remarks, struct string_pool
         [OBSTACLE_OWN_RUNTIME] = {"Sampled", " only until its runtime took over from libc, after "
                                              "which libprof's signal handler is not safe in it."},
         [OBSTACLE_SANITIZER] = {"Could not sample",
-                                ": its sanitizer would trip on libprof's signal handler. Profile a "
-                                "build without the sanitizer."},
+                                ": its sanitizer would trip on libprof's signal handler."},
     };
     for (size_t kind = 0; kind < OBSTACLE_COUNT; kind++) {
         const struct obstacle_count *met = &losses->obstacles[kind];
         if (met->processes && words[kind][0])
-            REMARK(REMARK_WARNING, "%s %s%s", words[kind][0], who_met(strings, met),
-                   words[kind][1]);
+            REMARK(REMARK_WARNING, "%s %s%s prof record can sample it from outside.",
+                   words[kind][0], who_met(strings, met), words[kind][1]);
     }
 }
 

@@ -139,7 +139,8 @@ def test_a_containers_files_are_reached_through_the_process(place, program):
     """The program and its perf map exist only in the container's own /tmp."""
     generated = program("generated_loop.c")
     script = f"""exec 3<{generated}; mount -t tmpfs none /tmp; cat <&3 >/tmp/inner
-        chmod +x /tmp/inner; echo ready; read line; /tmp/inner '%1$lx %2$zx contained_loop'; sleep 0.2"""
+        chmod +x /tmp/inner; echo ready; read line
+        /tmp/inner '%1$lx %2$zx contained_loop'; sleep 0.2"""
     root = {"user": 0, "group": 0}
     with place.waiting("unshare", "-m", "sh", "-c", script, **root) as target:
         summary = place.attach_and_release(target, **root)[1]
