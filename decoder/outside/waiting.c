@@ -23,6 +23,9 @@
 #define COST_SHARE  10
 #define REST_CREDIT (500 * NS_PER_MS)
 
+/* So much waiting for a CPU is held back until the thread shows a stack to charge it to. */
+#define STACK_PATIENCE NS_PER_SECOND
+
 #define RUNNABLE_NAME   "[waiting for a CPU]"
 #define UNREADABLE_NAME "[waiting, stack not readable]"
 #define NAMES_MODULE    "[wait]"
@@ -171,7 +174,8 @@ static void keep(struct thread *thread, struct kept_stack *kept, const struct st
 }
 
 /* The kernel shows no stack for a thread that queues: it is where it woke, or where it last ran. */
-static void write_queueing(struct outside *outside, struct thread *thread, int64_t now)
+static void write_queueing(struct outside *outside, struct thread *thread, int64_t now,
+                           bool is_last)
 {
     static struct thread_identity identity;
     struct waits *waits = &thread->waits;
@@ -180,12 +184,18 @@ static void write_queueing(struct outside *outside, struct thread *thread, int64
         !thread->has_ended && read_identity(outside, thread, &identity, now) &&
         thread->libprof_slot && stack_from_libprof(outside->space, thread, &outside->trace))
         keep(thread, stack, &outside->trace, &identity);
-    if (!stack->frames.count && waits->stack.frames.count)
+    if (!stack->frames.count)
         stack = &waits->stack;
-    else if (!stack->frames.count)
-        keep_name_only(outside, stack, RUNNABLE_NAME, WALK_COMPLETE);
-    write_time(outside, thread, stack, SAMPLE_RUNNABLE, waits->last.queued - waits->queued_written,
-               now);
+    int64_t amount = waits->last.queued - waits->queued_written;
+    if (!stack->frames.count && !is_last && amount < STACK_PATIENCE)
+        return;
+    struct kept_stack unknown = {0};
+    if (!stack->frames.count) {
+        stack = &unknown;
+        keep_name_only(outside, stack, RUNNABLE_NAME, WALK_UNREADABLE);
+    }
+    write_time(outside, thread, stack, SAMPLE_RUNNABLE, amount, now);
+    free(unknown.frames.items);
     waits->queued_written = waits->last.queued;
 }
 
@@ -238,7 +248,7 @@ static void stop_watching(struct outside *outside, struct thread *thread, int64_
 {
     struct waits *waits = &thread->waits;
     if (waits->last.queued - waits->queued_written >= outside->period / 2)
-        write_queueing(outside, thread, now);
+        write_queueing(outside, thread, now, true);
     if (waits->is_asleep)
         end_sleep(outside, thread, now);
     close(waits->schedule_file);
@@ -318,7 +328,7 @@ static bool look(struct outside *outside, struct thread *thread, int64_t now)
     if (waits->is_asleep && waits->last.turns == before.turns && sleeps_on(outside, thread, now))
         return true;
     if (waits->last.queued - waits->queued_written >= outside->period)
-        write_queueing(outside, thread, now);
+        write_queueing(outside, thread, now, false);
     if (waits->is_asleep)
         end_sleep(outside, thread, now);
     struct registers registers;
