@@ -48,7 +48,7 @@ struct client *client_new(struct connection *connection, struct peer peer, struc
     *client = (struct client){
         .server = server,
         .connection = connection,
-        .last_byte = NEVER,
+        .last_byte = NO_DEADLINE,
         .pidfd = -1,
         .session = session,
         .cpu_watch = cpu_watch_new(peer.pid, session.cpu_clock_origin),
@@ -93,7 +93,7 @@ void client_take(struct client *client, struct message *message)
     struct store *store = client->server->store;
     struct stream *stream = &client->session.stream;
     client->heard_at = steady_time();
-    if (client->period_ends == NEVER)
+    if (client->period_ends == NO_DEADLINE)
         begin_period(client, client->heard_at);
     if (message->header.type == BLOCK_BINARIES && store)
         store_take_binaries(store, &client->binaries, stream->peer.uid, message);
@@ -114,7 +114,7 @@ bool client_is_paused(const struct client *client)
 static bool outlasts_connection(const struct client *client)
 {
     return stream_is_dormant(&client->session.stream) && client->pidfd >= 0 &&
-           client->cpu_watch.due_at != NEVER && !client->server->stop_by;
+           client->cpu_watch.due_at != NO_DEADLINE && !client->server->stop_by;
 }
 
 static void begin_to_leave(struct client *client)
@@ -187,7 +187,7 @@ static void end_period(struct client *client, uint64_t now)
         client->heard_at + UNSENT_WINDOW > client->period_began + PERIOD)
         begin_period(client, now);
     else
-        client->period_ends = NEVER;
+        client->period_ends = NO_DEADLINE;
 }
 
 /*
@@ -224,7 +224,7 @@ void client_tend(struct client *client, uint64_t now)
         if (may_yet_report(client))
             cpu_watch_postpone(&client->cpu_watch, &session->stream, now);
         else if (cpu_watch_read(&client->cpu_watch, &session->stream, now) &&
-                 client->period_ends == NEVER)
+                 client->period_ends == NO_DEADLINE)
             begin_period(client, now);
     }
     schedule(client);

@@ -16,7 +16,7 @@ struct client {
     struct server *server;
     enum client_state state;
     struct connection *connection; /* NULL once no more messages can come */
-    uint64_t last_byte; /* it leaves when its connection's `bytes_read` gets here; or NEVER */
+    uint64_t last_byte; /* it leaves when its connection's `bytes_read` gets here; or NO_DEADLINE */
     int pidfd;          /* -1 if the process cannot be watched, or has ended */
     struct session session;
     struct cpu_watch cpu_watch;
@@ -27,7 +27,7 @@ struct client {
     uint64_t due_at;
     uint64_t heard_at;
     uint64_t period_began;
-    uint64_t period_ends; /* NEVER while it is idle */
+    uint64_t period_ends; /* NO_DEADLINE while it is idle */
     uint64_t binaries_asked_at;
     uint64_t binaries_back_off;
 

@@ -6,8 +6,8 @@
 
 #include <time.h>
 
-#define NEVER UINT64_MAX
-#define TICK  (40 * MICROSECONDS_PER_MILLISECOND)
+#define NO_DEADLINE UINT64_MAX
+#define TICK        (40 * MICROSECONDS_PER_MILLISECOND)
 
 /* A sample that is dated further ahead than this is given the time of its arrival. */
 #define CLOCK_SKEW_MAX (2 * MICROSECONDS_PER_SECOND)

@@ -19,7 +19,7 @@ struct collector collector_new(struct destination destination)
         .destination = destination,
         .packer = packer_new(),
         .reserve = reserve_new(destination.path),
-        .gaps_due_at = NEVER,
+        .gaps_due_at = NO_DEADLINE,
     };
 }
 
@@ -75,7 +75,7 @@ int collector_note(struct collector *collector, const char *text)
     struct pack pack = {0};
     struct note_record note = {wall_time(), bytes_of_text(text, NOTE_SIZE)};
     PACK_PUT(&pack, record_put_note, &note);
-    int error = append(collector, &pack, &(struct numbering){0}, NEVER);
+    int error = append(collector, &pack, &(struct numbering){0}, NO_DEADLINE);
     pack_free(&pack);
     return error;
 }
@@ -120,7 +120,7 @@ void collector_write_gaps(struct collector *collector, bool at_the_end)
             !(is_full && may_use_reserve && reserve_release(&collector->reserve, at_the_end)))
             break;
     }
-    collector->gaps_due_at = has_gaps(collector) ? now + RETRY_INTERVAL : NEVER;
+    collector->gaps_due_at = has_gaps(collector) ? now + RETRY_INTERVAL : NO_DEADLINE;
 }
 
 static void note_failure(struct collector *collector, int error)
@@ -134,7 +134,7 @@ static void note_failure(struct collector *collector, int error)
     }
     collector->write_error = error;
     collector->totals.unwritten_blocks++;
-    if (collector->gaps_due_at == NEVER)
+    if (collector->gaps_due_at == NO_DEADLINE)
         collector->gaps_due_at = now + RETRY_INTERVAL;
 }
 

@@ -11,7 +11,7 @@
 struct destination {
     /*
      * Takes a whole packed block and gives 0; or takes none of it and gives an errno. If `since` is
-     * not NEVER, the block says something about earlier samples, from that time on.
+     * not NO_DEADLINE, the block says something about earlier samples, from that time on.
      */
     int (*append)(void *context, const struct block_header *header, struct bytes payload,
                   uint64_t since);
@@ -51,7 +51,7 @@ struct collector {
     struct gaps gaps;
     struct reserve reserve;
     /* In steady time */
-    uint64_t gaps_due_at; /* NEVER if no gap waits to be written */
+    uint64_t gaps_due_at; /* NO_DEADLINE if no gap waits to be written */
     uint64_t failing_since;
     uint64_t reserve_due_at;
 };

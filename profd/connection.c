@@ -27,7 +27,7 @@ static void close_connection(struct connection *connection)
     connection->socket = -1;
     while (connection->clients.count)
         release_client(connection, 0);
-    connection->hello_due_at = NEVER;
+    connection->hello_due_at = NO_DEADLINE;
     server_wake_by(connection->server, next_tick(steady_time()));
 }
 
@@ -41,7 +41,7 @@ struct connection *connection_new(struct server *server, int socket, struct peer
         .is_recorder = opener.pid && opener.pid == server->recorder_pid,
     };
     connection->hello_due_at =
-        connection->is_recorder ? NEVER : next_tick(steady_time() + HELLO_PATIENCE);
+        connection->is_recorder ? NO_DEADLINE : next_tick(steady_time() + HELLO_PATIENCE);
     server_wake_by(server, connection->hello_due_at);
     message_ask_for_senders(socket);
     if (!server_watch(server, socket, (uintptr_t)connection))
@@ -77,7 +77,7 @@ void connection_dismiss(struct client *client)
     client_unwatch(client);
     if (!connection && client->state == CLIENT_RUNNING)
         client_leave(client);
-    if (!connection || client->last_byte != NEVER)
+    if (!connection || client->last_byte != NO_DEADLINE)
         return;
     client->last_byte = connection->bytes_read + message_bytes_waiting(connection->socket);
     release_dismissed_clients(connection);
@@ -88,7 +88,7 @@ static void refuse(struct connection *connection, struct peer sender, const char
 {
     log_sparingly("sent away pid %u of uid %u: %s", sender.pid, sender.uid, reason);
     connection->server->refused_connections++;
-    if (connection->hello_due_at != NEVER)
+    if (connection->hello_due_at != NO_DEADLINE)
         close_connection(connection);
 }
 
@@ -139,7 +139,7 @@ static struct peer identify(const struct connection *connection, const struct me
      * A message carries its sender's real uid. Only the connection has the effective uid, so that
      * is used for the first hello of the process that connected.
      */
-    bool is_first = connection->hello_due_at != NEVER;
+    bool is_first = connection->hello_due_at != NO_DEADLINE;
     bool is_from_opener = hello->sender.pid == connection->opener.pid || !hello->sender.pid;
     return is_first && is_from_opener ? connection->opener : hello->sender;
 }
@@ -159,7 +159,7 @@ static void take_hello(struct connection *connection, struct message *hello,
         refuse(connection, peer, refusal);
         return;
     }
-    connection->hello_due_at = NEVER;
+    connection->hello_due_at = NO_DEADLINE;
     ARRAY_PUSH(&server->clients, client);
     ARRAY_PUSH(&connection->clients, client);
     if (replaced)
@@ -171,7 +171,7 @@ static void take_hello(struct connection *connection, struct message *hello,
 
 static void take_stray(struct connection *connection, struct peer sender, const char *what)
 {
-    if (connection->hello_due_at != NEVER) {
+    if (connection->hello_due_at != NO_DEADLINE) {
         refuse(connection, connection->opener, what);
         return;
     }
@@ -182,7 +182,8 @@ static void take_stray(struct connection *connection, struct peer sender, const 
 /* An answer closes the connection, so it must be one that no sampled process holds. */
 static bool may_ask(const struct connection *connection)
 {
-    return connection->is_recorder ? !connection->clients.count : connection->hello_due_at != NEVER;
+    return connection->is_recorder ? !connection->clients.count
+                                   : connection->hello_due_at != NO_DEADLINE;
 }
 
 /* As format/query.h describes. It releases the document. */
@@ -252,6 +253,6 @@ void connection_demand_hello(struct connection *connection)
 {
     /* Read first: the delay may be profd's own, if it was stopped. */
     connection_read(connection);
-    if (connection->hello_due_at != NEVER)
+    if (connection->hello_due_at != NO_DEADLINE)
         refuse(connection, connection->opener, "it said nothing");
 }

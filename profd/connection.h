@@ -13,7 +13,7 @@ struct connection {
     int socket; /* -1 once it is closed, and only waits to be freed */
     struct peer opener;
     bool is_recorder;      /* its streams are of other processes, and hold no descriptors */
-    uint64_t hello_due_at; /* in steady time; NEVER once a client has said hello */
+    uint64_t hello_due_at; /* in steady time; NO_DEADLINE once a client has said hello */
     uint64_t bytes_read;
     ARRAY(struct client *) clients; /* whose messages may still come */
 };

@@ -25,7 +25,7 @@
 
 struct cpu_watch cpu_watch_new(uint32_t pid, uint64_t origin)
 {
-    struct cpu_watch watch = {.due_at = NEVER, .interval = SILENCE, .origin = origin};
+    struct cpu_watch watch = {.due_at = NO_DEADLINE, .interval = SILENCE, .origin = origin};
     if (pid && origin != NO_CPU_CLOCK_ORIGIN && !clock_getcpuclockid(pid, &watch.clock))
         watch.due_at = next_tick(steady_time() + SILENCE);
     return watch;
@@ -33,12 +33,12 @@ struct cpu_watch cpu_watch_new(uint32_t pid, uint64_t origin)
 
 void cpu_watch_stop(struct cpu_watch *watch)
 {
-    watch->due_at = NEVER;
+    watch->due_at = NO_DEADLINE;
 }
 
 void cpu_watch_postpone(struct cpu_watch *watch, const struct stream *stream, uint64_t now)
 {
-    if (watch->due_at == NEVER)
+    if (watch->due_at == NO_DEADLINE)
         return;
     watch->interval = stream_is_dormant(stream) ? TICK : SILENCE;
     watch->due_at = next_tick(now + watch->interval);
@@ -62,7 +62,7 @@ static bool update_tally(struct cpu_watch *watch, struct stream *stream)
 bool cpu_watch_read(struct cpu_watch *watch, struct stream *stream, uint64_t now)
 {
     bool changed = update_tally(watch, stream);
-    if (watch->due_at == NEVER)
+    if (watch->due_at == NO_DEADLINE)
         return false;
     uint64_t part = stream->tally.counters[COUNTER_CPU_NANOSECONDS] / 1000 / DORMANT_PARTS;
     if (!changed)
@@ -79,7 +79,7 @@ bool cpu_watch_read(struct cpu_watch *watch, struct stream *stream, uint64_t now
 void cpu_watch_finish(struct cpu_watch *watch, struct stream *stream)
 {
     /* Any other stream reports as it ends, and after an exec the clock is the next stream's. */
-    if (watch->due_at != NEVER && stream_is_dormant(stream))
+    if (watch->due_at != NO_DEADLINE && stream_is_dormant(stream))
         update_tally(watch, stream);
     cpu_watch_stop(watch);
 }

@@ -11,7 +11,7 @@
 #include <time.h>
 
 struct cpu_watch {
-    uint64_t due_at; /* in steady time; NEVER if the process is not watched */
+    uint64_t due_at; /* in steady time; NO_DEADLINE if the process is not watched */
     uint64_t interval;
     clockid_t clock;
     uint64_t origin; /* what the clock read when the stream's CPU time was 0, in nanoseconds */

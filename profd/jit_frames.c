@@ -138,11 +138,11 @@ void jit_frames_name(struct jit_frames *jit, struct pack *pack)
 uint64_t jit_frames_name_late(struct jit_frames *jit, struct pack *pack)
 {
     if (!jit->map || !jit->unnamed_since.count || jit->searched == jit->map->end)
-        return NEVER;
+        return NO_DEADLINE;
     lookup_list lookups = add_names(jit, pack, &jit->unnamed, true);
     struct jit_frames rest = {.map = jit->map};
     rest.searched = pack_full(pack) ? jit->searched : jit->map->end;
-    uint64_t since = NEVER;
+    uint64_t since = NO_DEADLINE;
     for (size_t i = 0; i < jit->unnamed_since.count; i++) {
         uint64_t address = address_at(&jit->unnamed, i), time = jit->unnamed_since.items[i];
         if (line_of(&lookups, address))

@@ -29,7 +29,7 @@ void jit_frames_name(struct jit_frames *jit, struct pack *pack);
 
 /*
  * Adds the names that the map has gained for addresses that were written bare, until the pack is
- * full. Gives the earliest time of the samples that they name, or NEVER if there are none.
+ * full. Gives the earliest time of the samples that they name, or NO_DEADLINE if there are none.
  */
 uint64_t jit_frames_name_late(struct jit_frames *jit, struct pack *pack);
 

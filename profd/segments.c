@@ -40,10 +40,10 @@ void segments_collect(struct segments *segments, int milliseconds)
 
 void segments_sync(struct segments *segments)
 {
-    if (segments->sync_due_at == NEVER)
+    if (segments->sync_due_at == NO_DEADLINE)
         return;
     int file = segments->syncer.pending < SYNCS_MAX ? dup(segments->newest) : -1;
-    segments->sync_due_at = file < 0 ? steady_time() + SYNC_INTERVAL : NEVER;
+    segments->sync_due_at = file < 0 ? steady_time() + SYNC_INTERVAL : NO_DEADLINE;
     if (file < 0)
         return;
     struct sync *sync = allocated(malloc(sizeof *sync));
@@ -67,7 +67,7 @@ static void note_file(void *context, const char *path, const struct stat *status
 void segments_open(struct segments *segments)
 {
     segments->newest = -1;
-    segments->sync_due_at = NEVER;
+    segments->sync_due_at = NO_DEADLINE;
     worker_start(&segments->syncer, run_sync);
     segments_rescan(segments);
 }
@@ -84,7 +84,7 @@ static void close_newest(struct segments *segments)
     segments_sync(segments);
     close(segments->newest);
     segments->newest = -1;
-    segments->sync_due_at = NEVER;
+    segments->sync_due_at = NO_DEADLINE;
 }
 
 bool segments_newest_is_damaged(const struct segments *segments)

@@ -26,7 +26,7 @@ struct segments {
     uint64_t opened_at;
 
     struct worker syncer;
-    uint64_t sync_due_at; /* in steady time; NEVER if all that was written has been synced */
+    uint64_t sync_due_at; /* in steady time; NO_DEADLINE if all that was written has been synced */
 };
 
 /* The caller sets the first three fields. */

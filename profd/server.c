@@ -111,7 +111,7 @@ static bool make_room(struct server *server, uint32_t uid)
         return true;
     for (size_t i = 0; i < server->connections.count; i++) {
         struct connection *connection = server->connections.items[i];
-        if (connection->hello_due_at != NEVER && connection->opener.uid == uid) {
+        if (connection->hello_due_at != NO_DEADLINE && connection->opener.uid == uid) {
             connection_demand_hello(connection);
             return server_has_room(server, uid);
         }
@@ -225,7 +225,7 @@ static void tend_all(struct server *server)
     uint64_t now = steady_time();
     if (now < server->due_at && !server->stop_by)
         return;
-    server->due_at = NEVER;
+    server->due_at = NO_DEADLINE;
     tend_connections(server, now);
     tend_clients(server, now);
 }
@@ -237,8 +237,8 @@ static bool is_drained(const struct server *server)
 
 static void take_turn(struct server *server)
 {
-    uint64_t store_due = server->store ? store_due_at(server->store) : NEVER;
-    uint64_t due_at = MIN(MIN(server->due_at, store_due), server->stop_by ?: NEVER);
+    uint64_t store_due = server->store ? store_due_at(server->store) : NO_DEADLINE;
+    uint64_t due_at = MIN(MIN(server->due_at, store_due), server->stop_by ?: NO_DEADLINE);
     due_at = MIN(due_at, server->collector.gaps_due_at);
     uint64_t now = steady_time();
     uint64_t wait = due_at > now ? (due_at - now) / MICROSECONDS_PER_MILLISECOND + 1 : 0;
@@ -259,7 +259,7 @@ bool server_run(struct server *server)
 {
     sigset_t signals = stopping_signals();
     share_out_descriptors(server);
-    server->due_at = NEVER;
+    server->due_at = NO_DEADLINE;
     server->started_at = steady_time();
     server->epoll = epoll_create1(EPOLL_CLOEXEC);
     server->signals = signalfd(-1, &signals, SFD_CLOEXEC);

@@ -130,7 +130,7 @@ void store_tend(struct store *store)
 uint64_t store_due_at(const struct store *store)
 {
     if (!store->segments.files.count)
-        return NEVER;
+        return NO_DEADLINE;
     uint64_t now = wall_time(), expiry = MAX(expires_at(store) * MICROSECONDS_PER_SECOND, now);
     return MIN(store->segments.sync_due_at,
                steady_time() + MIN(expiry - now, AGE_CHECK_SECONDS_MAX * MICROSECONDS_PER_SECOND));

@@ -37,7 +37,7 @@ void stream_flush(struct stream *stream)
     stream->collector->pending_weight -= stream->pack.weight;
     jit_frames_name(&stream->jit, &stream->pack);
     struct sample_counts counts =
-        collector_write(stream->collector, &stream->pack, stream->numbering, NEVER);
+        collector_write(stream->collector, &stream->pack, stream->numbering, NO_DEADLINE);
     if (stream->service)
         sample_counts_add(stream->service, counts);
     pack_free(&stream->pack);
@@ -45,11 +45,11 @@ void stream_flush(struct stream *stream)
 
 void stream_flush_late_names(struct stream *stream)
 {
-    for (uint64_t since = 0; since != NEVER;) {
+    for (uint64_t since = 0; since != NO_DEADLINE;) {
         struct pack pack = {0};
         pack_add_record(&pack, bytes_of(stream->process.items, stream->process.count));
         since = jit_frames_name_late(&stream->jit, &pack);
-        if (since != NEVER)
+        if (since != NO_DEADLINE)
             collector_write(stream->collector, &pack, stream->numbering, since);
         pack_free(&pack);
     }

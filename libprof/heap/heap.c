@@ -138,7 +138,7 @@ static bool charge(struct heap *heap, struct thread *walker, const struct prof_b
     return true;
 }
 
-/* A thread that is ending has given up its slot, and must not be given another. It borrows ours. */
+/* A thread that is ending has given up its slot, and must not be given another. It uses ours. */
 static bool add(const struct prof_block *block, struct amount amount, uint64_t slack)
 {
     ENTER_SECTION(false);

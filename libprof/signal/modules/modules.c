@@ -33,7 +33,7 @@ struct evidence {
  * What tells a module from the next one at its address: its name, and its build id or else the
  * start of its headers and unwind tables. `head` lies in the first page, which any module has.
  */
-struct identity {
+struct fingerprint {
     uint64_t head_hash;
     uint64_t tables_hash;
     struct evidence head;
@@ -41,7 +41,7 @@ struct identity {
 };
 
 struct module {
-    struct identity identity;
+    struct fingerprint fingerprint;
     struct module_file file;
     struct own_search_table search_table;
 };
@@ -80,11 +80,11 @@ static uint64_t hash_head(const struct image *image, struct evidence head)
 }
 
 /* The heads are compared first: once they agree, the tables are known to be mapped. */
-static bool has_identity(const struct image *image, const struct identity *identity)
+static bool has_fingerprint(const struct image *image, const struct fingerprint *fingerprint)
 {
-    return hash_head(image, identity->head) == identity->head_hash &&
-           (!identity->tables.size ||
-            hash_evidence(image, identity->tables, 0) == identity->tables_hash);
+    return hash_head(image, fingerprint->head) == fingerprint->head_hash &&
+           (!fingerprint->tables.size ||
+            hash_evidence(image, fingerprint->tables, 0) == fingerprint->tables_hash);
 }
 
 static struct evidence evidence_from(const struct image *image, uintptr_t address)
@@ -94,40 +94,40 @@ static struct evidence evidence_from(const struct image *image, uintptr_t addres
                              size < EVIDENCE_SIZE_MAX ? size : EVIDENCE_SIZE_MAX};
 }
 
-static struct identity identify(const struct image *image)
+static struct fingerprint identify(const struct image *image)
 {
     uint64_t file_offset;
     struct bytes build_id = image_build_id(image, &file_offset);
     uintptr_t offset = (uintptr_t)build_id.data - image->start;
-    struct identity identity = {.head = {offset, build_id.size}};
+    struct fingerprint fingerprint = {.head = {offset, build_id.size}};
     if (!build_id.size || offset + build_id.size > PAGE_BYTES) {
-        identity.head = evidence_from(image, image->start);
-        identity.tables = evidence_from(image, image_eh_frame_header(image).start);
-        identity.tables_hash = hash_evidence(image, identity.tables, 0);
+        fingerprint.head = evidence_from(image, image->start);
+        fingerprint.tables = evidence_from(image, image_eh_frame_header(image).start);
+        fingerprint.tables_hash = hash_evidence(image, fingerprint.tables, 0);
     }
-    identity.head_hash = hash_head(image, identity.head);
-    return identity;
+    fingerprint.head_hash = hash_head(image, fingerprint.head);
+    return fingerprint;
 }
 
-static uint32_t tag_of(const struct identity *identity)
+static uint32_t tag_of(const struct fingerprint *fingerprint)
 {
-    return (uint32_t)identity->head_hash | 1;
+    return (uint32_t)fingerprint->head_hash | 1;
 }
 
-static uint32_t add(const struct image *image, const struct identity *identity,
+static uint32_t add(const struct image *image, const struct fingerprint *fingerprint,
                     struct module_scratch *scratch)
 {
     uint32_t index = reserve(&module_count, 1, MODULES_MAX);
     if (index == MODULES_MAX)
         return 0;
     struct module *module = &modules[index];
-    module->identity = *identity;
+    module->fingerprint = *fingerprint;
     module->file.record.id = index + 1;
     module_file_describe(image, scratch, &module->file);
     if (!keep_text(&module->file.record.path) || !keep_text(&module->file.record.build_id))
         return 0;
     /* Pairs with the loads in find_or_add and published. */
-    atomic_store_explicit(&tags[index], tag_of(identity), memory_order_release);
+    atomic_store_explicit(&tags[index], tag_of(fingerprint), memory_order_release);
     interpreter_notice(image);
     return index + 1;
 }
@@ -135,15 +135,15 @@ static uint32_t add(const struct image *image, const struct identity *identity,
 __attribute__((noinline)) static uint32_t find_or_add(const struct image *image,
                                                       struct module_scratch *scratch)
 {
-    struct identity identity = identify(image);
+    struct fingerprint fingerprint = identify(image);
     uint32_t count = atomic_load_explicit(&module_count, memory_order_relaxed);
     for (uint32_t index = 0; index < count; index++) {
         /* Pairs with the store in add. */
-        if (atomic_load_explicit(&tags[index], memory_order_acquire) == tag_of(&identity) &&
-            has_identity(image, &modules[index].identity))
+        if (atomic_load_explicit(&tags[index], memory_order_acquire) == tag_of(&fingerprint) &&
+            has_fingerprint(image, &modules[index].fingerprint))
             return index + 1;
     }
-    return add(image, &identity, scratch);
+    return add(image, &fingerprint, scratch);
 }
 
 static const struct module *published(uint32_t id)
@@ -158,7 +158,7 @@ static uint32_t unloadable_id(struct image *image, struct module_scratch *scratc
 {
     _Atomic uint16_t *hint = &hints[image->start / PAGE_BYTES % HINT_COUNT];
     uint32_t id = atomic_load(hint);
-    if (id && has_identity(image, &modules[id - 1].identity))
+    if (id && has_fingerprint(image, &modules[id - 1].fingerprint))
         return id;
     id = loader_read_headers(image) ? find_or_add(image, scratch) : 0;
     atomic_store(hint, id);

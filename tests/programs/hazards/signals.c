@@ -80,7 +80,7 @@ static void jump_out(int number)
     siglongjmp(escape, number);
 }
 
-/* Prints what the kernel does with a signal, which we must imitate for the one that we borrow. */
+/* Prints what the kernel does with SIGPROF, which must be the same under the profiler. */
 PLAY(sigprof_semantics)
 {
     sigset_t sigprof = set_of(SIGPROF), none = {0}, all, pending;
