@@ -55,16 +55,21 @@ void prof_block_remove(uintptr_t address);
 bool prof_block_move(uintptr_t address, uintptr_t new_key); /* false if there is no such block */
 bool prof_range_remove(uintptr_t start, size_t size);       /* false if it meets no range */
 
-/* A bit for each hash, which is set while a block has it. */
-#define BLOCK_HASH_BITS 16
-extern _Atomic uint64_t prof_block_filter[(1 << BLOCK_HASH_BITS) / 64];
+/*
+ * How many blocks there are for each value of some bits of the address. Blocks that lie together
+ * share a cache line here. A count that reaches its limit stays there.
+ */
+extern _Atomic uint8_t prof_block_filter[1 << 16];
+
+static inline _Atomic uint8_t *block_filter_at(uintptr_t address)
+{
+    return &prof_block_filter[(uint16_t)(address >> 4)];
+}
 
 /* Relaxed will do: whatever gave the address to this thread came after the block was added. */
 static inline bool block_may_be_kept(const void *address)
 {
-    uint32_t hash = address_hash((uintptr_t)address, BLOCK_HASH_BITS);
-    return atomic_load_explicit(&prof_block_filter[hash / 64], memory_order_relaxed) >> hash % 64 &
-           1;
+    return atomic_load_explicit(block_filter_at((uintptr_t)address), memory_order_relaxed);
 }
 
 /* Locks */

@@ -1,6 +1,13 @@
 #include "libprof/heap/blocks.h"
 
-_Atomic uint64_t prof_block_filter[(1 << BLOCK_HASH_BITS) / 64];
+_Atomic uint8_t prof_block_filter[1 << 16];
+
+static void count_in_filter(uintptr_t address, int change)
+{
+    _Atomic uint8_t *count = block_filter_at(address);
+    if (*count != UINT8_MAX)
+        *count += change;
+}
 
 static struct block *block_at(const struct blocks *blocks, uint32_t number)
 {
@@ -33,7 +40,7 @@ bool blocks_add(struct blocks *blocks, uintptr_t address, struct holding holding
     block->next = blocks->chains[hash];
     block->holding = holding;
     blocks->chains[hash] = number;
-    prof_block_filter[hash / 64] |= UINT64_C(1) << hash % 64;
+    count_in_filter(address, 1);
     return true;
 }
 
@@ -55,7 +62,7 @@ struct holding *blocks_find(struct blocks *blocks, uintptr_t address)
 struct holding blocks_take(struct blocks *blocks, uintptr_t address)
 {
     _Atomic uint32_t *link = link_to(blocks, address);
-    uint32_t number = *link, hash = address_hash(address, BLOCK_HASH_BITS);
+    uint32_t number = *link;
     if (!number)
         return (struct holding){0};
     struct block *block = block_at(blocks, number);
@@ -64,8 +71,7 @@ struct holding blocks_take(struct blocks *blocks, uintptr_t address)
     block->next = blocks->spare;
     blocks->version++;
     blocks->spare = number;
-    if (!blocks->chains[hash])
-        prof_block_filter[hash / 64] &= ~(UINT64_C(1) << hash % 64);
+    count_in_filter(address, -1);
     return block->holding;
 }
 

@@ -7,6 +7,7 @@
 
 #define BLOCKS_MAX      (1u << 20)
 #define BLOCKS_IN_CHUNK 4096
+#define BLOCK_HASH_BITS 15
 
 /* What a block or a range adds to its site. */
 struct holding {

@@ -26,8 +26,6 @@ int pthread_cond_clockwait(pthread_cond_t *, pthread_mutex_t *, clockid_t, const
 #define KIND_HAS_CEILING   64
 #define LOCK_BELOW_CEILING 0x7ffff
 
-static const char never = false, always = true;
-static const char *is_single_threaded = &never;
 static bool is_dormant; /* from the start, as under a sanitizer, which would see our tries */
 
 __attribute__((constructor)) static void start(void)
@@ -35,7 +33,6 @@ __attribute__((constructor)) static void start(void)
     int saved_errno = errno;
     next_find_all();
     is_dormant = !prof_companion_declare(LOCK_METRICS, false);
-    is_single_threaded = is_dormant ? &always : dlsym(RTLD_DEFAULT, "__libc_single_threaded") ?: &never;
     dlerror();
     errno = saved_errno;
 }
@@ -96,23 +93,44 @@ static int try_mutex(pthread_mutex_t *mutex)
     return may_try(mutex) ? NEXT(pthread_mutex_trylock)(mutex) : EBUSY;
 }
 
-/* With one thread glibc's lock needs no atomic instruction, which its try always has. */
+static _Atomic bool *was_found_taken(const void *lock)
+{
+    static _Atomic bool by_address[4096];
+    return &by_address[(uintptr_t)lock / 8 % sizeof by_address];
+}
+
+/*
+ * To look is cheaper than to try, but misses a wait that begins just after. So it does only for a
+ * mutex that has never been found taken.
+ */
 static bool can_pass_on(const pthread_mutex_t *mutex)
 {
-    return (*is_single_threaded || !may_try(mutex)) && looks_free(mutex);
+    return !__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) &&
+           !atomic_load_explicit(was_found_taken(mutex), memory_order_relaxed);
 }
 
-__attribute__((noinline)) static int wait_for_mutex(pthread_mutex_t *mutex)
+/* The same once that has failed. */
+static bool can_still_pass_on(const pthread_mutex_t *mutex)
 {
-    return TIMED_MUTEX(mutex, outcome_of, NEXT(pthread_mutex_lock)(mutex));
+    if (!*was_found_taken(mutex))
+        *was_found_taken(mutex) = true;
+    return is_dormant || (!may_try(mutex) && looks_free(mutex));
 }
 
-WRAPPER(int, pthread_mutex_lock, pthread_mutex_t *mutex)
+__attribute__((noinline)) static int lock_with_care(pthread_mutex_t *mutex)
 {
-    if (can_pass_on(mutex))
+    if (can_still_pass_on(mutex))
         return NEXT(pthread_mutex_lock)(mutex);
     int result = try_mutex(mutex);
-    return __builtin_expect(result == EBUSY, 0) ? wait_for_mutex(mutex) : result;
+    return result == EBUSY ? TIMED_MUTEX(mutex, outcome_of, NEXT(pthread_mutex_lock)(mutex))
+                           : result;
+}
+
+/* With no call but the last, it needs no frame. */
+WRAPPER(int, pthread_mutex_lock, pthread_mutex_t *mutex)
+{
+    __auto_type next = NEXT_IF_FOUND(pthread_mutex_lock);
+    return __builtin_expect(next && can_pass_on(mutex), 1) ? next(mutex) : lock_with_care(mutex);
 }
 
 /* A call with a bad clock or time may fail though the lock is free, so it is only passed on. */
@@ -123,7 +141,7 @@ static bool is_valid(clockid_t clock, const struct timespec *time)
 }
 
 #define WRAP_MUTEX(name, is_valid_call, ...)                                                       \
-    if (!(is_valid_call) || can_pass_on(mutex))                                                    \
+    if (!(is_valid_call) || can_pass_on(mutex) || can_still_pass_on(mutex))                        \
         return NEXT(name)(__VA_ARGS__);                                                            \
     int result = try_mutex(mutex);                                                                 \
     return result == EBUSY ? TIMED_MUTEX(mutex, outcome_of, NEXT(name)(__VA_ARGS__)) : result
@@ -184,7 +202,7 @@ WRAP_RWLOCKS(wrlock)
 /* Releases */
 
 /* Once it is released the lock may be destroyed, so only its address is used after that. */
-__attribute__((noinline)) static int release_awaited(void *lock, int (*release)(void *))
+static int release_awaited(void *lock, int (*release)(void *))
 {
     struct prof_release owed = prof_release_begin(lock);
     int result = release(lock);
@@ -193,11 +211,15 @@ __attribute__((noinline)) static int release_awaited(void *lock, int (*release)(
 }
 
 #define WRAP_RELEASE(name)                                                                         \
+    __attribute__((noinline)) static int name##_with_care(void *lock)                              \
+    {                                                                                              \
+        return release_awaited(lock, (void *)NEXT(name));                                          \
+    }                                                                                              \
     WRAPPER(int, name, void *lock)                                                                 \
     {                                                                                              \
-        int (*release)(void *) = (void *)NEXT(name);                                               \
-        return __builtin_expect(lock_may_be_awaited(lock), 0) ? release_awaited(lock, release)     \
-                                                              : release(lock);                     \
+        __auto_type next = NEXT_IF_FOUND(name);                                                    \
+        return __builtin_expect(next && !lock_may_be_awaited(lock), 1) ? next(lock)                \
+                                                                       : name##_with_care(lock);   \
     }
 
 WRAP_RELEASE(pthread_mutex_unlock)

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from harness import LIBPROF, PROF, PROGRAMS, folded, record, report, run
+from format_reader import read_blocks
+from harness import LIBPROF, PROF, PROGRAMS, SOURCE, folded, record, report, run
 from memory import ALLOCATORS, LIBPROF_ALLOC, LIBPROF_LOCKS, MIB, PRELOAD_ALLOC, held, totals
 
 ALLOC = ["--alloc"]
@@ -211,3 +212,22 @@ def test_the_leading_sites_of_a_real_program_agree_with_heaptracks(folder):
     for name in leaders:
         peak = sum(int(size) for stack, size in stacks if re.search(rf"\b{name}\b", stack))
         assert ours[name] == pytest.approx(peak, rel=0.1, abs=5 * MIB), name
+
+
+def test_a_python_allocation_has_its_python_function(folder):
+    script = "def keep(): return [bytes(30000) for _ in range(4000)]\nkept = keep()\n"
+    script += "import os; os._exit(0)"
+    record(folder / "profile", "/usr/bin/python3", "-c", script, flags=ALLOC)
+    assert totals("live", folder / "profile")["keep"] == pytest.approx(120e6, rel=0.1)
+
+
+def test_the_golden_file_opens_whole():
+    golden = SOURCE / "tests" / "golden" / "v1-heap.prof"
+    run(PROF, "check", golden)
+    assert_as_told(golden, golden.with_suffix(".txt").read_text())
+    levels = {
+        s.detail: s for b in read_blocks(golden) for s in b.samples if s.metric == 4 and s.detail
+    }
+    summary = report("--metric", "live", golden)
+    assert sum(level.value for level in levels.values()) == summary["bytes"]
+    assert sum(level.count for level in levels.values()) == summary["objects"]

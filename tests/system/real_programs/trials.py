@@ -22,8 +22,8 @@ FREQUENCY = 4000
 COUNTING_SECONDS = 0.003  # what cpu_time.c spends after it has read the count
 IS_ROOT = os.geteuid() == 0
 
-# record: `prof record`. file: preloaded, with no daemon. profd: preloaded, with a daemon.
-# wall: as profd, under the wall clock.
+# record: `prof record --alloc --locks`. file: preloaded, with no daemon. profd: preloaded, with a
+# daemon. wall: as profd, under the wall clock.
 MODES = ("record", "file", "profd", "wall")
 every_mode = pytest.mark.parametrize("mode", MODES)
 
@@ -138,7 +138,8 @@ class Trial:
             if mode is None:
                 prefix = (*counted, "env")
             elif mode == "record":
-                prefix = (PROF, "record", "-q", "-F", rate, "-o", profile, "--", *counted)
+                flags = ("-q", "-F", rate, "--alloc", "--locks")
+                prefix = (PROF, "record", *flags, "-o", profile, "--", *counted)
             elif mode == "file":
                 prefix = (*preload, f"PROF_OUTPUT={profile}")
             else:
