@@ -55,21 +55,20 @@ void prof_block_remove(uintptr_t address);
 bool prof_block_move(uintptr_t address, uintptr_t new_key); /* false if there is no such block */
 bool prof_range_remove(uintptr_t start, size_t size);       /* false if it meets no range */
 
-/*
- * How many blocks there are for each value of some bits of the address. Blocks that lie together
- * share a cache line here. A count that reaches its limit stays there.
- */
-extern _Atomic uint8_t prof_block_filter[1 << 16];
+/* A bit for each value of some bits of an address, which is set while a block has that value. */
+#define BLOCK_FILTER_BITS (1 << 16)
+extern _Atomic uint32_t prof_block_filter[BLOCK_FILTER_BITS / 32];
 
-static inline _Atomic uint8_t *block_filter_at(uintptr_t address)
+static inline uint32_t block_filter_bit(uintptr_t address)
 {
-    return &prof_block_filter[(uint16_t)(address >> 4)];
+    return (address >> 4) % BLOCK_FILTER_BITS;
 }
 
 /* Relaxed will do: whatever gave the address to this thread came after the block was added. */
 static inline bool block_may_be_kept(const void *address)
 {
-    return atomic_load_explicit(block_filter_at((uintptr_t)address), memory_order_relaxed);
+    uint32_t bit = block_filter_bit((uintptr_t)address);
+    return atomic_load_explicit(&prof_block_filter[bit / 32], memory_order_relaxed) >> bit % 32 & 1;
 }
 
 /* Locks */

@@ -18,6 +18,7 @@ static struct totals *totals_by_stack(const struct profile *profile)
 static struct totals *add_up(const struct profile *profile, const uint32_t *group_of_frame,
                              size_t group_count, bool skips_events)
 {
+    bool is_of_locks = profile->metric == METRIC_LOCK || profile->metric == METRIC_HOLDER;
     struct totals *groups = allocated(calloc(group_count + 1, sizeof *groups));
     uint32_t *counted_up_to = allocated(calloc(group_count + 1, sizeof *counted_up_to));
     struct totals *stacks = totals_by_stack(profile);
@@ -26,7 +27,7 @@ static struct totals *add_up(const struct profile *profile, const uint32_t *grou
         const struct totals *added = &stacks[stack];
         struct profile_stack path = profile_stack(profile, stack);
         if (skips_events && path.depth > 1 &&
-            profile->locations.items[*path.locations].role == ROLE_EVENT)
+            (is_of_locks || profile->locations.items[*path.locations].role == ROLE_EVENT))
             path = (struct profile_stack){path.locations + 1, path.depth - 1};
         uint32_t leaf = group_of_frame[profile->locations.items[*path.locations].first_frame];
         weight_add(&groups[leaf].self, &added->total);

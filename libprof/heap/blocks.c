@@ -1,12 +1,18 @@
 #include "libprof/heap/blocks.h"
 
-_Atomic uint8_t prof_block_filter[1 << 16];
+_Atomic uint32_t prof_block_filter[BLOCK_FILTER_BITS / 32];
 
-static void count_in_filter(uintptr_t address, int change)
+/* Every free reads the filter, so it has only bits, which stay in the processor's cache. */
+static void count_in_filter(struct blocks *blocks, uintptr_t address, int change)
 {
-    _Atomic uint8_t *count = block_filter_at(address);
+    uint32_t bit = block_filter_bit(address), mask = 1u << bit % 32;
+    uint8_t *count = &blocks->filter_counts[bit];
     if (*count != UINT8_MAX)
         *count += change;
+    if (*count)
+        prof_block_filter[bit / 32] |= mask;
+    else
+        prof_block_filter[bit / 32] &= ~mask;
 }
 
 static struct block *block_at(const struct blocks *blocks, uint32_t number)
@@ -40,7 +46,7 @@ bool blocks_add(struct blocks *blocks, uintptr_t address, struct holding holding
     block->next = blocks->chains[hash];
     block->holding = holding;
     blocks->chains[hash] = number;
-    count_in_filter(address, 1);
+    count_in_filter(blocks, address, 1);
     return true;
 }
 
@@ -71,7 +77,7 @@ struct holding blocks_take(struct blocks *blocks, uintptr_t address)
     block->next = blocks->spare;
     blocks->version++;
     blocks->spare = number;
-    count_in_filter(address, -1);
+    count_in_filter(blocks, address, -1);
     return block->holding;
 }
 

@@ -29,6 +29,7 @@ struct blocks {
     uint32_t spare;
     struct block *chunks[BLOCKS_MAX / BLOCKS_IN_CHUNK];
     _Atomic uint32_t chains[1 << BLOCK_HASH_BITS];
+    uint8_t filter_counts[BLOCK_FILTER_BITS]; /* one that reaches its limit stays there */
 };
 
 /* False if the table is full. */

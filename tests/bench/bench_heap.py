@@ -147,7 +147,7 @@ def heap_overhead(folder: Path) -> Iterator[Figure]:
 
 @benchmark
 def heap_peers(folder: Path) -> Iterator[Figure]:
-    """CPU time against a plain run, for the profilers that trace every call. So the runs are short."""
+    """CPU time against a plain run, for the profilers that trace every call, on short runs."""
     kinds = Unprofiled, Heap, Heaptrack, GperftoolsHeap
     programs = {
         "python3 with PYTHONMALLOC=malloc": python(1),

@@ -46,6 +46,12 @@ def test_neither_a_lock_without_waiters_nor_a_condition_appears(met):
     assert "consume" not in totals("lock", met[0], field="total_seconds")
 
 
+def test_by_line_a_hold_counts_where_the_lock_was_released(met):
+    groups = report("--metric", "holder", "--by", "line", met[0])["groups"]
+    lines = {row["detail"] for row in groups if row["self_seconds"] and "locks.c:" in row["name"]}
+    assert lines == {meeting[1] for meeting in met[1]}
+
+
 def test_a_lock_has_its_count_and_longest_wait(met):
     waits = [meeting[3] for meeting in met[1] if meeting[0] == "ledger_lock"]
     summary = report("--metric", "lock", met[0])
