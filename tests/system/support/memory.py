@@ -12,7 +12,7 @@ PRELOAD_ALLOC = {"LD_PRELOAD": f"{LIBPROF_ALLOC}:{LIBPROF}"}
 ALLOCATORS = {
     "jemalloc": "libjemalloc.so.2",
     "tcmalloc": "libtcmalloc_minimal.so.4",
-    "mimalloc": "libmimalloc.so.2",
+    "mimalloc": "libmimalloc.so",
 }
 
 
