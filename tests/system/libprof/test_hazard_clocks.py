@@ -3,6 +3,7 @@
 import pytest
 from harness import record, report, seconds_in
 from hazard import Outcome, beside_control
+from privileges import needs_perf
 
 
 @pytest.fixture
@@ -22,6 +23,7 @@ def test_time_outside_the_programs_code_goes_to_its_caller(folder, clocks, place
     outcome.assert_sampled(place, "in_own_code")
 
 
+@needs_perf
 def test_work_in_step_with_the_tick_is_seen_by_the_perf_clock(folder, clocks):
     outcome = recorded(folder, clocks, "in_step_with_tick", frequency=3989)
     summary, measured = outcome.summary, outcome.measured
@@ -30,8 +32,14 @@ def test_work_in_step_with_the_tick_is_seen_by_the_perf_clock(folder, clocks):
     assert seen > 0.2
 
 
+@needs_perf
 def test_the_wall_timer_never_hides_the_perf_clock(folder, clocks):
-    record(folder / "profile", clocks, "threads_in_turn", flags=("-F", 4000, "--wall", "--sampler", "inside"))
+    record(
+        folder / "profile",
+        clocks,
+        "threads_in_turn",
+        flags=("-F", 4000, "--wall", "--sampler", "inside"),
+    )
     summary = report(folder / "profile", "--on-cpu", "--by", "thread")
     seconds = sorted(group["total_seconds"] for group in summary["groups"])[-30:]
     assert seconds[0] > 0.075 and sum(seconds) == pytest.approx(3, rel=0.1)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from harness import LIBPROF, PROF, run
 from hazard import Outcome, beside_control, both_clocks, preloaded, text_report
+from privileges import needs_perf, needs_perf_for_all, needs_user_namespace
 
 NOBODY = 65534
 
@@ -38,6 +39,7 @@ def test_errno_never_changes_while_the_ring_is_full(folder, resources):
     assert "watch_errno" in beside_control(folder, resources, "watch_errno", env=env).measured
 
 
+@needs_perf
 def test_with_no_descriptor_left_a_thread_falls_back_to_the_timer(folder, resources):
     outcome = beside_control(folder, resources, "use_all_descriptors")
     outcome.assert_sampled("starved_thread")
@@ -83,6 +85,7 @@ def test_with_no_timer_the_program_runs_and_the_report_says_why(folder, resource
     assert "timer_create: Operation" in text_report(beside_control(folder, *command).profile)
 
 
+@needs_perf_for_all
 def test_an_ordinary_user_with_no_locked_memory_keeps_every_thread(folder, program):
     built = shutil.copy(program("hazards/threads.c"), folder)
     env = {"LD_PRELOAD": shutil.copy(LIBPROF, folder)}
@@ -113,6 +116,7 @@ def test_an_unusable_output_gets_one_line(folder, resources, output, cause):
     assert len(outcome.messages) == 1 and cause in outcome.messages[0]
 
 
+@needs_perf
 def test_the_limit_on_file_size_gets_one_line_and_no_signal(folder, resources):
     outcome = beside_control(
         folder, resources, "burn", 0.6, **limited(resource.RLIMIT_FSIZE, 30000)
@@ -126,6 +130,8 @@ def test_the_limit_on_file_size_does_not_stop_sampling_to_a_daemon(folder, resou
     beside_control(folder, *command, daemon=True).assert_sampled("burn")
 
 
+@needs_user_namespace
+@needs_perf
 def test_a_full_disk_gets_one_line_and_keeps_what_was_written(folder, resources):
     (folder / "disk").mkdir()
     variables = " ".join(f"{name}={value}" for name, value in preloaded("disk/profile").items())

@@ -3,6 +3,7 @@
 import pytest
 from harness import LIBPROF, LINK_LIBPROF, report, run, seconds_in, started, wait_until
 from hazard import Outcome, preloaded
+from privileges import needs_perf
 
 
 @pytest.fixture
@@ -50,6 +51,7 @@ def test_a_thread_that_blocked_signals_before_the_start_is_sampled(folder, linke
     play(folder, linked, "start_beside_blocked_thread").assert_sampled("older_thread")
 
 
+@needs_perf
 def test_losses_to_an_absent_daemon_are_counted(folder, linked):
     assert play(folder, linked, "no_daemon").stderr.count("libprof: no profd answers") == 1
 

@@ -17,6 +17,7 @@ from mono_harness import (
     under,
     with_agent,
 )
+from privileges import needs_perf
 from service import profd
 
 pytestmark = needs_agent
@@ -71,6 +72,7 @@ def test_managed_and_native_frames_are_whole_and_in_order(folder):
     assert weigh(whole + callback, re.match) >= 0.99 * weigh(r"Mixed\.Compare")
 
 
+@needs_perf
 def test_stacks_reach_the_root_while_mcs_compiles(folder):
     (folder / "large.cs").write_text(run(sys.executable, SOURCES / "large_source.py", 250).stdout)
     under_prof_record(folder / "profile", MCS, "-t:library", "large.cs", cwd=folder)
@@ -190,6 +192,7 @@ def survives(way, folder, seconds, *activity):
     return summary
 
 
+@needs_perf
 @pytest.mark.parametrize("way", [to_a_file, under_prof_record])
 def test_mono_survives_everything_at_once_at_10_khz(way, folder):
     assert survives(way, folder, 1.5)["samples"] > 500

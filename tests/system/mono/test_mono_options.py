@@ -3,6 +3,7 @@
 import pytest
 from harness import PROF, folded, record, report, run, seconds_in
 from mono_harness import MONO, assembly, mono_flags, needs_agent, with_agent
+from privileges import needs_perf
 
 pytestmark = needs_agent
 WORK = "Endings.Work()"
@@ -19,6 +20,7 @@ def test_with_no_destination_it_writes_prof_data_and_says_so(work, folder):
     assert "Common.Burn(double)" in run(PROF, "report", cwd=folder).stdout
 
 
+@needs_perf
 def test_variables_apply_where_no_option_is_given(work, folder):
     variables = {"PROF_OUTPUT": "variable", "PROF_SERVICE": "unused", "PROF_FREQUENCY": 2000}
     assert with_agent("service=shop", *work, status=3, env=variables, cwd=folder).stderr == ""
@@ -26,6 +28,7 @@ def test_variables_apply_where_no_option_is_given(work, folder):
     assert summary["samples"] == pytest.approx(200, rel=0.15)
 
 
+@needs_perf
 def test_options_win_over_variables(work, folder):
     variables = {"PROF_OUTPUT": "variable", "PROF_FREQUENCY": 100}
     with_agent("o=option,sample=2000", *work, status=3, env=variables, cwd=folder)

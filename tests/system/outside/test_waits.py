@@ -6,6 +6,7 @@ import pytest
 from attaching import measured, whole_share
 from harness import PROF, folded, report, run, seconds_in
 from hazard import beside_control
+from privileges import needs_perf_for_all, needs_ptrace
 
 KINDS = ["on_mutex", "on_pipe", "on_semaphore", "on_epoll", "on_naps"]
 
@@ -34,6 +35,7 @@ def test_waits_that_take_turns_get_their_own_time(place, sleepers):
         assert seconds_in(summary, name) == pytest.approx(seconds, abs=0.1), name
 
 
+@needs_ptrace
 @pytest.mark.parametrize(
     "flags", [("-O2",), ("-O0",), ("-fno-omit-frame-pointer",), ("-static",)], ids=" ".join
 )
@@ -51,6 +53,7 @@ def test_threads_that_slept_before_we_came_are_seen_to_their_roots(place, progra
     assert all(root == "_start" or "clone" in root for root in roots), roots
 
 
+@needs_ptrace
 def test_a_thousand_sleepers_are_all_seen(place, sleepers):
     with place.waiting(place.add(sleepers), "crowd", 1000) as target:
         place.record("-p", target.pid, "--wall", "--duration", "1.5s")
@@ -60,6 +63,7 @@ def test_a_thousand_sleepers_are_all_seen(place, sleepers):
     assert whole_share(summary) >= 0.99
 
 
+@needs_perf_for_all
 @pytest.mark.parametrize("sampler", ["auto", "outside"])
 def test_waiting_for_a_cpu_is_told_apart_from_sleeping(place, sleepers, sampler):
     done = place.record("--wall", "--sampler", sampler, place.add(sleepers), "compete")
@@ -100,6 +104,7 @@ def test_calls_that_no_wrapper_reaches_are_not_interrupted(place, sleepers):
     assert truth == {"interrupted": 0, "mask_bits": 0}
 
 
+@needs_ptrace
 def test_waits_need_no_perf_events(place, program, sleepers):
     refusing = (place.add(program("under_filter.c")), "kill", place.prof, "record")
     with place.waiting(place.add(sleepers), "kinds") as target:

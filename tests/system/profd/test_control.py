@@ -7,6 +7,7 @@ import shutil
 import pytest
 from format_reader import distinct_samples, read_blocks, records_of
 from harness import LIBPROF, PROF, report, run, seconds_in, started, wait_until
+from privileges import needs_perf
 from service import CONTROL, LOOSE, Client, as_user, connect, now, profd, was_closed
 from synthetic import block, encode, record
 
@@ -120,6 +121,7 @@ def assert_nothing_is_lost(summary):
     assert summary["losses"]["uncovered_seconds"] < 0.05 * summary["seconds"]
 
 
+@needs_perf
 def test_a_paused_program_takes_no_samples_until_it_is_resumed(folder, program):
     with profd(folder) as daemon:
         with commanded(program, daemon.environment()) as work:

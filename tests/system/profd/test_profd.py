@@ -11,6 +11,7 @@ import time
 import pytest
 from format_reader import distinct_samples, is_self_contained, read_blocks, records_of
 from harness import BUILD, PROF, PROFD, SOURCE, report, run, started, wait_until
+from privileges import needs_perf
 from service import Client, Profd, own_seconds, profd, stored_samples
 
 
@@ -20,6 +21,7 @@ def assert_all_there(daemon, output, within=0.03):
     assert summary["lost_samples"] == summary["damaged_blocks"] == 0
 
 
+@needs_perf
 def test_a_live_program_is_stored_in_short_blocks_that_stand_alone(folder, program):
     with profd(folder) as daemon:
         output = run(program("split.c"), 2, "threads", env=daemon.environment()).stdout
@@ -50,6 +52,7 @@ def test_a_program_exits_when_profd_is_absent(folder, program):
     assert round(own_seconds(result.stdout), 4) >= 0.1 and not list(folder.iterdir())
 
 
+@needs_perf
 def test_a_frozen_profd_holds_nobody_up_and_stores_it_all_when_it_wakes(folder, program):
     with profd(folder) as daemon:
         daemon.freeze()

@@ -8,6 +8,7 @@ import signal
 
 import pytest
 from harness import PROF, folded, record, report, run, seconds_in
+from privileges import needs_perf
 
 STAGES = ("simulate", "render", "save")
 
@@ -37,10 +38,12 @@ def test_shares_match_the_programs_clock(tmp_path, program, compiler, level):
     assert seconds_in(summary, "main") >= 0.99 * summary["seconds"]
 
 
+@needs_perf
 def test_shares_hold_across_threads(tmp_path, program):
     assert_agreement(*measure(tmp_path / "profile", program("split.c"), 2, "threads"))
 
 
+@needs_perf
 def test_shares_hold_across_a_tree_of_processes(tmp_path, program):
     truth, summary = measure(tmp_path / "profile", program("split.c"), 2, "processes")
     assert_agreement(truth, summary)
@@ -48,6 +51,7 @@ def test_shares_hold_across_a_tree_of_processes(tmp_path, program):
     assert by_process == pytest.approx(sorted(truth.values()), abs=0.015 * summary["seconds"])
 
 
+@needs_perf
 @pytest.mark.parametrize("flags, hertz", [((), 999), (("-F", "4kHz"), 4000)])
 def test_the_rate_is_not_bound_to_the_kernels_tick(tmp_path, program, flags, hertz):
     truth, summary = measure(tmp_path / "profile", program("split.c"), 1.5, flags=flags)
@@ -79,6 +83,7 @@ ENDINGS = {
 }
 
 
+@needs_perf
 @pytest.mark.parametrize("way", ENDINGS)
 def test_a_sudden_end_keeps_the_samples_and_the_status(tmp_path, program, way):
     profile = tmp_path / "profile"

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import PROF, record, report, run
+from privileges import needs_perf
 
 
 def kernel_seconds(output):
@@ -19,6 +20,7 @@ def accounted(summary):
     return summary["seconds"] + summary["losses"]["uncovered_seconds"]
 
 
+@needs_perf
 def test_a_pipeline_of_short_processes_is_mostly_seen(tmp_path):
     (tmp_path / "text").write_text("".join(f"{number}\n" for number in range(15000)))
     script = r"for i in {1..150}; do sed -E 's/(.)(.)/\2\1/' text | grep -c 77; done; times"

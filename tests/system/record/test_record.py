@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, PROF, record, report, run, seconds_in
+from privileges import needs_perf, needs_perf_for_all
 
 ABOVE_THE_TICK = 750  # Hz; test_accuracy.py runs long enough to measure the rate
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
@@ -99,6 +100,7 @@ def test_it_works_from_a_prefix_that_ld_preload_cannot_name(tmp_path, program):
     assert_split_was_sampled(tmp_path / "prof.data", 0.1)
 
 
+@needs_perf_for_all
 def test_it_works_as_an_ordinary_user(folder, program):
     prof, split = install(folder), shutil.copy(program("split.c"), folder)
     folder.chmod(0o777)
@@ -114,6 +116,7 @@ def test_a_descendant_that_becomes_another_user_is_sampled(folder, program):
     assert_split_was_sampled(folder / "prof.data", 0.1)
 
 
+@needs_perf
 def test_a_seccomp_filter_that_allows_perf_events_keeps_the_full_rate(tmp_path, program):
     run(program("under_filter.c"), "allow", PROF, "record", program("split.c"), 0.3, cwd=tmp_path)
     assert report(tmp_path / "prof.data")["samples"] >= 0.3 * ABOVE_THE_TICK

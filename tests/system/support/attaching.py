@@ -7,14 +7,13 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, PROF, PROGRAMS, WATCHDOG_SECONDS, report, run, started, wait_until
+from privileges import needs_perf_for_all
 
 IS_ROOT = os.geteuid() == 0
 ORDINARY = {"user": 65534, "group": 65534, "extra_groups": []} if IS_ROOT else {}
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 needs_root = pytest.mark.skipif(not IS_ROOT, reason="it takes root")
-needs_perf_events = pytest.mark.skipif(
-    PARANOID > 2, reason="kernel.perf_event_paranoid keeps perf events from ordinary users"
-)
+needs_perf_events = needs_perf_for_all
 
 
 class Place:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness import folded, record, report, run, seconds_in
+from privileges import needs_perf
 
 
 def plugin(program, name, frame_size, *flags):
@@ -17,6 +18,7 @@ def record_beside_control(profile, *command, rate=10000):
     return report(profile)
 
 
+@needs_perf
 @pytest.mark.parametrize("rounds", [3000, pytest.param(300000, marks=pytest.mark.soak)])
 def test_exceptions_and_the_loader_in_four_threads(program, folder, rounds):
     command = (program("unwind_loader_churn.cpp"), plugin(program, "first", 200), rounds)
