@@ -299,7 +299,7 @@ bool slice_export(const char *output, struct query *query, int input_count, char
         input_count,
         inputs,
         allocated(calloc(1, sizeof(struct profile))),
-        .binaries = {{query->symbol_folders.items, query->symbol_folders.count},
+        .binaries = {{query->symbol_folders.items, query->symbol_folders.count, false},
                      .keep = BINARIES_KEPT_OPEN},
         .sums = {.streams = &slicer.reader.streams},
     };

@@ -150,7 +150,7 @@ static bool *find_replaced(const struct levels *levels)
         const struct profile_process *process = described(levels, &heaps->items.items[i]);
         uintptr_t key[] = {process->pid, process->parent_pid, (uintptr_t)process->host};
         uint32_t number = intern(&processes, key, sizeof key);
-        if (number == latest.count) {
+        if (number >= latest.count) {
             ARRAY_PUSH(&latest, i);
             continue;
         }

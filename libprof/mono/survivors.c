@@ -131,12 +131,15 @@ static void sweep_all(void)
 {
     while (has_collected && !is_shutting_down && !atomic_exchange(&is_sweeping, true)) {
         has_collected = false;
-        struct survivor *lists[] = {atomic_exchange(&has_collected_old, false) ? old : NULL, young,
-                                    atomic_exchange(&newborn, NULL)};
-        old = lists[0] ? NULL : old;
+        struct survivor *was_young = young;
         young = NULL;
-        for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-            sweep(lists[i]);
+        if (atomic_exchange(&has_collected_old, false)) {
+            struct survivor *was_old = old;
+            old = NULL;
+            sweep(was_old);
+        }
+        sweep(was_young);
+        sweep(atomic_exchange(&newborn, NULL));
         wipe_stack();
         is_sweeping = false;
     }

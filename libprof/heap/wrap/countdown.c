@@ -34,7 +34,8 @@ static size_t draw(void)
 static uint64_t count(size_t size)
 {
     if (!countdown.rest) {
-        countdown.random = (uint64_t)address_hash(++seeds, 32) << 32 | seeds;
+        uint64_t seed = ++seeds;
+        countdown.random = (uint64_t)address_hash(seed, 32) << 32 | (uint32_t)seed;
         countdown.left = draw();
     }
     /* No gap between draws is this long, so such a block is always seen, and stands for itself. */

@@ -50,7 +50,8 @@ static struct site *allocate(struct sites *sites, unsigned size_class)
 
 static char *put_text(char *to, struct bytes text)
 {
-    memcpy(to, text.data, text.size);
+    if (text.data)
+        memcpy(to, text.data, text.size);
     to[text.size] = '\0';
     return to + text.size + 1;
 }

@@ -5,7 +5,11 @@
 #include <new>
 #include <vector>
 
+#ifdef __clang__
+#define SITE extern "C" __attribute__((noinline))
+#else
 #define SITE extern "C" __attribute__((noipa))
+#endif
 
 struct alignas(256) Aligned {
     char bytes[32768];

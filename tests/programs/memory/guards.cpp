@@ -6,7 +6,11 @@
 #include <shared_mutex>
 #include <thread>
 
+#ifdef __clang__
+#define SITE extern "C" __attribute__((noinline))
+#else
 #define SITE extern "C" __attribute__((noipa))
+#endif
 
 namespace bank
 {

@@ -18,9 +18,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MIB  ((size_t)1 << 20)
+#define MIB ((size_t)1 << 20)
+#ifdef __clang__
+#define SITE __attribute__((noinline))
+#else
 #define SITE __attribute__((noipa))
+#endif
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc,bugprone-signal-handler): it leaks on purpose */
 void *volatile sink;
 
 static void tell(const char *name, size_t allocated, size_t live, size_t peak, size_t objects)
@@ -273,3 +278,4 @@ int main(int argc, char **argv)
     else
         all_kinds();
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc,bugprone-signal-handler) */

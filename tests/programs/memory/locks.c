@@ -15,7 +15,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define SITE __attribute__((noinline))
+#else
 #define SITE __attribute__((noipa))
+#endif
 
 static pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER,
                        quiet_lock = PTHREAD_MUTEX_INITIALIZER;
