@@ -4,7 +4,7 @@
 #include "libprof/signal/run/state.h"
 
 /* More than the handler's deepest chain of calls, which a test measures. */
-#define HANDLER_STACK_NEED (4u << 10)
+#define HANDLER_STACK_NEED (5u << 10)
 
 #define SS_AUTODISARM (1u << 31) /* libc's headers lack it */
 
