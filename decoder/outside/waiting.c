@@ -19,9 +19,10 @@
 #define INTERVAL_MOST      NS_PER_SECOND
 #define CROWD              32
 #define LOOKS_A_SAMPLE     4
-/* Looking takes at most a tenth of a CPU, after a burst. */
+/* Looking takes at most a tenth of a CPU, after a burst such as the first reading of large files.
+ */
 #define COST_SHARE  10
-#define REST_CREDIT (500 * NS_PER_MS)
+#define REST_CREDIT (5 * NS_PER_SECOND)
 
 /* So much waiting for a CPU is held back until the thread shows a stack to charge it to. */
 #define STACK_PATIENCE NS_PER_SECOND

@@ -47,7 +47,9 @@ bool musl_would_load(const char *program, bool searches)
         size_t size = strcspn(folder, ":");
         if (size + strlen(program) + 2 <= sizeof path) {
             char *end = mempcpy(path, folder, size);
-            memcpy(mempcpy(end, "/", size > 0), program, strlen(program) + 1);
+            if (size)
+                *end++ = '/';
+            memcpy(end, program, strlen(program) + 1);
             if (is_program(path))
                 return names_loader(path);
         }

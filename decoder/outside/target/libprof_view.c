@@ -222,6 +222,7 @@ static uint32_t read_python_function(const struct libprof_view *view, struct upl
     struct python_function function;
     uint8_t bytes[PYTHON_RECORD_SIZE_MAX];
     struct code_record code;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is the pointer that is read */
     if (!READ(tid, view->anchor.python_functions, &table) ||
         !READ(tid, &table->entries[index], &function) ||
         function.record_size - RECORD_HEADER_SIZE > sizeof bytes - RECORD_HEADER_SIZE)

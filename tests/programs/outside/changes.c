@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define SECONDS 0.15
-#define WORK    __attribute__((noipa)) static void *
+#define WORK    __attribute__((noinline, used)) static void *
 
 WORK in_thread(void *unused)
 {

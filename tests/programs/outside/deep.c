@@ -11,7 +11,7 @@
 #include <alloca.h>
 #include <stdlib.h>
 
-#define FUNCTION __attribute__((noipa)) static void
+#define FUNCTION __attribute__((noinline, used)) static void
 #define KEEP     __asm__ volatile("" ::: "memory")
 
 static double seconds;

@@ -13,12 +13,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-__attribute__((noipa)) static void before(void)
+__attribute__((noinline, used)) static void before(void)
 {
     BURN(0.2);
 }
 
-__attribute__((noipa)) static void after(void)
+__attribute__((noinline, used)) static void after(void)
 {
     BURN(0.4);
 }

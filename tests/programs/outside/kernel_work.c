@@ -10,14 +10,14 @@
 
 static char buffer[1 << 16];
 
-__attribute__((noipa)) static void calling(void)
+__attribute__((noinline, used)) static void calling(void)
 {
     for (double start = thread_seconds(); thread_seconds() - start < SECONDS;)
         if (getrandom(buffer, sizeof buffer, 0) < 0)
             return;
 }
 
-__attribute__((noipa)) static void faulting(char *memory)
+__attribute__((noinline, used)) static void faulting(char *memory)
 {
     for (size_t i = 0; i < SIZE; i += 4096)
         ((volatile char *)memory)[i] = 1;
