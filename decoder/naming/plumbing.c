@@ -31,6 +31,7 @@ static const char *const locking[] = {
     "std::recursive_mutex::",
     "std::timed_mutex::",
     "std::shared_mutex::",
+    "std::shared_timed_mutex::",
     "std::__shared_mutex_pthread::",
     "std::lock_guard<",
     "std::scoped_lock<",

@@ -17,7 +17,7 @@ namespace bank
 std::mutex vault;
 struct {
     long entries[8];
-    std::shared_mutex guard;
+    std::shared_timed_mutex guard;
 } books;
 } // namespace bank
 
@@ -36,7 +36,7 @@ SITE void hold()
 SITE void write_all()
 {
     {
-        std::unique_lock<std::shared_mutex> guard(bank::books.guard);
+        std::unique_lock<std::shared_timed_mutex> guard(bank::books.guard);
         held++;
         std::this_thread::sleep_for(std::chrono::milliseconds(300));
     }
@@ -50,7 +50,7 @@ SITE void take()
 
 SITE void read_one()
 {
-    std::shared_lock<std::shared_mutex> guard(bank::books.guard);
+    std::shared_lock<std::shared_timed_mutex> guard(bank::books.guard);
 }
 
 static void meet(const char *names, void (*holder)(), void (*waiter)())
