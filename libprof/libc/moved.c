@@ -49,7 +49,8 @@ static void load_missing(void)
     static _Atomic bool is_done;
     if (is_done)
         return;
-#define LOAD(library, name) found_##name = found_##name ?: load(library, #name);
+#define LOAD(library, name)                                                                        \
+    found_##name = found_##name ?: (__typeof__(&(name)))load(library, #name);
     MOVED(LOAD)
     is_done = true;
 }
