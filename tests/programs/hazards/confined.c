@@ -62,7 +62,7 @@ static void *spin_in_thread(void *unused)
 PLAY(live_in_sandbox)
 {
     pthread_t older = start_thread(spin_in_thread, NULL);
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
     install_filter(arguments[0]);
     join_thread(start_thread(spin_in_thread, NULL));
     join_thread(older);
@@ -84,7 +84,7 @@ PLAY(live_in_sandbox)
 
 PLAY(forbid_counter)
 {
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
     CHECK(prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0);
     spin();
     poll(NULL, 0, 20);
@@ -111,7 +111,7 @@ static inline void set_thread_pointer(void *pointer)
 
 PLAY(take_thread_pointer)
 {
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
     void *volatile libcs = __builtin_thread_pointer();
     set_thread_pointer((void *)4096);
     spin();

@@ -72,7 +72,7 @@ PLAY(large_handler)
     printf("on the thread's stack: %d\n",
            (size_t)((char *)__builtin_frame_address(0) - handler_frame) < 2 << 20);
     printf("masks: %lx %lx\n", handler_mask, context_mask);
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
 }
 
 static double handler_seconds;
@@ -145,7 +145,7 @@ PLAY(masks_in_waits)
     look_at_sleeper("sigsuspend");
     ppoll(NULL, 0, NULL, &inside);
     look_at_sleeper("ppoll");
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
 }
 
 /* Each signal that we might use is blocked alone or with all others, in every order. */
@@ -177,7 +177,7 @@ PLAY(jump_out_of_block)
     }
     raise(number);
     printf("caught %d\n", caught);
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
 }
 
 /* A signal that is ignored or blocked ends no sleep. */
@@ -194,7 +194,7 @@ PLAY(sleep_through_sigprof)
     timer_settime(timer, 0, &(struct itimerspec){{0, 0}, {0, 20000000}}, NULL);
     printf("usleep: %d\n", usleep(100000));
     CHECK(system("grep -E '^Sig(Ign|Blk)' /proc/self/status | cut -c 1-7,17-") == 0);
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
 }
 
 /* It has a handler for every signal that we could move to, so we must share one. */
@@ -203,7 +203,7 @@ PLAY(handle_everything)
     const int numbers[] = {SIGPROF, SIGURG, SIGWINCH};
     for (size_t i = 0; i < COUNT(numbers); i++)
         install(numbers[i], observe, 0);
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
     sigset_t all, before, pending;
     sigfillset(&all);
     for (size_t i = 0; i < COUNT(numbers); i++) {
@@ -216,7 +216,7 @@ PLAY(handle_everything)
         sigprocmask(SIG_SETMASK, &before, NULL);
         printf("let in: %d\n", caught);
     }
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
 }
 
 /* As PostgreSQL wakes its backends. */
@@ -274,7 +274,7 @@ static NAMED void work_in_child(void)
 
 static NAMED void work_in_parent(void)
 {
-    BURN_MEASURED(0.1);
+    BURN_MEASURED(0.2);
 }
 
 /* As a process launcher does between fork and exec. */

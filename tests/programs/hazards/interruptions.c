@@ -75,7 +75,7 @@ PLAY(bad_pointers)
     printf("sigaltstack: %d\n", error_of(sigaltstack(bad, NULL)));
     printf("epoll: %d\n",
            error_of(epoll_pwait(epoll_create1(0), &(struct epoll_event){0}, 1, 1, bad)));
-    BURN_MEASURED(0.05);
+    BURN_MEASURED(0.2);
 }
 
 static void report_mask(void *when)
@@ -108,7 +108,7 @@ PLAY(cancel_waiters)
         pthread_cancel(thread);
         join_thread(thread);
     }
-    BURN_MEASURED(0.05);
+    BURN_MEASURED(0.2);
 }
 
 static void jump_out(int number)
