@@ -4,8 +4,8 @@
 
 enum name_quality {
     NAMES_NONE,
-    NAMES_EXPORTED,      /* the dynamic symbols of a stripped binary */
-    NAMES_BUILT_IN,      /* a table that survives stripping: Go's, or MiniDebugInfo */
+    NAMES_EXPORTED, /* the dynamic symbols of a stripped binary */
+    NAMES_BUILT_IN, /* a table that survives stripping: Go's, or MiniDebugInfo */
     NAMES_SYMBOL_TABLE,
     NAMES_PARTIAL_DWARF, /* a .dwo, .dwp or dwz file was missing */
     NAMES_DWARF,
