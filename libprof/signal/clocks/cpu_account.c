@@ -117,6 +117,11 @@ void cpu_account_add_perf(struct cpu_account *account, struct cpu_reading now)
     account->system = now.system;
 }
 
+void cpu_account_forgo_perf(struct cpu_account *account)
+{
+    account->period = cpu_account_timer_period(account);
+}
+
 struct cpu_charge cpu_account_perf(struct cpu_account *account)
 {
     int64_t period = account->period;

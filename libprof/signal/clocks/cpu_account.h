@@ -53,6 +53,9 @@ bool cpu_account_wants_perf(const struct cpu_account *account);
 int64_t cpu_account_perf_period(const struct cpu_account *account);
 void cpu_account_add_perf(struct cpu_account *account, struct cpu_reading now);
 
+/* The kernel has refused the event, so the timer's rate is the rate. */
+void cpu_account_forgo_perf(struct cpu_account *account);
+
 struct cpu_charge cpu_account_perf(struct cpu_account *account);
 
 /*

@@ -66,6 +66,7 @@ static void add_perf(struct cpu_clock *clock)
     clock->perf_is_next = false;
     if (!clock->perf_page) {
         run_count(COUNTER_THREADS_WITHOUT_PERF, 1);
+        cpu_account_forgo_perf(&clock->account);
         return;
     }
     cpu_account_add_perf(&clock->account, read_clocks(clock->tid, user_time_of(clock->tid)));

@@ -1,10 +1,10 @@
-/* Has the symbols of an interpreter of the version VERSION, whose every pointer is wild. */
+/* Has the symbols of an interpreter of the version PYTHON_VERSION, and only wild pointers. */
 #include "burn.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 
-const unsigned long Py_Version = VERSION;
+const unsigned long Py_Version = PYTHON_VERSION;
 uintptr_t _PyRuntime[512];
 
 void PyEval_EvalCode(void);

@@ -134,7 +134,7 @@ def test_the_frames_can_be_turned_off(folder):
 
 @pytest.mark.parametrize("version", ["0x030a00f0", "0x030b00f0", "0x030c00f0"])
 def test_no_read_faults_whatever_the_pointers(folder, program, version):
-    built = program("python/impostor.c", "-rdynamic", f"-DVERSION={version}")
+    built = program("python/impostor.c", "-rdynamic", f"-DPYTHON_VERSION={version}")
     record(folder / "profile", built, flags=("-F", 4000))
     summary = report(folder / "profile")
     assert summary["functions"][0]["name"] == "PyEval_EvalCode"
@@ -142,7 +142,9 @@ def test_no_read_faults_whatever_the_pointers(folder, program, version):
 
 @pytest.mark.parametrize("version, said", [("0x036300f0", "3.99"), ("0x030c00a1", "3.12")])
 def test_an_unknown_version_gets_native_frames_and_a_note(folder, program, version, said):
-    record(folder / "profile", program("python/impostor.c", "-rdynamic", f"-DVERSION={version}"))
+    record(
+        folder / "profile", program("python/impostor.c", "-rdynamic", f"-DPYTHON_VERSION={version}")
+    )
     assert f"which runs Python {said}." in text_report(folder / "profile")
 
 

@@ -179,7 +179,8 @@ def recorded_names(blocks):
         steps, chains, address = Bytes(record["addresses"]), Bytes(record["chains"]), 0
         while steps:
             address += steps.varint()
-            _flags, depth = chains.varint(), chains.varint()
+            chains.varint()  # flags
+            depth = chains.varint()
             binaries.setdefault(record["path"], {})[address] = [
                 (symbols[chains.varint()], strings[chains.varint()], chains.varint())
                 for _ in range(depth)
