@@ -41,7 +41,6 @@ struct metric_info {
     const char *samples; /* what one calls its samples: "samples", "pauses"... */
     const char *sample;  /* and one of them */
     const char *how_to_record;
-    bool sampled; /* false if every event is recorded, so that there is no sampling error */
 
     /* The names that other tools look for. NULL means `name`; for time, the clock decides. */
     const char *pprof_type;
@@ -53,8 +52,10 @@ struct metric_info {
     const char *counted;      /* in JSON: "objects" */
     const char *count_column; /* "Objects" */
     const char *pprof_count;  /* "alloc_objects" */
-    bool has_longest;         /* its samples are of waits, and the longest is known */
-    bool is_level;            /* its values hold at one moment, and do not add up over time */
+
+    bool sampled;     /* false if every event is recorded, so that there is no sampling error */
+    bool has_longest; /* its samples are of waits, and the longest is known */
+    bool is_level;    /* its values hold at one moment, and do not add up over time */
 };
 
 const struct metric_info *metric_info(enum metric metric);

@@ -83,6 +83,15 @@ static double parse_time(const char *option, const char *text, bool may_be_zero)
     return seconds;
 }
 
+/* 0 for the default. */
+static uint64_t parse_alloc_interval(const char *text)
+{
+    uint64_t interval = text ? byte_count_parse(text) : 0;
+    if (text && !interval)
+        errx(EXIT_USAGE, "--alloc takes " BYTE_COUNT_EXPECTED ", not '%s'", text);
+    return interval;
+}
+
 static enum sampler parse_sampler(const char *text)
 {
     static const char *const names[] = {
@@ -150,18 +159,19 @@ struct record_options record_options_parse(int argc, char **argv)
         .output = "prof.data", .frequency = FREQUENCY_DEFAULT, .arguments = argv + 1};
     /* The + stops at the command, whose options are its own. */
     for (int option; (option = getopt_long(argc, argv, "+o:F:p:aqh", known, NULL)) != -1;) {
+        const char *value = optarg ?: "";
         switch (option) {
         case 'o':
-            options.output = optarg;
+            options.output = value;
             break;
         case 'F':
-            options.frequency = parse_frequency(optarg);
+            options.frequency = parse_frequency(value);
             break;
         case 'w':
             options.wall_clock = true;
             break;
         case 'p':
-            parse_pids(&options, optarg);
+            parse_pids(&options, value);
             /* An unquoted $(pgrep NAME) gives each pid as a word of its own. */
             while (optind < argc && *argv[optind] &&
                    !argv[optind][strspn(argv[optind], "0123456789,")])
@@ -171,19 +181,17 @@ struct record_options record_options_parse(int argc, char **argv)
             options.every_process = true;
             break;
         case 'd':
-            options.duration = parse_time("--duration", optarg, false);
+            options.duration = parse_time("--duration", value, false);
             break;
         case 'D':
-            options.delay = parse_time("--delay", optarg, true);
+            options.delay = parse_time("--delay", value, true);
             break;
         case 's':
-            options.sampler = parse_sampler(optarg);
+            options.sampler = parse_sampler(value);
             break;
         case 'A':
             options.allocations = true;
-            options.alloc_interval = optarg ? byte_count_parse(optarg) : 0;
-            if (optarg && !options.alloc_interval)
-                errx(EXIT_USAGE, "--alloc takes " BYTE_COUNT_EXPECTED ", not '%s'", optarg);
+            options.alloc_interval = parse_alloc_interval(optarg);
             break;
         case 'L':
             options.locks = true;
