@@ -57,7 +57,7 @@ def failures(old: Sequence[Path], new: Sequence[Path], *options: str) -> list[st
         "--vs",
         *new,
     ]
-    done = subprocess.run(command, env=environment(), capture_output=True, check=False)
+    done = subprocess.run([*map(str, command)], env=environment(), capture_output=True, check=False)
     return list(json.loads(done.stdout)["failures"])
 
 
@@ -72,7 +72,7 @@ def diff_verdicts(folder: Path) -> Iterator[Figure]:
     def start(profile: Path, preload: object) -> subprocess.Popen[bytes]:
         compiler = ("clang++", "-O1", "-c", folder / "regex.cpp", "-o", profile.with_suffix(".o"))
         command = [PROF, "record", "-q", "-o", profile, "--", *compiler]
-        return subprocess.Popen(command, env=environment({"LD_PRELOAD": preload}))
+        return subprocess.Popen([*map(str, command)], env=environment({"LD_PRELOAD": preload}))
 
     same = [folder / f"same-{number}.prof" for number in range(RUNS)]
     slower = [folder / f"slower-{number}.prof" for number in range(RUNS // 2)]

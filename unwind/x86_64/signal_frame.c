@@ -71,7 +71,7 @@ void signal_frame_move(int number, siginfo_t *info, ucontext_t *context, void *h
     registers[REG_RIP] = (greg_t)handler;
     registers[REG_RSP] = (greg_t)frame_start(moved);
     registers[REG_RDI] = number;
-    registers[REG_RSI] = (greg_t)((uintptr_t)info + shift);
+    registers[REG_RSI] = (greg_t)((char *)info + shift);
     registers[REG_RDX] = (greg_t)moved;
     registers[REG_RAX] = 0;
     registers[REG_EFL] &= ~FLAGS_CLEARED;
