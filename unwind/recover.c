@@ -13,6 +13,9 @@
  */
 #define JIT_BUDGET 256
 
+#define FREE_REPEATS   256
+#define REPEAT_SPACING 64
+
 /* Inferred rules share the rule cache. These bits are in no other key. */
 #define KEY_INFERRED (FRAME_HAS_ID | UINT64_C(1) << 62)
 #define KEY_BARE     (UINT64_C(1) << 61)
@@ -163,6 +166,18 @@ static enum walk_end step_by_cached_rule(struct walker *walker, struct code_site
     return is_plain ? try_rule(walker, rule) : WALK_NO_RULE;
 }
 
+/*
+ * A search depends on what lies on the stack, so one that failed may succeed at a later sample.
+ * Some never will, and so these repeats thin out.
+ */
+static bool may_search_again(struct walker *walker, union rule cached)
+{
+    if (walker->walk.lacks_register || (cached.kind != RULE_NONE && cached.kind != RULE_SP))
+        return false;
+    return ++walker->repeated_searches < FREE_REPEATS ||
+           walker->repeated_searches % REPEAT_SPACING == 0;
+}
+
 static enum walk_end step_by_inference(struct walker *walker, struct code_site site,
                                        bool is_thorough)
 {
@@ -174,7 +189,8 @@ static enum walk_end step_by_inference(struct walker *walker, struct code_site s
     enum walk_end end;
     if (is_cached && rule_cache_get(cache, inferred_key(site), &rule)) {
         end = step_by_cached_rule(walker, site, rule, is_thorough);
-        if (end != WALK_NO_RULE || is_in_module || rule.kind != RULE_SP)
+        if (end != WALK_NO_RULE ||
+            !(is_in_module ? may_search_again(walker, rule) : rule.kind == RULE_SP))
             return end;
     }
     end = step_by_new_rule(walker, site, &rule);

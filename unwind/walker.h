@@ -43,6 +43,7 @@ struct walker {
     struct registers before_guess;
     struct cfi cfi;
     struct emulator emulator;
+    uint32_t repeated_searches; /* see recover.c */
 };
 
 static inline bool walk_knows(const struct walk *walk, int number)

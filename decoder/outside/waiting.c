@@ -99,7 +99,8 @@ static enum sighting sight(struct outside *outside, struct thread *thread,
     if (!outside->notes[NOTE_NOT_READ]) {
         char *why = refusal_of_reading(outside, thread->process->pid);
         sampler_note(outside, NOTE_NOT_READ, "cannot see where %s (pid %d) waits: %s",
-                     thread->process->name, thread->process->pid, why);
+                     thread->tid == thread->process->pid ? stat.name : thread->process->name,
+                     thread->process->pid, why);
         free(why);
     }
     return SEEN_ASLEEP_UNREADABLE;

@@ -44,7 +44,7 @@ void cpu_clock_start(struct cpu_clock *clock, struct timer_target target, bool n
     struct cpu_reading now =
         newborn ? (struct cpu_reading){0} : read_clocks(tid, user_time_of(tid));
     clock->account = cpu_account_open(settings.period, machine.tick, now);
-    clock->perf_is_next = cpu_account_wants_perf(&clock->account);
+    clock->perf_is_next = clock->wants_perf = cpu_account_wants_perf(&clock->account);
     timer_arm(&clock->timer, cpu_account_first_expiry(&clock->account, random_bits()),
               cpu_account_timer_period(&clock->account));
 }
@@ -76,7 +76,7 @@ static void add_perf(struct cpu_clock *clock)
 /* The kernel gives each tick to the user's time or the system's. Asking costs a system call. */
 static bool tick_was_in_kernel(struct cpu_clock *clock, const ucontext_t *context)
 {
-    if (!cpu_account_wants_perf(&clock->account))
+    if (!clock->wants_perf)
         return context_is_at_system_call(context);
     int64_t before = clock->last_user;
     clock->last_user = user_time_of(clock->tid);

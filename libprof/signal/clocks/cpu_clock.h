@@ -14,6 +14,7 @@
 struct cpu_clock {
     struct timer timer;
     pid_t tid;
+    bool wants_perf;
     bool perf_is_next;
     void *perf_page;   /* keeps the event alive */
     uintptr_t last_pc; /* if the last signal was perf's */

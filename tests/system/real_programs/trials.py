@@ -19,6 +19,7 @@ from service import profd
 
 REAL = PROGRAMS / "real"
 FREQUENCY = 4000
+TICK_SECONDS = 0.004
 COUNTING_SECONDS = 0.003  # what cpu_time.c spends after it has read the count
 IS_ROOT = os.geteuid() == 0
 
@@ -97,7 +98,13 @@ def assert_books_balance(runs, seen=0.8, exit_seconds=0.02):
     # Only a parent, as prof record is, learns what a process spent after its last report: on
     # later exit handlers, and on freeing its memory.
     least = 0.97 * kernel if runs[0].mode == "record" else 0.9 * kernel - exit_seconds * len(runs)
-    most = 1.03 * kernel + COUNTING_SECONDS * len(runs)
+    # A thread's samples can stand for up to a tick more than it ran, which a short run shows.
+    threads = sum(len(one.summary["threads"]) for one in runs)
+    most = (
+        1.03 * kernel
+        + COUNTING_SECONDS * len(runs)
+        + TICK_SECONDS * min(threads, 2 * math.sqrt(threads))
+    )
     assert least < sampled + uncovered < most, f"{books}\n{runs[-1].notes}"
     assert sampled >= seen * kernel, f"{books}\n{runs[-1].notes}"
 
