@@ -43,7 +43,8 @@ class Timing:
 def stopwatch_variables(run: Unprofiled, profiler: object, turns: str) -> dict[str, object]:
     stopwatch = built(run.scratch, "stopwatch.c", "-shared", "-fPIC", "-Wl,-z,now", "-lunwind")
     preload, log = f"{stopwatch} {profiler}", run.folder / "timings"
-    return {"LD_PRELOAD": preload, "STOPWATCH_TURNS": turns, "STOPWATCH_OUTPUT": log}
+    signal = {"PROF_SIGNAL": "URG"} if "libprof.so" in str(profiler) else {}
+    return {"LD_PRELOAD": preload, "STOPWATCH_TURNS": turns, "STOPWATCH_OUTPUT": log, **signal}
 
 
 def time_signals(run: Unprofiled, command: Command, turns: str = "p") -> list[Timing]:

@@ -1,5 +1,5 @@
 /*
- * Preloaded before a profiler, this times its SIGPROF handler. Stand-ins can take turns with that
+ * Preloaded before a profiler, this times its signal handler. Stand-ins can take turns with that
  * handler, under the same clock and in the same run.
  *
  * STOPWATCH_TURNS has a letter for each: p for the profiler's, u for unw_backtrace, e for an empty
@@ -84,11 +84,14 @@ __attribute__((constructor)) static void start(void)
     first_time = nanoseconds_on(CLOCK_MONOTONIC);
     first_count = __rdtsc();
     __typeof__(&syscall) call = dlsym(dlopen("libc.so.6", RTLD_NOW), "syscall");
-    call(SYS_rt_sigaction, SIGPROF, NULL, &profilers, sizeof profilers.mask);
+    /* libunwind blocks every signal, upon which libprof would move to SIGURG. So it starts there.
+     */
+    int number = getenv("PROF_SIGNAL") ? SIGURG : SIGPROF;
+    call(SYS_rt_sigaction, number, NULL, &profilers, sizeof profilers.mask);
     struct kernel_action ours = profilers;
     ours.handler = on_signal;
     if (profilers.handler)
-        call(SYS_rt_sigaction, SIGPROF, &ours, NULL, sizeof ours.mask);
+        call(SYS_rt_sigaction, number, &ours, NULL, sizeof ours.mask);
 }
 
 __attribute__((destructor)) static void finish(void)
