@@ -67,9 +67,9 @@ static const struct metric_info metrics[METRIC_COUNT] = {
     [METRIC_EXCEPTION] = {"exception", "exceptions", &quantity_events, "Class or function",
                           "samples", "sample", BY_MONO_AGENT, .pprof_type = "exceptions"},
     [METRIC_JIT] = {"jit", "JIT compilation", &quantity_time, "Method", "compilations",
-                    "compilation", BY_MONO_AGENT},
+                    "compilation", BY_MONO_AGENT, .sampled = false},
     [METRIC_GC] = {"gc", "garbage collection", &quantity_time, "Pause or function", "pauses",
-                   "pause", BY_MONO_AGENT},
+                   "pause", BY_MONO_AGENT, .sampled = false},
 };
 
 const struct metric_info *metric_info(enum metric metric)
