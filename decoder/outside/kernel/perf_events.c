@@ -16,7 +16,7 @@
 #define RING_SIZE_MIN    (128u << 10)
 #define RINGS_TOTAL      (16u << 20)
 #define COPY_SIZE_MAX    (32u << 10)
-#define COPY_SIZE_MIN    (8u << 10)
+#define COPY_SIZE_MIN    (10u << 10) /* one buffer of 8 KiB on the stack is common */
 #define RING_SHOULD_LAST (60 * NS_PER_MS)
 #define FORMAT_LOST      (1u << 4) /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack */
 #define RECORD_BYTES_MAX UINT16_MAX

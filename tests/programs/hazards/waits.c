@@ -144,6 +144,7 @@ static void *wait_briefly_and_often(void *unused)
     int set = epoll_create1(0);
     for (int i = 0; i < 200; i++)
         CHECK(epoll_wait(set, &(struct epoll_event){0}, 1, 3) == 0);
+    close(set); /* its number depends on what other threads had open at that moment */
     return unused;
 }
 

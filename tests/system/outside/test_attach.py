@@ -54,7 +54,7 @@ def test_a_split_is_measured_and_stacks_are_whole(place, program, kind):
     command = (*stages(kind, place, program), 0.8)
     with place.waiting(*command) as target:
         printed, summary = place.attach_and_release(target, *FAST)
-    assert whole_share(summary) >= 0.995
+    assert whole_share(summary) >= 0.995, summary["incomplete_stacks"]
     truth = measured(printed)
     seen = {name: seconds_in(summary, name) for name in truth}
     assert sum(seen.values()) == pytest.approx(sum(truth.values()), rel=0.15)
@@ -69,7 +69,7 @@ def test_a_split_is_measured_and_stacks_are_whole(place, program, kind):
 def test_sqlite3_reads_as_it_does_from_inside(place):
     with place.waiting("sqlite3", "-batch", "-cmd", ".shell echo ready") as target:
         summary = place.attach_and_release(target, *FAST, line=QUERY)[1]
-    assert whole_share(summary) >= 0.995
+    assert whole_share(summary) >= 0.995, summary["incomplete_stacks"]
     place.record(*FAST, "--sampler", "inside", "sqlite3", input=QUERY)
     assert_same_leaders(summary, report(place.profile))
 
@@ -88,7 +88,7 @@ def test_redis_reads_as_it_does_from_inside(place):
             serve_script()
             finish(recorder)
     summary = report(place.profile)
-    assert whole_share(summary) >= 0.995
+    assert whole_share(summary) >= 0.995, summary["incomplete_stacks"]
     inside = (place.prof, "record", "-o", place.profile, *FAST, "--sampler", "inside", *server)
     with started(*inside, **place.options) as recorder:
         wait_until(socket.exists)
@@ -108,7 +108,7 @@ def test_threads_children_libraries_and_exec_are_followed(place, program):
     assert len(truth) == 5
     for name, seconds in truth.items():
         assert seconds_in(summary, name) == pytest.approx(seconds, rel=0.2), name
-    assert whole_share(summary) >= 0.995
+    assert whole_share(summary) >= 0.995, summary["incomplete_stacks"]
     assert "newcomer" in [thread["name"] for thread in summary["threads"]]
     known = summary["seconds"] + summary["losses"]["uncovered_seconds"]
     assert known == pytest.approx(sum(truth.values()), rel=0.1)

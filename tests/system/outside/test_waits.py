@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from attaching import measured, whole_share
-from harness import PROF, folded, report, run, seconds_in
+from harness import PROF, folded, report, run, seconds_in, wait_until
 from hazard import beside_control
 from privileges import needs_perf_for_all, needs_ptrace
 
@@ -41,6 +41,8 @@ def test_waits_that_take_turns_get_their_own_time(place, sleepers):
 )
 def test_threads_that_slept_before_we_came_are_seen_to_their_roots(place, program, flags):
     with place.waiting(place.add(program("outside/sleepers.c", *flags)), "kinds") as target:
+        # It has said that it is ready, and is on its way to its own wait.
+        wait_until(lambda: "(sleeping)" in Path(f"/proc/{target.pid}/status").read_text())
         before = sleeps_of(target.pid)
         place.record("-p", target.pid, "--wall", "--duration", "0.4s")
         changed = [old != new for old, new in zip(before, sleeps_of(target.pid))]
