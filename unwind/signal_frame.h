@@ -17,6 +17,10 @@ bool context_is_at_system_call(const ucontext_t *context);
 /* Whether the signal has ended a system call with EINTR. */
 bool context_is_at_eintr(const ucontext_t *context);
 
+/* Whether the thread makes a system call as its next instruction, as after one that is restarted.
+ */
+bool context_is_before_system_call(const ucontext_t *context);
+
 /* The size of a frame that lies at the top of the signal stack; 0 if it cannot be moved. */
 size_t signal_frame_size(const ucontext_t *context);
 

@@ -46,6 +46,11 @@ bool context_is_at_system_call(const ucontext_t *context)
            (is_system_call(pc - INSTRUCTION_SIZE) || is_system_call(pc));
 }
 
+bool context_is_before_system_call(const ucontext_t *context)
+{
+    return context_is_at_system_call(context) && is_system_call(context_pc(context));
+}
+
 bool context_is_at_eintr(const ucontext_t *context)
 {
     return context->uc_mcontext.regs[0] == (uint64_t)-EINTR && context_is_at_system_call(context);

@@ -25,6 +25,11 @@ bool context_is_at_system_call(const ucontext_t *context)
     return ahead == 0 || ahead == SYSTEM_CALL_SIZE;
 }
 
+bool context_is_before_system_call(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RCX] - context_pc(context) == SYSTEM_CALL_SIZE;
+}
+
 bool context_is_at_eintr(const ucontext_t *context)
 {
     return context_is_at_system_call(context) && context->uc_mcontext.gregs[REG_RAX] == -EINTR;

@@ -277,9 +277,12 @@ void waiting_signal(struct thread *thread, const ucontext_t *context)
     if (on_cpu)
         sample_store(thread, &thread->walked, METRIC_TIME, 0, on_cpu);
     look_at_parked(now.time);
-    if (moved)
+    /* After a call that has ended, the next wait is another: parking would give it this stack. */
+    bool waits_on =
+        !context || context_is_at_eintr(context) || context_is_before_system_call(context);
+    if (moved || !waits_on)
         waiting->since = 0;
-    if (blocked)
+    if (waits_on)
         choose_role(thread, now.time);
     else
         wall_clock_set_interval(wall, settings.period);
