@@ -1,7 +1,8 @@
 """Fixtures for the system tests, and the closing line of a run."""
 
-import functools
+import hashlib
 import os
+import shlex
 import shutil
 import signal
 import tempfile
@@ -12,18 +13,23 @@ from harness import PROGRAMS, run
 
 # By these, a soak runs tests again with programs that are built for another libc.
 EXTRA_FLAGS = os.environ.get("PROF_TEST_CFLAGS", "").split()
+# A folder in which one run leaves its programs to the next, so that a guest need not compile.
+KEPT_PROGRAMS = os.environ.get("PROF_TEST_PROGRAMS")
 
 
 @pytest.fixture(scope="session")
 def program(tmp_path_factory):
     """Compiles a file of tests/programs, once for each set of flags, and gives its path."""
+    programs = Path(KEPT_PROGRAMS or tmp_path_factory.mktemp("programs"))
 
-    @functools.cache
     def compile_program(source, *flags, compiler=None):
-        output = tmp_path_factory.mktemp("program") / Path(source).stem
         compiler = compiler or ("g++" if source.endswith(".cpp") else "gcc")
-        common = ("-O2", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}")
-        run(compiler, *common, PROGRAMS / source, "-o", output, *flags, *EXTRA_FLAGS)
+        recipe = shlex.join(map(str, (compiler, source, *flags)))
+        output = programs / hashlib.sha256(recipe.encode()).hexdigest()[:12] / Path(source).stem
+        if not output.exists():
+            output.parent.mkdir(exist_ok=True)
+            common = ("-O2", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}")
+            run(compiler, *common, PROGRAMS / source, "-o", output, *flags, *EXTRA_FLAGS)
         return output
 
     return compile_program

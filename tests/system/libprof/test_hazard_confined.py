@@ -6,8 +6,7 @@ import resource
 import pytest
 from harness import PROF, run
 from hazard import Outcome, beside_control, both_clocks, preloaded, text_report
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change its user or root")
+from privileges import needs_root
 
 
 @pytest.fixture

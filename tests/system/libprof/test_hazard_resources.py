@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from harness import LIBPROF, PROF, run
 from hazard import Outcome, beside_control, both_clocks, preloaded, text_report
-from privileges import needs_perf, needs_perf_for_all, needs_user_namespace
+from privileges import IS_ROOT, needs_perf, needs_perf_for_all, needs_user_namespace
 
 NOBODY = 65534
 
@@ -90,7 +90,7 @@ def test_an_ordinary_user_with_no_locked_memory_keeps_every_thread(folder, progr
     built = shutil.copy(program("hazards/threads.c"), folder)
     env = {"LD_PRELOAD": shutil.copy(LIBPROF, folder)}
     folder.chmod(0o777)
-    user = {"user": NOBODY} if os.geteuid() == 0 else {}
+    user = {"user": NOBODY} if IS_ROOT else {}
     options = limited(resource.RLIMIT_MEMLOCK, 0) | user
     # Each event locks a page, and a user may lock this many for perf whatever the limit is.
     allowed = int(Path("/proc/sys/kernel/perf_event_mlock_kb").read_text()) // 4 * os.cpu_count()

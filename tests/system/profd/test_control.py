@@ -7,7 +7,7 @@ import shutil
 import pytest
 from format_reader import distinct_samples, read_blocks, records_of
 from harness import LIBPROF, PROF, report, run, seconds_in, started, wait_until
-from privileges import needs_perf
+from privileges import needs_perf, needs_root
 from service import CONTROL, LOOSE, Client, as_user, connect, now, profd, was_closed
 from synthetic import block, encode, record
 
@@ -37,7 +37,7 @@ def test_only_the_chosen_clients_are_asked(folder):
         ]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="acting as other users needs root")
+@needs_root
 def test_only_a_client_s_own_user_and_root_may(folder):
     shutil.copy(PROF, folder)
     with profd(folder, "--group", 4000) as daemon:

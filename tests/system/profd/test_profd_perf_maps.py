@@ -11,10 +11,10 @@ import pytest
 from format_reader import is_self_contained, read_blocks, records_of
 from harness import LIBPROF, PROF, PROGRAMS, folded, report, run, seconds_in
 from harness import started, wait_until
+from privileges import needs_root
 from service import PERF_MAP, Client, now, profd
 
 NODE = ("node", "--perf-basic-prof", "--interpreted-frames-native-stack", "--no-turbo-inlining")
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="namespaces and other users need root")
 
 
 def send_map(client, path):

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import resource
 import shutil
 import signal
@@ -10,10 +9,9 @@ import signal
 import pytest
 from format_reader import read_blocks, records_of
 from harness import PROF, PROFD, report, run, seconds_in, started, wait_until
+from privileges import needs_root
 from service import Client, Profd, module, now, offer, profd, send_noise, stored_samples, visit
 from synthetic import record
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk needs root")
 
 
 def lost_in(path):

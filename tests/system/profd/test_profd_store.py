@@ -1,6 +1,5 @@
 """The store stays within its limits, survives a full disk, and keeps the binaries that it needs."""
 
-import os
 import random
 import shutil
 import time
@@ -8,6 +7,7 @@ import time
 import pytest
 from format_reader import is_self_contained, read_blocks, records_of, segments
 from harness import PROFD, report, run, seconds_in, started, wait_until
+from privileges import needs_root
 from service import Client, now, offer, profd, send_noise, stored_samples, visit
 
 
@@ -92,7 +92,7 @@ def test_names_outlive_a_deploy_and_a_move_of_the_store(folder, program):
         assert seconds_in(summary, name) == pytest.approx(0.12, rel=0.15)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="namespaces need root")
+@needs_root
 def test_a_program_in_other_namespaces_has_its_names_and_its_outer_pid(folder, program):
     (folder / "hidden").mkdir()
     inside = f"mount -t tmpfs none {folder}/hidden && cp {program('split.c')} {folder}/hidden"

@@ -11,11 +11,10 @@ import threading
 import pytest
 from format_reader import records_of
 from harness import PROFD, report, run, wait_until
+from privileges import needs_root
 from service import BINARIES, HELLO, LOOSE, RAW
 from service import Client, as_user, connect, profd, stored_samples, was_closed
 from synthetic import block, record
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="acting as other users needs root")
 
 
 @pytest.fixture

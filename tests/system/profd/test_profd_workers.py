@@ -10,6 +10,7 @@ import traceback
 import pytest
 from format_reader import read_blocks, records_of
 from harness import PROFD, WATCHDOG_SECONDS, started, wait_until
+from privileges import needs_root
 from service import (
     BINARIES,
     GOODBYE,
@@ -26,7 +27,6 @@ from synthetic import MILLISECOND, record
 
 CPU, CHARGED, STARTUP = 5, 6, 7
 PERF_REFUSED, SECCOMP = 0, 6
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="acting as other users needs root")
 
 
 @contextlib.contextmanager

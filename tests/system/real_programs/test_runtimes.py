@@ -7,9 +7,9 @@ import shutil
 
 import pytest
 from harness import run, seconds_in
+from privileges import needs_root
 from trials import (
     AS_NOBODY,
-    IS_ROOT,
     NOBODY_MAY_CONNECT,
     REAL,
     assert_books_balance,
@@ -99,7 +99,7 @@ def test_chromium_renders_a_page(trial, mode, runs):
 
 
 @pytest.mark.soak
-@pytest.mark.skipif(not IS_ROOT, reason="only root can become another user")
+@needs_root
 @pytest.mark.parametrize("mode", ["profd", "wall"])
 def test_chromium_renders_a_page_in_its_sandbox(trial, mode):
     page = shutil.copy(REAL / "page.html", trial.folder)

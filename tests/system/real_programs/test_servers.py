@@ -5,7 +5,8 @@ import random
 
 import pytest
 from harness import seconds_in
-from trials import assert_books_balance, needs_root
+from privileges import needs_root
+from trials import assert_books_balance
 
 pytestmark = needs_root
 DAEMON_MODES = [

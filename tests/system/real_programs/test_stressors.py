@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from trials import AS_NOBODY, IS_ROOT, NOBODY_MAY_CONNECT, RUNS_PER_MODE
+from privileges import IS_ROOT
+from trials import AS_NOBODY, NOBODY_MAY_CONNECT, RUNS_PER_MODE
 
 SIGNALS = """
     alarm bad-altstack fp-error itimer priv-instr sigabrt sigchld sigfd sigfpe sigio signal signest

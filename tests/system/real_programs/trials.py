@@ -15,13 +15,13 @@ from pathlib import Path
 
 import pytest
 from harness import LIBPROF, PROF, PROGRAMS, report, run
+from privileges import IS_ROOT
 from service import profd
 
 REAL = PROGRAMS / "real"
 FREQUENCY = 4000
 TICK_SECONDS = 0.004
 COUNTING_SECONDS = 0.003  # what cpu_time.c spends after it has read the count
-IS_ROOT = os.geteuid() == 0
 
 # record: `prof record --alloc --locks`. file: preloaded, with no daemon. profd: preloaded, with a
 # daemon. wall: as profd, under the wall clock.
@@ -43,9 +43,6 @@ PREAMBLE = "ip link set lo up; ulimit -Sn 1024"
 
 def needs(program, package):
     return pytest.mark.skipif(not shutil.which(program), reason=f"it needs {package}")
-
-
-needs_root = pytest.mark.skipif(not IS_ROOT, reason="only root can become another user")
 
 
 @functools.cache

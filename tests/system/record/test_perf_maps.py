@@ -1,11 +1,11 @@
 """Generated code takes its names from the perf map that its runtime writes."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
 from harness import PROF, PROGRAMS, folded, record, report, run, seconds_in
+from privileges import needs_root
 
 
 def remove_map(pid):
@@ -69,11 +69,7 @@ def test_only_the_names_that_were_sampled_are_kept(tmp_path, program):
         ("mv $map moved; ln -s $PWD/moved $map", "symbolic link"),
         ("rm $map; mkfifo $map", "not a regular file"),
         ("truncate -s 2G $map", "over the limit"),
-        pytest.param(
-            "chown 65534 $map",
-            "another user",
-            marks=pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away"),
-        ),
+        pytest.param("chown 65534 $map", "another user", marks=needs_root),
     ],
 )
 def test_a_map_that_may_not_be_the_programs_is_refused(tmp_path, program, change, cause):

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, PROF, record, report, run, seconds_in
-from privileges import needs_perf, needs_perf_for_all
+from privileges import IS_ROOT, needs_perf, needs_perf_for_all, needs_root
 
 ABOVE_THE_TICK = 750  # Hz; test_accuracy.py runs long enough to measure the rate
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
 
 
 def install(prefix):
@@ -104,7 +103,7 @@ def test_it_works_from_a_prefix_that_ld_preload_cannot_name(tmp_path, program):
 def test_it_works_as_an_ordinary_user(folder, program):
     prof, split = install(folder), shutil.copy(program("split.c"), folder)
     folder.chmod(0o777)
-    run(prof, "record", split, 0.3, cwd=folder, **(NOBODY if os.geteuid() == 0 else {}))
+    run(prof, "record", split, 0.3, cwd=folder, **(NOBODY if IS_ROOT else {}))
     assert_split_was_sampled(folder / "prof.data", 0.3)
     assert report(folder / "prof.data")["samples"] >= 0.3 * ABOVE_THE_TICK
 

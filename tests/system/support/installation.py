@@ -1,13 +1,13 @@
 """What must hold of prof wherever and however it was installed."""
 
 import json
-import os
 
 import pytest
 from harness import PROGRAMS, run, seconds_in
+from privileges import IS_ROOT
 
 NOBODY = 65534
-ORDINARY_USER = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+ORDINARY_USER = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if IS_ROOT else {}
 BUILD_WATCHDOG_SECONDS = 3600
 
 

@@ -31,6 +31,11 @@ def kernel_setting(name):
     return int(path.read_text()) if path.exists() else 0
 
 
+IS_ROOT = os.geteuid() == 0
+needs_root = pytest.mark.skipif(
+    not IS_ROOT, reason="it takes root to act as another user or to mount"
+)
+
 PARANOID = kernel_setting("perf_event_paranoid")
 PERF_REFUSAL = perf_refusal()
 needs_perf = pytest.mark.skipif(
