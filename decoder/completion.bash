@@ -19,7 +19,11 @@ _prof_options() {
 # Offers the values of an option, or fails if they are paths or it has none.
 _prof_offer_values() {
     case $1 in
-    --by) _prof_offer_words 'function line file module thread process service host label time' "$2" ;;
+    --by)
+        local kinds='function line file module thread process service host label'
+        [[ ${COMP_WORDS[1]} == report ]] && kinds+=' time'
+        _prof_offer_words "$kinds" "$2"
+        ;;
     --color) _prof_offer_words 'auto always never' "$2" ;;
     -f | --format) _prof_offer_words 'html svg folded pprof speedscope callgrind prof' "$2" ;;
     --metric) _prof_offer_words 'time alloc live peak lock holder jit gc exception' "$2" ;;
@@ -40,9 +44,9 @@ _prof_complete_argument() {
     _prof_offer_values "$option" "$word" && return
     if [[ $word == -* ]]; then
         _prof_offer_words "$(_prof_options "$@")" "$word"
-    elif [[ ${2-} == control ]]; then
-        [[ $option == --socket ]] && _prof_offer_paths -f "$word" && return
-        _prof_offer_words 'pause resume frequency' "$word"
+    elif [[ ${2-} == control && $option != --socket ]]; then
+        [[ $option =~ ^(--service|pause|resume|frequency)$ ]] ||
+            _prof_offer_words 'pause resume frequency' "$word"
     else
         _prof_offer_paths -f "$word"
     fi

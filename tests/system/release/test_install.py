@@ -57,9 +57,13 @@ def test_it_profiles_a_mono_program(installation):
     installation.assert_profiles_mono()
 
 
+def test_it_profiles_the_heap_and_locks(installation):
+    installation.assert_profiles_the_heap_and_locks()
+
+
 def test_nothing_is_loaded_from_the_checkout_or_from_binutils(root):
     binaries = [only_file(root, name) for name in ("bin/prof", "bin/profd", "libprof.so.0")]
-    for binary in [*binaries, *root.rglob("libmono-profiler-stat.so")]:
+    for binary in [*binaries, *root.rglob("lib*-*.so")]:
         links = re.findall(
             r"\((?:NEEDED|R\w*PATH)\).*\[(.*)\]", run("readelf", "-d", binary).stdout
         )
@@ -111,6 +115,7 @@ def test_the_tarball_has_every_source_file_and_nothing_compiled(folder):
 def test_the_debian_packages_follow_the_version_and_the_dependencies():
     version = run(PROF, "--version").stdout.split()[1]
     assert (SOURCE / "debian" / "changelog").read_text().startswith(f"prof ({version}) ")
+    assert (SOURCE / "NEWS").read_text().startswith(f"{version}\n")
     configuration = [SOURCE / "configure.ac", *SOURCE.glob("m4/prof_*.m4")]
     development = r"[\w.+-]+-dev\b"
     needed = set(re.findall(development, "".join(path.read_text() for path in configuration)))

@@ -42,6 +42,15 @@ def test_each_command_has_the_flags_of_its_help(command):
     assert entries(text, FLAG) | {"-h", "--help"} == flags_in_help(PROF, command)
 
 
+def test_the_synopsis_has_each_command():
+    assert set(COMMANDS) <= set(re.findall(r"\w+", section(page("prof.1"), "SYNOPSIS")))
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_each_page_names_this_release(name):
+    assert f'"{run(PROF, "--version").stdout.strip()}"' in page(name).splitlines()[0]
+
+
 def test_profd_has_the_flags_of_its_help():
     assert entries(page("profd.8"), FLAG) == flags_in_help(PROFD)
 
@@ -111,6 +120,11 @@ def test_completion_offers_every_command_and_long_flag():
         ("prof record -F 99 --wall sqlite3", {"sqlite3"}),
         ("prof record --output = p -- sqlite3", {"sqlite3"}),
         ("prof record -- ls --wa", set()),
+        ("prof record --alloc = 1M --locks sqlite3", {"sqlite3"}),
+        ("prof top --by t", {"thread"}),
+        ("prof control --pid 1 ", {"pause", "resume", "frequency"}),
+        ("prof control frequency ", set()),
+        ("prof control --socket my", {"my profile", "my symbols"}),
     ],
 )
 def test_completion_offers_values_paths_and_programs(tmp_path, line, expected):
@@ -119,13 +133,25 @@ def test_completion_offers_values_paths_and_programs(tmp_path, line, expected):
     assert {word for word in completions(line, cwd=tmp_path) if "_" not in word} == expected
 
 
+def words_in(text):
+    return set(re.findall(r"\b[a-z]+\b", re.sub(r"^\.\w+|\\f\w", "", text, flags=re.MULTILINE)))
+
+
 @pytest.mark.parametrize(
     "command, flag",
-    [("report", flag) for flag in ("--by", "--color", "--metric", "--sort")] + [("export", "-f")],
+    [("report", flag) for flag in ("--by", "--color", "--metric", "--sort")]
+    + [("export", "--format"), ("record", "--sampler")],
 )
-def test_each_value_that_completion_offers_is_accepted(tmp_path, command, flag):
-    values = completions(f"prof {command} {flag} ")
-    assert len(values) >= 2
+def test_help_page_and_completion_have_each_value_of_an_option(tmp_path, command, flag):
+    """The truth is the list that the command gives when it refuses a value."""
+    refusal = run(PROF, command, flag, "0", "absent", status=2, cwd=tmp_path).stderr
+    listed = re.search(r"(?:takes|choose|is) (\w+(?:, \w+)* or \w+)(?:=KEY(.*);)?", refusal)
+    values = words_in(listed[1]) - {"or"} | words_in(listed[2] or "") & {"time"}
+    assert completions(f"prof {command} {flag} ") == values
+    assert values <= words_in(run(PROF, command, "--help").stdout)
+    items = (section(page("prof.1"), title) for title in (f"prof {command}", "INPUT OPTIONS"))
+    described = [item for item in "".join(items).split(".TP\n") if flag in item.split("\n")[0]]
+    assert values <= words_in("".join(described))
     for value in values:
-        run(PROF, command, flag, value, tmp_path / "absent", status=1)
-    run(PROF, command, flag, "nonsense", tmp_path / "absent", status=2)
+        status = 127 if command == "record" else 1
+        run(PROF, command, flag, value, "./absent", status=status, cwd=tmp_path)

@@ -51,4 +51,5 @@ def test_it_works_once_the_source_is_removed(folder, install):
     shutil.rmtree(work)
     installation = Installation(root, folder / "home")
     installation.assert_profiles_native_code()
+    installation.assert_profiles_the_heap_and_locks()
     installation.assert_profiles_mono()

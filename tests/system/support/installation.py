@@ -35,8 +35,8 @@ class Installation:
         variables = {"HOME": self.home, "TMPDIR": self.home} | (env or {})
         return run(*command, cwd=self.home, env=variables, **ORDINARY_USER)
 
-    def report(self):
-        return json.loads(self.run(self.prof, "report", "--json").stdout)
+    def report(self, *flags):
+        return json.loads(self.run(self.prof, "report", "--json", *flags).stdout)
 
     def assert_profiles(self, *command):
         """The command prints lines of a function's name and the seconds that it took."""
@@ -50,6 +50,18 @@ class Installation:
         run("gcc", "-O2", "-g", "-pthread", PROGRAMS / "split.c", "-o", self.home / "split")
         self.assert_profiles("./split", "0.3")
         assert "simulate" in self.run(self.prof, "export", "--format", "html").stdout
+
+    def assert_profiles_the_heap_and_locks(self):
+        sources = PROGRAMS / "memory"
+        for name in "heap", "locks":
+            flags = ("-O2", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}")
+            run("gcc", *flags, sources / f"{name}.c", "-o", self.home / name)
+        record = (self.prof, "record", "--alloc", "--locks", "--")
+        told = self.run(*record, "./locks").stdout.splitlines()
+        waited = sum(float(line.split()[-1]) for line in told)
+        assert self.report("--metric", "lock")["seconds"] == pytest.approx(waited, rel=0.1)
+        self.run(*record, "sh", "-c", "echo map 10000 | ./heap obey")
+        assert self.report("--metric", "live")["bytes"] == pytest.approx(10000 * 4096, rel=0.3)
 
     def assert_profiles_mono(self):
         sources = (PROGRAMS / "mono" / name for name in ("Shares.cs", "Common.cs"))
