@@ -31,4 +31,10 @@ size_t signal_frame_size(const ucontext_t *context);
 void signal_frame_move(int number, siginfo_t *info, ucontext_t *context, void *handler,
                        uintptr_t top);
 
+/*
+ * Called after the move. With a shadow stack our return would use up the kernel's entries on it, so
+ * this jumps to the handler instead, and sets the context's mask if asked. Otherwise it returns.
+ */
+void signal_frame_enter(const ucontext_t *context, bool sets_mask);
+
 #endif

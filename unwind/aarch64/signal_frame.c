@@ -118,3 +118,9 @@ void signal_frame_move(int number, siginfo_t *info, ucontext_t *context, void *h
     registers->regs[REGISTER_LINK] = (uintptr_t)return_from_moved_signal;
     registers->pstate &= ~(uint64_t)STATE_CLEARED;
 }
+
+/* A frame is not moved under a shadow stack. */
+void signal_frame_enter(const ucontext_t *context, bool sets_mask)
+{
+    (void)context, (void)sets_mask;
+}

@@ -97,6 +97,7 @@ NO_THREAD_STORAGE static void enter_handler(struct thread *self, int number, sig
     if (top) {
         signal_frame_move(number, info, context, action.handler, top);
         mask_store(&context->uc_sigmask, mask);
+        signal_frame_enter(context, all_are_blocked);
         return;
     }
     if (all_are_blocked)

@@ -4,8 +4,10 @@ All of it reads the objects and the library that the build made, and no build of
 """
 
 import functools
+import os
 import re
 
+import pytest
 from harness import BUILD, LIBPROF, SOURCE, run
 
 # POSIX lists the first line as async-signal-safe. glibc's manual says so of the functions on the
@@ -188,6 +190,14 @@ def test_the_library_links_only_libc_binds_now_and_stays_loaded():
     dynamic = run("readelf", "--dynamic", LIBPROF).stdout
     assert set(re.findall(r"NEEDED.*\[(.*)\]", dynamic)) == {"libc.so.6"}
     assert re.search(r"FLAGS_1.* NOW NODELETE", dynamic)
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="only x86 has this mark")
+def test_no_library_makes_glibc_turn_shadow_stacks_off():
+    libraries = sorted((BUILD / "lib").glob("*.so"))
+    assert LIBPROF in libraries
+    for library in libraries:
+        assert re.search(r"x86 feature:.*SHSTK", run("readelf", "--notes", library).stdout), library
 
 
 def test_the_library_has_one_word_of_thread_local_storage():
