@@ -2,6 +2,7 @@
 
 #include "decoder/annotate/asm_listing.h"
 #include "decoder/annotate/source_listing.h"
+#include "decoder/model/figures.h"
 #include "decoder/text/formatted.h"
 #include "decoder/text/text.h"
 
@@ -69,12 +70,12 @@ static void print_summary(const struct listing *listing, bool names_build)
     const struct profile *profile = listing->profile;
     const struct tally *tally = &listing->tally;
     print_title(listing, names_build);
-    printf("\nTotal %s (%.1f%% of the profile), self %s (%.1f%%), from %" PRIu64 " %s.\n",
+    printf("\nTotal %s (%.1f%% of the profile), self %s (%.1f%%), from %s %s.\n",
            metric_format(profile->metric, tally->total.value).text,
            100.0 * tally->total.value / profile->total.value,
            metric_format(profile->metric, tally->self.value).text,
-           100.0 * tally->self.value / profile->total.value, tally->total.samples,
-           metric_info(profile->metric)->samples);
+           100.0 * tally->self.value / profile->total.value,
+           figure_count(tally->total.samples).text, metric_info(profile->metric)->samples);
 }
 
 /* Standard error comes after what has been printed, even where both go to one pipe. */

@@ -105,7 +105,8 @@ const char *why_empty_explain(struct profile *profile, const struct query *query
     } else if ((query->since || query->until) && !reader->samples) {
         reason = empty_window(strings, query, reader);
     } else if (query->metric != METRIC_TIME) {
-        reason = string_pool_format(strings, "There was no %s while the program was sampled.",
+        reason = string_pool_format(strings, "There %s no %s while the program was sampled.",
+                                    metric->quantity == &quantity_events ? "were" : "was",
                                     metric->title);
     } else if (losses_lost_samples(&profile->losses) || losses_damaged_blocks(&profile->losses)) {
         reason = "There are no samples: any that were taken are lost.";

@@ -98,13 +98,14 @@ const struct profile_module *managed_should_lead(const struct profile *profile)
     struct weight *weights = profile_stack_weights(profile);
     uint64_t *by_function = allocated(calloc(profile->functions.count, sizeof *by_function));
     uint64_t *by_module = allocated(calloc(profile->modules.count, sizeof *by_module));
-    uint64_t managed = 0, heaviest = 0;
+    uint64_t all = 0, managed = 0, heaviest = 0;
     uint32_t worst = 0;
     for (uint32_t stack = 0; stack < profile_stack_count(profile); stack++) {
         uint64_t value = weights[stack].value;
         uint32_t leaf = profile_stack_leaf(profile, stack)->function;
         const struct profile_function *function = &profile->functions.items[leaf];
         bool is_managed = has_managed_frame(profile, stack);
+        all += value;
         managed += is_managed ? value : 0;
         if (!says_nothing(profile, function)) {
             by_function[leaf] += value;
@@ -113,8 +114,7 @@ const struct profile_module *managed_should_lead(const struct profile *profile)
             worst = function->module;
         }
     }
-    bool leads = by_module[worst] > heaviest &&
-                 (double)managed >= MANAGED_SHARE_MIN * (double)profile->total.value;
+    bool leads = by_module[worst] > heaviest && (double)managed >= MANAGED_SHARE_MIN * (double)all;
     free(by_module);
     free(by_function);
     free(weights);

@@ -30,11 +30,20 @@ static bool has_note_on_generated_code(const struct profile *profile)
     return false;
 }
 
+/* For live memory over time the rows are of many moments, and add up to more than the total. */
+static double sum_of_rows(const struct profile *profile)
+{
+    double sum = 0;
+    for (size_t i = 0; i < profile->rows.count; i++)
+        sum += (double)profile->rows.items[i].weight.value;
+    return sum;
+}
+
 /* A stripped libc is under nearly every stack, so a library counts only for its own time. */
 static bool lack_matters(const struct profile *profile, const struct profile_module *module,
-                         const struct totals *unnamed)
+                         const struct totals *unnamed, double whole)
 {
-    double notable = NOTABLE_SHARE * (double)profile->total.value;
+    double notable = NOTABLE_SHARE * whole;
     if (!*module->problem || !unnamed->total.samples ||
         (module->kind == MODULE_UNKNOWN && has_note_on_generated_code(profile)))
         return false;
@@ -72,7 +81,7 @@ static const char *with_share(struct profile *profile, uint32_t module,
                               const struct totals *unnamed)
 {
     const struct totals *totals = &unnamed[module];
-    double whole = (double)profile->total.value;
+    double whole = sum_of_rows(profile);
     bool is_hot = (double)totals->self.value >= NOTABLE_SHARE * whole;
     double part = (double)(is_hot ? totals->self.value : totals->total.value);
     return string_pool_format(&profile->strings, "%s (%s of the %s)",
@@ -111,8 +120,9 @@ static void remark_on_names(remark_list *remarks, struct profile *profile)
     struct string_pool *strings = &profile->strings;
     struct totals *unnamed = unnamed_by_module(profile);
     module_list lacking = {0};
+    double whole = sum_of_rows(profile);
     for (uint32_t i = 0; i < profile->modules.count; i++) {
-        if (lack_matters(profile, &profile->modules.items[i], &unnamed[i]))
+        if (lack_matters(profile, &profile->modules.items[i], &unnamed[i], whole))
             ARRAY_PUSH(&lacking, i);
     }
     if (lacking.count)

@@ -26,7 +26,9 @@ static void remark_on_levels(remark_list *remarks, struct profile *profile)
         REMARK(REMARK_HINT,
                "Most of the resident memory is not in these stacks. It may be freed memory that "
                "the allocator keeps, mapped files, stacks, what a child of fork inherited, or the "
-               "heap of a runtime that reserves its own.");
+               "heap of a runtime that reserves its own.%s",
+               profile->metric == METRIC_LIVE ? " --metric peak shows the heap at its highest."
+                                              : "");
 }
 
 void remarks_on_heap(remark_list *remarks, struct profile *profile)

@@ -138,10 +138,9 @@ static void check_target(struct record_options *options)
     if (attaches)
         options->sampler = SAMPLER_OUTSIDE;
     if ((options->allocations || options->locks) && options->sampler == SAMPLER_OUTSIDE)
-        errx(EXIT_USAGE,
-             "%s needs libprof inside the program, so it takes a command, and "
-             "not --sampler outside",
-             options->allocations ? "--alloc" : "--locks");
+        errx(EXIT_USAGE, "%s needs libprof inside the program, so it takes a command, and not %s",
+             options->allocations ? "--alloc" : "--locks",
+             attaches ? "a running process" : "--sampler outside");
 }
 
 struct record_options record_options_parse(int argc, char **argv)

@@ -5,6 +5,7 @@
 #include "decoder/load/load.h"
 #include "decoder/query/command_line.h"
 #include "decoder/query/times.h"
+#include "decoder/views/heading.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -85,6 +86,10 @@ bool by_time_load(struct by_time *view)
     view->profile = query_load(query, view->input_count, view->inputs);
     if (!view->profile || !view->profile->rows.count)
         return view->profile;
+    if (view->is_text && query->managed == MANAGED_UNASKED)
+        view->managed_choice = heading_choose_managed(view->profile);
+    if (view->managed_choice)
+        query->managed = MANAGED_ONLY; /* for the commands that it prints */
 
     /* A process starts a little before its first sample, and a store may have grown meanwhile. */
     struct time_span sampled = {view->profile->first_time, view->profile->last_time};

@@ -12,9 +12,11 @@ struct by_time {
     char *const *inputs;
     uint64_t interval; /* in microseconds; 0 to choose one */
     size_t rows;       /* at most, if it is chosen */
+    bool is_text;      /* so it may choose the managed view */
 
     /* What by_time_load() finds. */
     struct profile *profile;
+    const char *managed_choice; /* a paragraph, if it chose that view */
     struct time_span span;
     struct timeline timeline;
     ARRAY(struct stretch) intervals;

@@ -140,10 +140,11 @@ static void print_table(const struct by_time *view)
     struct table table = {0};
     table_column(&table, "Time", COLUMN_FIGURE, false);
     table_column(&table,
-                 metric_info(profile->metric)->is_level ? "At end"
-                 : profile->metric != METRIC_TIME       ? "Rate"
-                 : profile->wall_clock                  ? "Threads"
-                                                        : "CPUs",
+                 profile->metric == METRIC_PEAK   ? "Peak"
+                 : profile->metric == METRIC_LIVE ? "At end"
+                 : profile->metric != METRIC_TIME ? "Rate"
+                 : profile->wall_clock            ? "Threads"
+                                                  : "CPUs",
                  COLUMN_FIGURE, false);
     table_column(&table, "", COLUMN_FIGURE, false);
     table_column(&table, "", COLUMN_BAR, true);
@@ -189,6 +190,8 @@ void by_time_print(const struct by_time *view)
         terminal_paragraph("", view->profile->why_empty);
     } else {
         heading_print(view->profile);
+        if (view->managed_choice)
+            terminal_paragraph("", view->managed_choice);
         putchar('\n');
         print_table(view);
         for (size_t i = 0; i < view->episodes.count; i++)

@@ -1,6 +1,7 @@
 #include "decoder/views/heading.h"
 
 #include "decoder/model/figures.h"
+#include "decoder/model/managed.h"
 #include "decoder/model/remarks.h"
 #include "decoder/query/times.h"
 #include "decoder/text/terminal.h"
@@ -46,9 +47,24 @@ const char *heading_amount(struct profile *profile)
     const char *what = profile->metric != METRIC_TIME ? metric_info(profile->metric)->title
                        : profile->wall_clock          ? "wall-clock time"
                                                       : "CPU time";
-    return string_pool_format(&profile->strings, "%s of %s in %s",
+    bool is_count = metric_info(profile->metric)->quantity == &quantity_events;
+    return string_pool_format(&profile->strings, "%s %s%s in %s",
                               metric_format(profile->metric, (double)profile->total.value).text,
-                              what, subject_of(profile));
+                              is_count ? "" : "of ", what, subject_of(profile));
+}
+
+const char *heading_choose_managed(struct profile *profile)
+{
+    const struct profile_module *runtime = managed_should_lead(profile);
+    if (!runtime)
+        return NULL;
+    const char *text = string_pool_format(
+        &profile->strings,
+        "This is the --managed view, in which native time goes to the function that caused it. "
+        "--no-managed shows all code, and would lead with the internals of %s.%s%s",
+        runtime->name, *runtime->advice ? " " : "", runtime->advice);
+    managed_apply(profile);
+    return text;
 }
 
 static const char *rate_of(struct profile *profile)

@@ -10,6 +10,12 @@ const char *heading_amount(struct profile *profile);
 /* "2,001 samples at 999 Hz, 99.9% of stacks complete, none lost" */
 const char *heading_quality(struct profile *profile);
 
+/*
+ * Turns the profile into its managed view, if the runtime's nameless code would lead otherwise.
+ * Gives the paragraph that says so, or NULL.
+ */
+const char *heading_choose_managed(struct profile *profile);
+
 void heading_print(struct profile *profile);
 
 /* All but the losses, which go to standard error. */

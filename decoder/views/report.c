@@ -1,7 +1,6 @@
 /* prof report: its options, and the choice among the views. */
 #include "decoder/commands.h"
 #include "decoder/load/load.h"
-#include "decoder/model/managed.h"
 #include "decoder/views/by_time.h"
 #include "decoder/views/heading.h"
 #include "decoder/views/json.h"
@@ -220,16 +219,9 @@ static void lead_with_managed_view(const struct request *request, struct profile
     if (request->query.managed != MANAGED_UNASKED || (kind != BY_FUNCTION && kind != BY_LINE) ||
         request->wants_tree[TREE_CALLERS] || request->wants_tree[TREE_CALLEES])
         return;
-    const struct profile_module *runtime = managed_should_lead(profile);
-    if (!runtime)
-        return;
-    terminal_paragraph(
-        "", string_pool_format(&profile->strings,
-                               "This is the --managed view, since the internals of %s would lead: "
-                               "native time goes to the function that caused it. --no-managed "
-                               "shows all code.%s%s",
-                               runtime->name, *runtime->advice ? " " : "", runtime->advice));
-    managed_apply(profile);
+    const char *choice = heading_choose_managed(profile);
+    if (choice)
+        terminal_paragraph("", choice);
 }
 
 static void print_views(const struct request *request, struct profile *profile,
@@ -259,8 +251,12 @@ static void print_views(const struct request *request, struct profile *profile,
 
 static int report_by_time(const struct request *request, int input_count, char **inputs)
 {
-    struct by_time view = {request->query, input_count, inputs, request->interval,
-                           .rows = request->folding.rows};
+    struct by_time view = {request->query,
+                           input_count,
+                           inputs,
+                           request->interval,
+                           .rows = request->folding.rows,
+                           .is_text = !request->json};
     bool ok = by_time_load(&view);
     if (ok)
         (request->json ? by_time_print_json : by_time_print)(&view);
