@@ -189,6 +189,8 @@ struct record_options record_options_parse(int argc, char **argv)
             options.sampler = parse_sampler(value);
             break;
         case 'A':
+            if (!optarg && optind < argc && byte_count_parse(argv[optind]))
+                errx(EXIT_USAGE, "write --alloc=%s, with the equals sign", argv[optind]);
             options.allocations = true;
             options.alloc_interval = parse_alloc_interval(optarg);
             break;

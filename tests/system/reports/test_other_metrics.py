@@ -30,3 +30,8 @@ def test_a_share_of_the_heap_over_time_is_a_share_of_all_its_moments(folder, pro
     run(PROF, "record", "--alloc", "-o", profile, stripped, "obey", input="leak 50\nburn 300\n")
     text = text_of("--metric", "live", "--by", "time", "--interval", "20ms", profile)
     assert 95 < float(re.search(r"missing in \S+ \(([\d.]+)% of the profile", text)[1]) <= 100
+
+
+def test_an_interval_without_its_equals_sign_is_not_run_as_the_command(folder):
+    refused = run(PROF, "record", "--alloc", "1M", "true", status=2, cwd=folder)
+    assert "--alloc=1M" in refused.stderr
