@@ -218,17 +218,16 @@ bool libprof_read_stack(struct libprof_view *view, pid_t tid, uintptr_t slot,
 static uint32_t read_python_function(const struct libprof_view *view, struct uplink *uplink,
                                      pid_t tid, size_t index)
 {
-    const struct python_functions *table; /* in the process */
+    uintptr_t table; /* a struct python_functions, in the process */
     struct python_function function;
     uint8_t bytes[PYTHON_RECORD_SIZE_MAX];
     struct code_record code;
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is the pointer that is read */
-    if (!READ(tid, view->anchor.python_functions, &table) ||
-        !READ(tid, &table->entries[index], &function) ||
+    size_t entry = offsetof(struct python_functions, entries) + index * sizeof function;
+    if (!READ(tid, view->anchor.python_functions, &table) || !READ(tid, table + entry, &function) ||
         function.record_size - RECORD_HEADER_SIZE > sizeof bytes - RECORD_HEADER_SIZE)
         return 0;
-    size_t size = proc_read_memory(tid, (uintptr_t)table->records + function.record_start, bytes,
-                                   function.record_size);
+    uintptr_t record = table + offsetof(struct python_functions, records) + function.record_start;
+    size_t size = proc_read_memory(tid, record, bytes, function.record_size);
     return size == function.record_size &&
                    record_get_code(&(struct record){RECORD_CODE, bytes_of(bytes, size)}, &code)
                ? uplink_code_id(uplink, code)
