@@ -16,6 +16,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#ifndef __x86_64__
+#error "this example emits x86-64 code"
+#endif
+
 #define CODE_CAPACITY 4096
 #define TOKENS_MAX    100
 #define THREADS       3

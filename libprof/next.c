@@ -21,6 +21,7 @@ static const struct {
     {"pthread_cond_timedwait", "GLIBC_2.2.5", "GLIBC_2.3.2"},
     {"pthread_cond_wait", "GLIBC_2.2.5", "GLIBC_2.3.2"},
     {"quick_exit", "GLIBC_2.10", "GLIBC_2.24"},
+    {"quick_exit", "GLIBC_2.17", "GLIBC_2.24"}, /* on aarch64, where no version is older */
 };
 
 static void *find_current(const char *name)

@@ -152,7 +152,7 @@ struct prof_code {
 
 /*
  * Names a range of code, replacing any that it overlaps. It works while sampling is off too.
- * The code itself is never read.
+ * It does not read the code.
  */
 int prof_code_add(const struct prof_code *code);
 

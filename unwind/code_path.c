@@ -84,13 +84,26 @@ static bool is_dead_end(const struct code_path *path, uintptr_t after_call)
     return false;
 }
 
+bool code_path_is_at_goal(struct code_path *path, uintptr_t address,
+                          const struct instruction *instruction)
+{
+    const struct goal *goal = &path->goal;
+    if (goal->address)
+        return address == goal->address;
+    return instruction->flow == goal->flow &&
+           (!goal->callees.size ||
+            (instruction->target &&
+             address_range_holds(goal->callees,
+                                 code_path_through_stub(path, instruction->target))));
+}
+
 static bool search(struct code_path *path, bool passes_calls, uint32_t budget)
 {
     path->fork_count = 0;
     for (uintptr_t address = path->start; address && budget--;) {
         struct instruction instruction;
         code_path_decode(path, address, &instruction);
-        if (goal_is_at(path->goal, address, &instruction))
+        if (code_path_is_at_goal(path, address, &instruction))
             return true;
         bool goes_on = instruction.flow == FLOW_NEXT || instruction.flow == FLOW_PADDING;
         if (instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP)

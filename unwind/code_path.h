@@ -19,13 +19,8 @@ struct fork {
 struct goal {
     uintptr_t address;
     enum flow flow;
+    struct address_range callees; /* unless empty, a call must lead into this */
 };
-
-static inline bool goal_is_at(struct goal goal, uintptr_t address,
-                              const struct instruction *instruction)
-{
-    return goal.address ? address == goal.address : instruction->flow == goal.flow;
-}
 
 struct code_path {
     struct address_space *space;
@@ -46,6 +41,9 @@ static inline void code_path_init(struct code_path *path, struct address_space *
 }
 
 void code_path_decode(struct code_path *path, uintptr_t address, struct instruction *instruction);
+
+bool code_path_is_at_goal(struct code_path *path, uintptr_t address,
+                          const struct instruction *instruction);
 
 /* Looks for a path from `start` to `goal`, and gives up after `budget` instructions. */
 bool code_path_find(struct code_path *path, uintptr_t start, struct goal goal, uint32_t budget);

@@ -85,7 +85,8 @@ bool emulate(struct emulator *emulator, uintptr_t start, struct goal goal, uint3
         code_path_decode(&emulator->path, address, &instruction);
         for (unsigned index = 0; index < instruction.effect_count; index++)
             apply(emulator, instruction.effects[index]);
-        if (goal_is_at(goal, address, &instruction))
+        emulator->last = address;
+        if (code_path_is_at_goal(&emulator->path, address, &instruction))
             return true;
         if (instruction.flow == FLOW_CALL)
             note_call(emulator, address + instruction.size);

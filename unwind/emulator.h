@@ -26,6 +26,7 @@ struct emulator {
     /* The call on the path with the highest stack pointer; the last one, if several tie. */
     uintptr_t shallowest_call; /* its return address, or 0 */
     struct formula sp_at_call;
+    uintptr_t last; /* the address of the last instruction that was followed */
     uint16_t next_unknown;
     uint16_t store_count;
     struct {

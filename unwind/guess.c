@@ -1,7 +1,6 @@
 #include "unwind/guess.h"
 
 #define FRAME_SIZE_MAX (1 << 20)
-#define LEAF_SIZE_MAX  512
 
 /* Empty if the bytes cannot be read. */
 static struct bytes code_at(struct address_space *space, uintptr_t address, size_t size)

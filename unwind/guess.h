@@ -4,6 +4,9 @@
 
 #include "unwind/walker.h"
 
+/* How far code with no frame is taken to reach from its entry. */
+#define LEAF_SIZE_MAX 512
+
 enum return_site {
     SITE_UNREADABLE,
     SITE_AFTER_CALL,

@@ -67,14 +67,16 @@ union rule infer_from_return(struct emulator *emulator, uintptr_t pc, uint32_t b
 union rule infer_from_tail_call(struct emulator *emulator, uintptr_t pc)
 {
     const struct formula *sp = &emulator->registers[REGISTER_SP];
-    int64_t saved_fp;
+    int64_t saved_fp, saved_pc = -CALL_PUSH_SIZE;
     emulator->path.dead_end_count = 0;
     if (!emulate(emulator, pc, (struct goal){.flow = FLOW_COMPUTED_JUMP}, TAIL_CALL_BUDGET) ||
         emulator->shallowest_call || !formula_is_sum(sp, REGISTER_SP) ||
-        !find_saved(&emulator->registers[REGISTER_FP], REGISTER_FP, sp, &saved_fp))
+        !find_saved(&emulator->registers[REGISTER_FP], REGISTER_FP, sp, &saved_fp) ||
+        (HAS_LINK_REGISTER &&
+         !find_saved(&emulator->registers[REGISTER_LINK], REGISTER_LINK, sp, &saved_pc)))
         return (union rule){.kind = RULE_NONE};
     return make_rule(RULE_SP, (int64_t)sp->offsets[0] + CALL_PUSH_SIZE,
-                     saved_fp ? saved_fp - CALL_PUSH_SIZE : 0, -CALL_PUSH_SIZE);
+                     saved_fp ? saved_fp - CALL_PUSH_SIZE : 0, saved_pc);
 }
 
 union rule infer_from_entry(struct emulator *emulator, uintptr_t entry, struct goal goal)

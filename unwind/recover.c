@@ -59,8 +59,7 @@ static enum walk_end try_rule(struct walker *walker, union rule rule)
     struct walk *walk = &walker->walk;
     if (rule.kind == RULE_SIGNAL)
         return step_over_signal(walker);
-    if (rule.kind == RULE_STOP && !HAS_LINK_REGISTER && walk_knows(walk, REGISTER_FP) &&
-        search_other_stack(walker, &walker->caller))
+    if (rule.kind == RULE_STOP && search_other_stack(walker, &walker->caller))
         return step_to(walk, CFI_OK, &walker->caller);
     if (!rule_is_plain(rule) && rule.kind != RULE_EMULATED)
         return rule.kind == RULE_OUTERMOST ? WALK_COMPLETE : WALK_NO_RULE;
@@ -118,14 +117,14 @@ static union rule rule_from_code(struct walker *walker, struct code_site site, b
 /*
  * A jump through a register is a tail call or a switch. At a switch, a function that has locals
  * has aligned the stack for its own calls; at a tail call the return address puts it out of line.
+ * On Arm the stack is always aligned, and only the release of a frame shows a tail call.
  */
 static bool is_at_tail_call(struct walker *walker, union rule *rule)
 {
     const uintptr_t *value = walker->walk.registers.value;
-    if (HAS_LINK_REGISTER)
-        return false;
     union rule tail = infer_from_tail_call(&walker->emulator, value[REGISTER_PC]);
-    if (tail.kind != RULE_SP || (value[REGISTER_SP] + tail.frame_size) % STACK_ALIGNMENT)
+    if (tail.kind != RULE_SP || (value[REGISTER_SP] + tail.frame_size) % STACK_ALIGNMENT ||
+        !tail.frame_size)
         return false;
     *rule = tail;
     return true;
@@ -249,6 +248,23 @@ enum walk_end recover_without_frame_pointer(struct walker *walker, struct code_s
     return end;
 }
 
+bool recover_link(struct walker *walker, struct registers *registers)
+{
+    if (!HAS_LINK_REGISTER || registers->known & REGISTER_BIT(REGISTER_LINK))
+        return false;
+    uintptr_t pc = registers->value[REGISTER_PC];
+    struct address_range entries = {pc - LEAF_SIZE_MAX, LEAF_SIZE_MAX + 1};
+    if (cfi_for_address(walker->walk.space, &walker->cfi, pc))
+        entries = (struct address_range){walker->cfi.fde.start, 1};
+    walker->walk.registers = *registers;
+    begin_guessing(walker);
+    registers->value[REGISTER_LINK] = search_for_link(walker, entries);
+    if (!registers->value[REGISTER_LINK])
+        return false;
+    registers->known |= REGISTER_BIT(REGISTER_LINK);
+    return true;
+}
+
 /*
  * Whether a return address is one that coroutine libraries put at the root of a stack: 0, a value
  * that is no address, or the entry of a function (one that aborts).
@@ -261,12 +277,31 @@ static bool marks_root(struct walker *walker, uintptr_t return_address)
             walker->cfi.fde.start == return_address);
 }
 
+/*
+ * The callee may have given a wrong stack pointer, as the CFI of glibc's lazy binding does on Arm.
+ * A rule that saves the frame pointer can go by that register alone.
+ */
+static bool step_by_frame_record(struct walker *walker, union rule rule)
+{
+    struct walk *walk = &walker->walk;
+    if (rule.kind != RULE_SP || !rule.saved_fp || walk->was_interrupted)
+        return false;
+    uint64_t known = walk->registers.known;
+    walk->registers.known &= ~REGISTER_BIT(REGISTER_SP);
+    if (try_rule(walker, rule) == WALK_GOES_ON)
+        return true;
+    walk->registers.known = known;
+    return false;
+}
+
 enum walk_end recover_from_bad_caller(struct walker *walker, struct code_site site)
 {
     struct walk *walk = &walker->walk;
     if (!site_is_in_module(site))
         return WALK_BAD_FRAME;
     begin_guessing(walker);
+    if (HAS_LINK_REGISTER && step_by_frame_record(walker, site.rule))
+        return WALK_GOES_ON;
     bool is_doubtful;
     union rule inferred = infer(walker, site, &is_doubtful);
     if (is_doubtful)

@@ -53,11 +53,27 @@ static union rule rule_if_entered_at(struct walker *walker, uintptr_t entry)
     return infer_from_entry(&walker->emulator, entry, (struct goal){.flow = FLOW_COMPUTED_JUMP});
 }
 
+/* The link register is believed as a word of the stack would be, if the code has not saved it. */
+static union rule rule_if_link_holds(struct walker *walker)
+{
+    const uintptr_t *value = walker->walk.registers.value;
+    uintptr_t callee;
+    if (!HAS_LINK_REGISTER || !walk_knows(&walker->walk, REGISTER_LINK) ||
+        !find_callee(walker, address_unsigned(value[REGISTER_LINK]), &callee) ||
+        value[REGISTER_PC] - callee > FUNCTION_SIZE_MAX)
+        return (union rule){.kind = RULE_NONE};
+    union rule rule = rule_if_entered_at(walker, callee);
+    return rule_saved_pc(rule) ? (union rule){.kind = RULE_NONE} : rule;
+}
+
 union rule search_by_frame_size(struct walker *walker)
 {
     struct walk *walk = &walker->walk;
     uintptr_t pc = walk->registers.value[REGISTER_PC], sp = walk->registers.value[REGISTER_SP];
     int entries_tried = 0;
+    union rule leaf = rule_if_link_holds(walker);
+    if (leaf.kind == RULE_SP)
+        return leaf;
     for (int32_t slot = 0; slot < FIXED_FRAME_SIZE_MAX; slot += WORD_SIZE) {
         uintptr_t word, callee;
         if (!read_address(walk, sp + slot, &word))
@@ -66,10 +82,11 @@ union rule search_by_frame_size(struct walker *walker)
             continue;
         /*
          * A root may call through a pointer, as musl's do, so the callee cannot be checked. The
-         * word is believed anyway: no earlier call could have left a stale one there.
+         * word is believed anyway: no earlier call could have left a stale one there. On Arm
+         * the word may be the caller's, if this function has made no call.
          */
         int32_t size = slot - RETURN_ADDRESS_OFFSET;
-        if (size <= ROOT_DISTANCE_MAX &&
+        if (size <= ROOT_DISTANCE_MAX && !(HAS_LINK_REGISTER && walk->was_interrupted) &&
             (space_is_at_entry(walk->space, sp + size) || is_root_site(walker, word)))
             return rule_make(RULE_SP, size, 0, RETURN_ADDRESS_OFFSET);
         if (pc - callee > FUNCTION_SIZE_MAX)
@@ -119,9 +136,76 @@ enum walk_end search_by_entry(struct walker *walker, uintptr_t entry, int32_t *s
     return end;
 }
 
+/* If the function at `caller` calls the leaf and saves its own return address at `slot`. */
+static uintptr_t link_if_called_by(struct walker *walker, uintptr_t caller,
+                                   struct address_range entries, int32_t slot)
+{
+    struct goal call = {.flow = FLOW_CALL, .callees = entries};
+    union rule outer = infer_from_entry(&walker->emulator, caller, call);
+    uintptr_t link = walker->emulator.last + CALL_SIZE_MAX, entry;
+    if (outer.kind != RULE_SP || !rule_saved_pc(outer) || !find_callee(walker, link, &entry))
+        return 0;
+    struct goal here = {.address = walker->walk.registers.value[REGISTER_PC]};
+    union rule leaf = infer_from_entry(&walker->emulator, entry, here);
+    return leaf.kind == RULE_SP && !rule_saved_pc(leaf) &&
+                   leaf.frame_size + outer.frame_size + rule_saved_pc(outer) == slot
+               ? link
+               : 0;
+}
+
+uintptr_t search_for_link(struct walker *walker, struct address_range entries)
+{
+    uintptr_t sp = walker->walk.registers.value[REGISTER_SP], word, callee, link = 0;
+    for (int32_t slot = 0, tried = 0;
+         !link && slot < FIXED_FRAME_SIZE_MAX && tried < ENTRIES_TRIED_MAX &&
+         read_address(&walker->walk, sp + slot, &word);
+         slot += WORD_SIZE) {
+        if (find_callee(walker, word, &callee) && callee) {
+            link = link_if_called_by(walker, callee, entries, slot);
+            tried++;
+        }
+    }
+    return link;
+}
+
+/* On Arm, Go saves the return address at the very bottom of a frame. */
+static bool return_from_go_frame(struct walker *walker, uintptr_t bottom, struct registers *caller)
+{
+    struct walk *walk = &walker->walk;
+    uintptr_t word, callee;
+    if (!read_address(walk, bottom, &word) || !find_callee(walker, word, &callee) ||
+        walk->registers.value[REGISTER_PC] - callee > SWITCHER_SIZE_MAX)
+        return false;
+    union rule rule = infer_from_entry(&walker->emulator, callee, (struct goal){.flow = FLOW_CALL});
+    *caller = walk->registers;
+    caller->known = REGISTERS_OF_FRAME;
+    caller->value[REGISTER_PC] = word;
+    caller->value[REGISTER_SP] = bottom + rule.frame_size;
+    return rule.kind == RULE_SP && rule_saved_pc(rule) == -rule.frame_size;
+}
+
+/*
+ * Go before 1.21 loses the frame pointer as it switches. But asmcgocall leaves on the new stack the
+ * goroutine, whose second word is the top of its stack, and then the depth of that stack.
+ */
+static bool search_goroutine(struct walker *walker, struct registers *caller)
+{
+    struct walk *walk = &walker->walk;
+    uintptr_t sp = walk->registers.value[REGISTER_SP], goroutine, depth, top;
+    return (walk_knows(walk, REGISTER_FP) &&
+            return_from_go_frame(walker, walk->registers.value[REGISTER_FP] + WORD_SIZE, caller)) ||
+           (walk_read_word(walk, sp, &goroutine) && walk_read_word(walk, sp + WORD_SIZE, &depth) &&
+            walk_read_word(walk, goroutine + WORD_SIZE, &top) &&
+            return_from_go_frame(walker, top - depth, caller));
+}
+
 bool search_other_stack(struct walker *walker, struct registers *caller)
 {
     struct walk *walk = &walker->walk;
+    if (HAS_LINK_REGISTER)
+        return search_goroutine(walker, caller);
+    if (!walk_knows(walk, REGISTER_FP))
+        return false;
     uintptr_t pc = walk->registers.value[REGISTER_PC], fp = walk->registers.value[REGISTER_FP];
     uintptr_t top = fp - FRAME_POINTER_OFFSET, word, callee;
     *caller = walk->registers;

@@ -22,6 +22,13 @@ union rule search_by_frame_size(struct walker *walker);
 enum walk_end search_by_entry(struct walker *walker, uintptr_t entry, int32_t *slot);
 
 /*
+ * For a leaf, which starts somewhere in `entries`, when the link register is not known. Finds the
+ * return address that the leaf's caller saved: the call before it must enter a function that saves
+ * its return address just there, and calls the leaf. Gives where that last call returns to, or 0.
+ */
+uintptr_t search_for_link(struct walker *walker, struct address_range entries);
+
+/*
  * For a small function that has switched stacks and left the frame pointer on the old one, as Go's
  * systemstack and asmcgocall do.
  */

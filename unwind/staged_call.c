@@ -22,11 +22,46 @@ static uintptr_t sp_in_staged_context(struct walk *walk)
     return 0;
 }
 
+/* On Arm it has x0 to x30 and sp, then the vector registers, and then the pc. */
+struct arm_context {
+    uintptr_t general[32];
+    uint8_t vectors[32][16];
+    uintptr_t pc;
+    uintptr_t has_vectors;
+};
+
+static bool holds(struct walk *walk, uintptr_t address, uintptr_t value)
+{
+    uintptr_t word;
+    return walk_read_word(walk, address, &word) && word == value;
+}
+
+/* The handler keeps the registers of the fault at the top of its frame, until it unwinds them. */
+static bool undo_jump(struct walk *walk)
+{
+    uintptr_t *value = walk->registers.value, fp = value[REGISTER_FP];
+    uintptr_t highest = value[REGISTER_SP] - sizeof(struct arm_context);
+    for (uintptr_t context = highest; highest - context <= STAGED_CONTEXT_OFFSET_MAX;
+         context -= WORD_SIZE) {
+        if (holds(walk, context + REGISTER_LINK * WORD_SIZE, value[REGISTER_PC]) &&
+            holds(walk, context + REGISTER_FP * WORD_SIZE, fp) &&
+            holds(walk, context + REGISTER_SP * WORD_SIZE, value[REGISTER_SP]))
+            return walk_read_word(walk, context + offsetof(struct arm_context, pc),
+                                  &value[REGISTER_PC]);
+    }
+    /* A method that has made no call yet is left out, or else its caller would be seen twice. */
+    if (holds(walk, fp + WORD_SIZE, value[REGISTER_PC]))
+        walk_read_word(walk, fp, &value[REGISTER_FP]);
+    return false;
+}
+
 bool staged_call_undo(struct walk *walk, bool has_bad_caller)
 {
     uintptr_t *value = walk->registers.value;
-    if (HAS_LINK_REGISTER || walk->was_interrupted)
+    if (walk->was_interrupted)
         return false;
+    if (HAS_LINK_REGISTER)
+        return walk_knows(walk, REGISTER_FP) && undo_jump(walk);
     uintptr_t sp = sp_in_staged_context(walk);
     /* With no saved context, Mono has moved the stack pointer only past the red zone. */
     if (!sp &&

@@ -107,7 +107,7 @@ static enum walk_end visit_frame(struct walker *walker, const struct walk_reques
         return WALK_COMPLETE;
     bool is_suspect = plan.suspect_depth && trace->depth == plan.suspect_depth;
     if (has_entered_runtime(trace) && staged_call_undo(walk, is_suspect)) {
-        site = locate(walker, pc, true);
+        site = locate(walker, walk->registers.value[REGISTER_PC], true);
         trace->frames[trace->depth - 1] = site.frame;
         is_suspect = false;
     }

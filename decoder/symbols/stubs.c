@@ -9,6 +9,50 @@
 #define JUMP          "\xe9"
 #define PUSH          "\x68"
 
+/* Arm's. A stub may begin with a landing pad, and authenticate the address before it jumps. */
+#define ARM_LANDING_PAD 0xd503245f
+#define ARM_STUB_WORDS  6
+#define ARM_NOP         0xd503201f
+#define ARM_JUMP_BY_X17 0xd61f0220
+#define ARM_PAGE_BITS   12
+
+static bool is_for_arm(const struct elf_file *image)
+{
+    struct cursor header = cursor_over(image->contents);
+    cursor_take(&header, offsetof(Elf64_Ehdr, e_machine));
+    return cursor_fixed(&header, sizeof(Elf64_Half)) == EM_AARCH64;
+}
+
+static uint32_t word_at(struct elf_section section, uint64_t address)
+{
+    struct cursor code = elf_section_cursor(section, address);
+    return cursor_fixed(&code, 4);
+}
+
+/* adrp x16, page; ldr x17, [x16, offset]. Gives the GOT slot, or 0. */
+static uint64_t arm_slot_loaded_at(struct elf_section plt, uint64_t address)
+{
+    uint32_t page = word_at(plt, address), load = word_at(plt, address + 4);
+    if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+        return 0;
+    int64_t pages = ((int32_t)(page << 8) >> 13) * 4 + (page >> 29 & 3);
+    return ((address >> ARM_PAGE_BITS) + pages) * (1 << ARM_PAGE_BITS) + (load >> 10 & 0xfff) * 8;
+}
+
+/* Linkers give these 16 or 24 bytes. The table's first entry, which binds the rest, has no slot. */
+static uint64_t arm_stub_around(struct elf_section plt, uint64_t address, struct symbol *stub)
+{
+    uint64_t load = (address & -4) + (word_at(plt, address & -4) == ARM_LANDING_PAD ? 4 : 0);
+    for (int back = 1; back < ARM_STUB_WORDS && !arm_slot_loaded_at(plt, load); back++)
+        load -= 4;
+    stub->start = load - (word_at(plt, load - 4) == ARM_LANDING_PAD ? 4 : 0);
+    stub->end = load + 4;
+    while (stub->end - load < 4 * ARM_STUB_WORDS && word_at(plt, stub->end - 4) != ARM_JUMP_BY_X17)
+        stub->end += 4;
+    stub->end += word_at(plt, stub->end) == ARM_NOP ? 4 : 0;
+    return address < stub->end ? arm_slot_loaded_at(plt, load) : 0;
+}
+
 static bool skip(struct cursor *code, const char *opcode)
 {
     size_t size = strlen(opcode);
@@ -47,6 +91,13 @@ static uint64_t slot_of_stub(struct elf_section plt, uint64_t start)
     return skip(&code, JUMP_INDIRECT) ? relative_target(plt, &code) : 0;
 }
 
+static uint64_t x86_stub_around(struct elf_section plt, uint64_t address, struct symbol *stub)
+{
+    stub->start = address - (address - plt.address) % stub_size(plt);
+    stub->end = stub->start + stub_size(plt);
+    return slot_of_stub(plt, stub->start);
+}
+
 static const char *dynamic_symbol_name(const struct elf_file *image, uint64_t index)
 {
     struct elf_section symbols = elf_file_section(image, ".dynsym");
@@ -64,7 +115,8 @@ static const char *name_of_slot(const struct elf_file *image, const struct symbo
         !elf_find_relocation(elf_file_section(image, ".rela.dyn"), slot, &relocation))
         return NULL;
     /* An indirect function of the same binary is known by the address of its resolver. */
-    if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE)
+    if (ELF64_R_TYPE(relocation.r_info) ==
+        (is_for_arm(image) ? R_AARCH64_IRELATIVE : R_X86_64_IRELATIVE))
         return symbol_table_function_at(table, relocation.r_addend).name;
     return dynamic_symbol_name(image, ELF64_R_SYM(relocation.r_info));
 }
@@ -77,13 +129,26 @@ struct symbol plt_stub_at(const struct elf_file *image, const struct symbol_tabl
         struct elf_section plt = elf_file_section(image, sections[i]);
         if (address - plt.address >= plt.contents.size)
             continue;
-        uint64_t size = stub_size(plt);
-        uint64_t start = address - (address - plt.address) % size;
-        uint64_t slot = slot_of_stub(plt, start);
-        return (struct symbol){slot ? name_of_slot(image, table, slot) : NULL, start, start + size,
-                               NULL};
+        struct symbol stub = {0};
+        uint64_t slot =
+            (is_for_arm(image) ? arm_stub_around : x86_stub_around)(plt, address, &stub);
+        stub.name = slot ? name_of_slot(image, table, slot) : NULL;
+        return stub;
     }
     return (struct symbol){0};
+}
+
+/* Where the code leads if it is a jump, or else 0. */
+static uint64_t jump_target(const struct elf_file *image, struct elf_section text, uint64_t start)
+{
+    if (is_for_arm(image)) {
+        start += word_at(text, start) == ARM_LANDING_PAD ? 4 : 0;
+        uint32_t word = word_at(text, start);
+        return word >> 26 == 5 ? start + ((int32_t)(word << 6) >> 4) : 0;
+    }
+    struct cursor code = elf_section_cursor(text, start);
+    skip(&code, ENDBR64);
+    return skip(&code, JUMP) ? relative_target(text, &code) : 0;
 }
 
 const char *name_of_jump_to(const struct elf_file *image, const struct symbol_table *table,
@@ -92,9 +157,7 @@ const char *name_of_jump_to(const struct elf_file *image, const struct symbol_ta
     struct elf_section text = elf_file_code_at(image, address);
     for (size_t i = 0; i < table->functions.list.count; i++) {
         uint64_t start = table->functions.list.items[i].start;
-        struct cursor code = elf_section_cursor(text, start);
-        skip(&code, ENDBR64);
-        if (skip(&code, JUMP) && relative_target(text, &code) == address)
+        if (jump_target(image, text, start) == address)
             return symbol_table_function_at(table, start).name;
     }
     return NULL;

@@ -1,4 +1,4 @@
-/* Code that only jumps elsewhere: PLT stubs and the vDSO's entry points. It knows x86-64. */
+/* Code that only jumps elsewhere: PLT stubs and the vDSO's entry points. For either processor. */
 #ifndef DECODER_SYMBOLS_STUBS_H
 #define DECODER_SYMBOLS_STUBS_H
 

@@ -36,6 +36,12 @@ static bool has_obsolete_version(asymbol *symbol)
     return hidden || (version && version[1] != '@');
 }
 
+/* On Arm, $x and $d only mark where code and data begin. */
+static bool is_mapping_symbol(const char *name)
+{
+    return name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
+}
+
 /* Local symbols follow their file's symbol, but so may those that the linker made local. */
 static void add_symbol(struct symbol_table *table, asymbol *symbol, const char *file)
 {
@@ -51,7 +57,7 @@ static void add_symbol(struct symbol_table *table, asymbol *symbol, const char *
                    add_entry(table, (struct table_entry){.name = symbol->name}));
     }
     if (!(section->flags & SEC_CODE) || symbol->flags & (BSF_SECTION_SYM | BSF_FILE | BSF_OBJECT) ||
-        !symbol->name || !*symbol->name)
+        !symbol->name || !*symbol->name || is_mapping_symbol(symbol->name))
         return;
     uint32_t entry = add_entry(table, (struct table_entry){
                                           .name = symbol->name,

@@ -8,7 +8,6 @@
 #include <mono/metadata/appdomain.h>
 
 #define METHOD_ALIGNMENT 16
-#define PLT_ENTRY_SIZE   10 /* jmp [rip + slot], then four bytes of data */
 
 struct range {
     const uint8_t *start;
@@ -44,26 +43,27 @@ static struct range segment_around(const uint8_t *address)
                         : (struct range){0};
 }
 
-static bool is_plt_entry(struct range text, const uint8_t *entry)
+/* The size of the entry that lies here, or 0. */
+static size_t plt_entry_at(struct range text, const uint8_t *entry)
 {
-    return contains(text, entry) && text.end - entry >= PLT_ENTRY_SIZE && entry[0] == 0xff &&
-           entry[1] == 0x25;
+    return contains(text, entry) ? plt_entry_size(entry, text.end - entry) : 0;
 }
 
 /* It takes two entries in a row, so that stray bytes cannot pass for the table. */
 static void add_plt(struct range text, const uint8_t *entry)
 {
     static _Atomic(const uint8_t *) last_named; /* spares nearly every call the look-up */
-    if (last_named == text.start || !is_plt_entry(text, entry + PLT_ENTRY_SIZE))
+    size_t size = plt_entry_at(text, entry);
+    if (last_named == text.start || !plt_entry_at(text, entry + size))
         return;
     last_named = text.start;
     if (!code_memory_first_sight(text.end - 1))
         return;
     struct range table = {entry, entry};
-    while (is_plt_entry(text, table.end))
-        table.end += PLT_ENTRY_SIZE;
-    while (is_plt_entry(text, table.start - PLT_ENTRY_SIZE))
-        table.start -= PLT_ENTRY_SIZE;
+    while (plt_entry_at(text, table.end))
+        table.end += size;
+    while (plt_entry_at(text, table.start - size))
+        table.start -= size;
     stub_add(table.start, table.end - table.start, "aot_call");
 }
 
@@ -71,9 +71,9 @@ void aot_follow_calls(const uint8_t *code, size_t size, void (*found)(MonoJitInf
 {
     struct range text = segment_around(code);
     /* Bytes that only look like a call lead outside the image, or to no method's start. */
-    for (size_t offset = 0; offset + CALL_SIZE <= size; offset++) {
-        const uint8_t *target = call_target(code + offset);
-        if (is_plt_entry(text, target)) {
+    for (size_t offset = 0; offset < size; offset++) {
+        const uint8_t *target = call_target(code + offset, size - offset);
+        if (plt_entry_at(text, target)) {
             add_plt(text, target);
         } else if (contains(text, target) && (uintptr_t)target % METHOD_ALIGNMENT == 0 &&
                    code_memory_first_sight(target)) {

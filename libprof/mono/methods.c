@@ -11,6 +11,7 @@
 #include <mono/metadata/loader.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 
 static bool starts_with(const char *text, const char *prefix)
 {

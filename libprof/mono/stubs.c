@@ -30,7 +30,7 @@ void stub_add(const uint8_t *code, size_t size, const char *purpose)
 static void add_specific_trampoline(const uint8_t *code, size_t size, const char *kind)
 {
     stub_add(code, size, kind);
-    const uint8_t *shared = size >= CALL_SIZE ? call_target(code) : NULL;
+    const uint8_t *shared = shared_trampoline_of(code, size);
     if (shared && code_memory_first_sight(shared))
         stub_add(shared, shared_trampoline_size(shared), kind);
 }

@@ -6,6 +6,8 @@
 #define ZERO_REGISTER 31 /* where that number does not mean sp */
 #define NOP           0xd503201f
 #define MOV_X8_EXIT   0xd2800ba8
+#define BR_X17        0xd61f0220 /* by convention, only stubs and tail calls jump so */
+#define PUSH_X16_X30  0xa9bf7bf0 /* opens the first entry of a PLT; lazy binding undoes it */
 #define SVC_0         0xd4000001
 
 static uint32_t field(uint32_t word, unsigned first, unsigned count)
@@ -124,7 +126,7 @@ static void describe_arithmetic(struct instruction *instruction, uint32_t word)
 static uintptr_t slot_of_stub(const uint32_t words[static 4], uintptr_t address)
 {
     if (!matches(words[0], 0x9f00001f, 0x90000010) || !matches(words[1], 0xffc003ff, 0xf9400211) ||
-        words[3] != 0xd61f0220)
+        words[3] != BR_X17)
         return 0;
     intptr_t pages = signed_field(words[0], 5, 19) * 4 + field(words[0], 29, 2);
     return (address & -PAGE_BYTES) + pages * PAGE_BYTES +
@@ -144,7 +146,7 @@ void instruction_decode(struct bytes code, uintptr_t address, struct instruction
     instruction->flow = FLOW_NEXT;
     if (code.size < INSTRUCTION_SIZE || address % INSTRUCTION_SIZE)
         instruction->flow = FLOW_UNKNOWN;
-    else if (instruction->target)
+    else if (instruction->target || word == BR_X17 || word == PUSH_X16_X30)
         instruction->flow = describe_return(instruction, REGISTER_LINK);
     else if (word >> 16 == 0 || (word == MOV_X8_EXIT && words[1] == SVC_0)) /* udf, or the end */
         instruction->flow = FLOW_TRAP;

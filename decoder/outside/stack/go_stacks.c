@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #define FRAME_SEARCH_WORDS 512
-#define DIRECT_CALL_SIZE   5
+#define DIRECT_CALL_SIZE   (HAS_LINK_REGISTER ? 4 : 5)
 #define G_STACK_TOP        8 /* the offset of stack.hi in a goroutine's struct g */
 #define CGO_RETURN_SIZE    32
 
@@ -48,22 +48,43 @@ static bool return_from(struct remote_space *space, uintptr_t slot, struct regis
     return remote_space_word(space, slot, &registers->value[REGISTER_PC]);
 }
 
+/* `bottom` is the stack pointer that the function had before it switched stacks. */
+static bool return_from_frame(struct remote_space *space, const struct go_function *function,
+                              uintptr_t bottom, struct registers *registers)
+{
+    if (!return_from(space, bottom + (HAS_LINK_REGISTER ? 0 : function->frame_size), registers))
+        return false;
+    registers->value[REGISTER_SP] = bottom + function->frame_size + CALL_PUSH_SIZE;
+    return callee_of(space->modules, registers->value[REGISTER_PC]) == function->start;
+}
+
+/*
+ * Where asmcgocall keeps the goroutine, or 0. On x86-64 that differs between versions, and it is
+ * loaded first thing after the call.
+ */
+static uintptr_t slot_of_goroutine(const struct remote_space *space,
+                                   const struct registers *registers)
+{
+    static const char load[] = "\x48\x8b\x7c\x24"; /* mov N(%rsp), %rdi */
+    if (HAS_LINK_REGISTER)
+        return registers->value[REGISTER_SP];
+    struct bytes code = code_at(space->modules, registers->value[REGISTER_PC], CGO_RETURN_SIZE);
+    const uint8_t *found = code.size ? memmem(code.data, code.size - 1, load, strlen(load)) : NULL;
+    return found ? registers->value[REGISTER_SP] + found[strlen(load)] : 0;
+}
+
 /*
  * C code may have lost the frame pointer. But asmcgocall keeps the goroutine on the system stack,
- * just above how deep the goroutine's stack was, and loads it first thing after the call.
+ * beside how deep the goroutine's stack was.
  */
 static bool leave_cgo_call(struct remote_space *space, const struct go_function *function,
                            struct registers *registers)
 {
-    static const char load[] = "\x48\x8b\x7c\x24"; /* mov N(%rsp), %rdi */
-    struct bytes code = code_at(space->modules, registers->value[REGISTER_PC], CGO_RETURN_SIZE);
-    const uint8_t *found = code.size ? memmem(code.data, code.size - 1, load, strlen(load)) : NULL;
-    uintptr_t slot = found ? registers->value[REGISTER_SP] + found[strlen(load)] : 0, g, depth, top;
-    return found && remote_space_word(space, slot, &g) &&
-           remote_space_word(space, slot - WORD_SIZE, &depth) &&
+    uintptr_t slot = slot_of_goroutine(space, registers), g, depth, top;
+    return slot && remote_space_word(space, slot, &g) &&
+           remote_space_word(space, slot + (HAS_LINK_REGISTER ? WORD_SIZE : -WORD_SIZE), &depth) &&
            remote_space_word(space, g + G_STACK_TOP, &top) &&
-           return_from(space, top - depth + function->frame_size, registers) &&
-           callee_of(space->modules, registers->value[REGISTER_PC]) == function->start;
+           return_from_frame(space, function, top - depth, registers);
 }
 
 /* Up to Go 1.20 the switch builds no frame, so the frame pointer is still its caller's. */
@@ -99,7 +120,9 @@ bool go_leave_system_stack(struct remote_space *space, struct registers *registe
     bool left = function.role == GO_CGO_CALL && leave_cgo_call(space, &function, &caller);
     if (!left && knows_fp) {
         caller = *registers;
-        left = function.frame_size
+        left = HAS_LINK_REGISTER ? return_from_frame(space, &function,
+                                                     caller.value[REGISTER_FP] + WORD_SIZE, &caller)
+               : function.frame_size
                    ? return_from(space, caller.value[REGISTER_FP] + WORD_SIZE, &caller)
                    : leave_frameless(space, &function, &caller);
     }
@@ -179,7 +202,8 @@ bool go_finish_from_chain(struct remote_space *space, const struct perf_sample *
     if (!chain.count || depth + chain.count >= STACK_DEPTH_MAX)
         return false;
     if (!last.frame_size) {
-        uintptr_t skipped = find_skipped_caller(space, last.start, fp, chain.addresses[0]);
+        uintptr_t skipped =
+            HAS_LINK_REGISTER ? 0 : find_skipped_caller(space, last.start, fp, chain.addresses[0]);
         if (!skipped)
             return false;
         trace->frames[depth++] = remote_space_frame(space, skipped);

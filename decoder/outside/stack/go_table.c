@@ -6,6 +6,7 @@
 
 #define MAGIC_GO_1_18 0xfffffff0
 #define MAGIC_GO_1_20 0xfffffff1
+#define CODE_UNIT     (HAS_LINK_REGISTER ? 4 : 1) /* bytes, in the tables of values */
 
 enum {
     HEADER_FUNCTION_COUNT = 8,
@@ -67,7 +68,7 @@ static uintptr_t start_of(const struct go_table *table, size_t index)
     return table->text + number_at(table->functions, index * INDEX_ENTRY_SIZE, 4);
 }
 
-/* The table is pairs of a signed change and the bytes of code that it holds for. -1 if none does.
+/* The table is pairs of a signed change and how much code it holds for. -1 if none does.
  */
 static int32_t value_at(const struct go_table *table, uint32_t list, uint64_t offset)
 {
@@ -78,7 +79,7 @@ static int32_t value_at(const struct go_table *table, uint32_t list, uint64_t of
         if (!change && end)
             break;
         value += -(change & 1) ^ change >> 1;
-        end += cursor_varint(&pairs);
+        end += cursor_varint(&pairs) * CODE_UNIT;
         if (offset < end)
             return (int32_t)value;
     }
@@ -91,11 +92,12 @@ static enum go_role role_by_name(struct cursor name)
     static const struct {
         const char *name;
         enum go_role role;
-    } known[] = {{"runtime.mcall", GO_ROOT},         {"runtime.morestack", GO_ROOT},
-                 {"runtime.gogo", GO_ROOT},          {"gogo", GO_ROOT},
-                 {"runtime.systemstack", GO_SWITCH}, {"runtime.nanotime1", GO_SWITCH},
-                 {"runtime.walltime", GO_SWITCH},    {"time.now", GO_SWITCH},
-                 {"runtime.asmcgocall", GO_CGO_CALL}};
+    } known[] = {{"runtime.mcall", GO_ROOT},          {"runtime.morestack", GO_ROOT},
+                 {"runtime.gogo", GO_ROOT},           {"gogo", GO_ROOT},
+                 {"runtime.systemstack", GO_SWITCH},  {"runtime.nanotime1", GO_SWITCH},
+                 {"runtime.walltime", GO_SWITCH},     {"time.now", GO_SWITCH},
+                 {"runtime.asmcgocall", GO_CGO_CALL}, {"runtime.asyncPreempt", GO_INJECTED},
+                 {"runtime.sigpanic", GO_INJECTED}};
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         size_t size = strlen(known[i].name) + 1;
         if (name.left >= size && !memcmp(name.at, known[i].name, size))
@@ -114,12 +116,23 @@ bool go_table_find(const struct go_table *table, uintptr_t address, struct go_fu
     unsigned flags = number_at(records, record + table->flags_offset, 1);
     *function = (struct go_function){start_of(table, count - 1), start_of(table, count),
                                      .role = flags & FLAG_TOP_FRAME ? GO_ROOT : GO_ORDINARY};
-    if (flags & FLAG_WRITES_SP && !(flags & FLAG_TOP_FRAME))
+    if ((flags & FLAG_WRITES_SP || HAS_LINK_REGISTER) && !(flags & FLAG_TOP_FRAME))
         function->role =
             role_by_name(cursor_from(table->names, number_at(records, record + FUNCTION_NAME, 4)));
     function->frame_size = value_at(table, number_at(records, record + FUNCTION_FRAME_SIZES, 4),
                                     address - function->start);
     return function->frame_size >= 0 && function->frame_size < INT32_MAX - WORD_SIZE;
+}
+
+/*
+ * On Arm a frame has its return address at the bottom, and the caller's frame pointer just below
+ * that. To inject a call, the runtime first makes room to save the link register.
+ */
+static union rule rule_with_link(const struct go_function *function)
+{
+    int64_t size = function->frame_size;
+    int64_t whole = size + (function->role == GO_INJECTED ? STACK_ALIGNMENT : 0);
+    return rule_make(RULE_SP, whole, size ? -whole - WORD_SIZE : 0, size ? -whole : 0);
 }
 
 /*
@@ -131,10 +144,12 @@ union rule go_function_rule(const struct go_function *function)
     union rule rule = {.kind = RULE_STOP};
     if (function->role == GO_ROOT)
         rule.kind = RULE_OUTERMOST;
-    else if (function->role == GO_ORDINARY)
-        rule = (union rule){.kind = RULE_SP,
-                            .frame_size = function->frame_size + WORD_SIZE,
-                            .saved_fp = function->frame_size ? FRAME_POINTER_OFFSET : 0};
+    else if (function->role == GO_ORDINARY || function->role == GO_INJECTED)
+        rule = HAS_LINK_REGISTER
+                   ? rule_with_link(function)
+                   : (union rule){.kind = RULE_SP,
+                                  .frame_size = function->frame_size + WORD_SIZE,
+                                  .saved_fp = function->frame_size ? FRAME_POINTER_OFFSET : 0};
     rule.is_return_site = true;
     return rule;
 }

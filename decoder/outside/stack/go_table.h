@@ -20,13 +20,14 @@ enum go_role {
     GO_ROOT,     /* it begins a goroutine or a thread, or runs the scheduler on the system stack */
     GO_SWITCH,   /* it moves to the system stack, and later returns to its caller's */
     GO_CGO_CALL, /* the same, to call C */
+    GO_INJECTED, /* a signal handler makes it seem to have been called */
 };
 
 struct go_function {
     uintptr_t start;
     uintptr_t end;
     enum go_role role;
-    int32_t frame_size; /* at the address that was asked for, without the return address */
+    int32_t frame_size; /* at the address that was asked for, less what the call pushed */
 };
 
 /* The arguments are the sections .gopclntab, .go.module and .text. */

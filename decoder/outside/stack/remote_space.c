@@ -1,6 +1,7 @@
 #include "decoder/outside/stack/remote_space.h"
 
 #include "decoder/outside/stack/go_stacks.h"
+#include "unwind/recover.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -95,6 +96,7 @@ static struct module_span find_module(struct address_space *space, uintptr_t add
         return (struct module_span){0};
     }
     struct image image = module_image(module);
+    image.size = module_code(module).start + module_code(module).size - image.start;
     return module_span_of(&image, module->file->record.id);
 }
 
@@ -123,7 +125,7 @@ static bool find_runtime_code(struct address_space *space, uintptr_t address,
 static bool has_runtime_code(struct address_space *space, struct module_span span)
 {
     struct remote_space *remote = remote_of(space);
-    const struct module *module = modules_at(remote->modules, span.start);
+    const struct module *module = modules_at(remote->modules, span.start + span.size - 1);
     return remote->libprof || (module && module->file->go.function_count);
 }
 
@@ -164,14 +166,15 @@ void remote_space_free(struct remote_space *space)
 /*
  * After `pop %rbp`, a function's rule still says that the register lies on the stack. That slot is
  * under the stack pointer, where the kernel copies nothing, but it holds what the register does.
+ * Go on Arm always keeps it there. Its rules do not depend on the value.
  */
 static void imagine_red_zone(struct remote_space *remote, const struct registers *registers)
 {
     for (size_t i = 0; i < COUNT_OF(remote->red_zone_words); i++)
         remote->red_zone_words[i] = registers->value[REGISTER_FP];
-    remote->red_zone = (struct view){remote->copy.start - RED_ZONE_SIZE,
-                                     remote->source == STACK_LIVE ? 0 : RED_ZONE_SIZE,
-                                     (const uint8_t *)remote->red_zone_words};
+    size_t size = remote->source == STACK_LIVE ? 0 : sizeof remote->red_zone_words;
+    remote->red_zone =
+        (struct view){remote->copy.start - size, size, (const uint8_t *)remote->red_zone_words};
 }
 
 /* The entry point of the loader, or of a musl program, has no unwind rule to say that it is a root.
@@ -212,6 +215,9 @@ void remote_space_walk(struct remote_space *space, struct registers *registers,
                                    .max_frames = STACK_DEPTH_MAX,
                                    .stack = space->copy};
     walk_stack(&space->walker, &request, trace);
+    if (trace->depth == 1 && trace->end != WALK_COMPLETE &&
+        recover_link(&space->walker, &request.registers))
+        walk_stack(&space->walker, &request, trace);
     *registers = space->walker.walk.registers;
     for (int i = 0; i < STACK_SWITCHES_MAX && trace->end == WALK_NO_RULE &&
                     go_leave_system_stack(space, registers);

@@ -31,7 +31,7 @@ struct remote_space {
 
     struct view last_read;
     struct view red_zone;
-    uintptr_t red_zone_words[RED_ZONE_SIZE / WORD_SIZE];
+    uintptr_t red_zone_words[RED_ZONE_SIZE / WORD_SIZE ?: 1];
     size_t scratch_used;
     uint8_t *scratch;
     struct walker walker;

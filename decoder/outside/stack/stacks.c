@@ -8,8 +8,9 @@
 #include <sys/param.h>
 
 /* Of a deep stack, so much at the outer end of the copy is compared with the process's memory. */
-#define OVERLAP_SIZE 1024
-#define GAP_SIZE_MAX (64u << 10)
+#define OVERLAP_SIZE          1024
+#define GAP_SIZE_MAX          (64u << 10)
+#define SWITCH_FRAME_SIZE_MAX 64
 /* Where no event tells of new code, how long the list of modules is trusted. */
 #define MODULES_LIFETIME       NS_PER_SECOND
 #define MODULES_LIFETIME_LEAST (5 * NS_PER_MS)
@@ -74,6 +75,28 @@ static bool overlap_differs(struct remote_space *space, uintptr_t junction, int6
            watched_pages_contradict(space->watched, overlap, time);
 }
 
+/*
+ * Where the return address of a frame lies; 0 if it cannot be found. On Arm the callee chooses the
+ * place. Where that has no plain rule, the word is sought from the bottom of the callee's frame.
+ */
+static uintptr_t return_slot(struct remote_space *space, const struct stack_trace *trace,
+                             uint32_t index)
+{
+    uintptr_t top = trace->stack_pointers[index], bottom = trace->stack_pointers[index - 1], word;
+    union rule rule = {0};
+    if (!HAS_LINK_REGISTER ||
+        (rule_cache_get(&space->rules, trace->frames[index - 1], &rule) && rule_is_plain(rule)))
+        return top + rule_saved_pc(rule);
+    if (top - bottom > GAP_SIZE_MAX) /* the callee switched stacks */
+        bottom = top - SWITCH_FRAME_SIZE_MAX;
+    for (uintptr_t slot = bottom; slot < top; slot += WORD_SIZE) {
+        if (remote_space_word(space, slot, &word) &&
+            trace->frames[index] - remote_space_frame(space, address_unsigned(word) - 1) <= 1)
+            return slot;
+    }
+    return 0;
+}
+
 /* Gives where the return addresses of the outer frames lie; nothing if any is in doubt. */
 static struct address_range vouch_for(struct remote_space *space, const struct stack_trace *trace,
                                       uint32_t inner_depth, int64_t time)
@@ -81,8 +104,8 @@ static struct address_range vouch_for(struct remote_space *space, const struct s
     uintptr_t low = UINTPTR_MAX, high = 0;
     bool all_hold = !overlap_differs(space, trace->stack_pointers[inner_depth - 1], time);
     for (uint32_t i = inner_depth; i < trace->depth; i++) {
-        uintptr_t slot = trace->stack_pointers[i] + RETURN_ADDRESS_OFFSET;
-        all_hold &= watched_pages_vouch(space->watched, slot, time);
+        uintptr_t slot = return_slot(space, trace, i);
+        all_hold &= slot && watched_pages_vouch(space->watched, slot, time);
         low = MIN(low, slot);
         high = MAX(high, slot + WORD_SIZE);
     }

@@ -79,7 +79,7 @@ int file_find(pid_t tid, const struct mapping *mapping, struct stat *status)
 static void on_lost_page(int number, siginfo_t *fault, void *context)
 {
     (void)context;
-    void *page = (void *)((uintptr_t)fault->si_addr & -PAGE_BYTES);
+    void *page = (void *)((uintptr_t)fault->si_addr & -(uintptr_t)getpagesize());
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
     if (fault->si_code == BUS_ADRERR && mmap(page, 1, PROT_READ, flags, -1, 0) == MAP_FAILED)
         signal(number, SIG_DFL);

@@ -57,6 +57,7 @@ static bool set_contents(struct code_file *file, struct bytes contents)
     image.start -= image.bias;
     image.bias = 0;
     file->image = image;
+    file->code = image_extent(&image, PF_X);
     return true;
 }
 
@@ -194,7 +195,7 @@ bool file_start(const struct code_file *file, const struct mapping *mapping, uin
     for (size_t i = 0; i < file->image.segment_count; i++) {
         const Elf64_Phdr *segment = &file->image.segments[i];
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
-            mapping->offset >= (segment->p_offset & -PAGE_BYTES) &&
+            mapping->offset >= (segment->p_offset & -(uintptr_t)getpagesize()) &&
             mapping->offset < segment->p_offset + segment->p_filesz) {
             uintptr_t linked = segment->p_vaddr + mapping->offset - segment->p_offset;
             *start = mapping->start - linked + file->image.start;

@@ -16,8 +16,9 @@ struct code_file {
     int64_t changed_at; /* a file that is overwritten keeps its inode */
     char *path;
     unsigned users;
-    bool is_from_memory; /* it could not be opened, so the process's copy was read */
-    struct image image;  /* at its link address */
+    bool is_from_memory;       /* it could not be opened, so the process's copy was read */
+    struct image image;        /* at its link address */
+    struct address_range code; /* likewise */
 
     /* These are complete once it is loaded. */
     bool is_loaded;

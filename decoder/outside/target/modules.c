@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 /* Puts one item in place of those from `first` up to `last`, and gives it. */
 #define REPLACE_RUN(array, first, last)                                                            \
@@ -16,9 +17,14 @@
         (array)->items + (first);                                                                  \
     })
 
+static uintptr_t start_of(const struct module *module)
+{
+    return module_code(module).start;
+}
+
 static uintptr_t end_of(const struct module *module)
 {
-    return module->start + module->file->image.size;
+    return start_of(module) + module_code(module).size;
 }
 
 static void remove_overlapping(struct modules *modules, struct files *files, uintptr_t start,
@@ -27,7 +33,7 @@ static void remove_overlapping(struct modules *modules, struct files *files, uin
     size_t kept = 0;
     for (size_t i = 0; i < modules->loaded.count; i++) {
         struct module module = modules->loaded.items[i];
-        if (module.start < end && end_of(&module) > start)
+        if (start_of(&module) < end && end_of(&module) > start)
             files_release(files, module.file);
         else
             modules->loaded.items[kept++] = module;
@@ -37,9 +43,9 @@ static void remove_overlapping(struct modules *modules, struct files *files, uin
 
 static void add_loaded(struct modules *modules, struct files *files, struct module module)
 {
-    remove_overlapping(modules, files, module.start, end_of(&module));
-    size_t index =
-        PARTITION_POINT(i, modules->loaded.count, modules->loaded.items[i].start < module.start);
+    remove_overlapping(modules, files, start_of(&module), end_of(&module));
+    size_t index = PARTITION_POINT(i, modules->loaded.count,
+                                   start_of(&modules->loaded.items[i]) < start_of(&module));
     *REPLACE_RUN(&modules->loaded, index, index) = module;
 }
 
@@ -59,8 +65,9 @@ static void add_generated(struct modules *modules, uintptr_t start, uintptr_t en
 /* Some programs move their own code to huge pages, or make part of their data executable. */
 static bool is_within_program(const struct modules *modules, const struct mapping *mapping)
 {
-    const struct module *module = modules_at(modules, mapping->start);
-    return module && module == modules->loaded.items && mapping->end <= end_of(module) + PAGE_BYTES;
+    const struct module *first = modules->loaded.items;
+    return modules->loaded.count && mapping->start >= first->start &&
+           mapping->end <= first->start + first->file->image.size + getpagesize();
 }
 
 void modules_add(struct modules *modules, struct files *files, pid_t tid,
@@ -131,7 +138,7 @@ void modules_copy(struct modules *copy, const struct modules *original)
 const struct module *modules_at(const struct modules *modules, uintptr_t address)
 {
     const struct module *all = modules->loaded.items;
-    size_t count = PARTITION_POINT(i, modules->loaded.count, all[i].start <= address);
+    size_t count = PARTITION_POINT(i, modules->loaded.count, start_of(&all[i]) <= address);
     return count && address < end_of(&all[count - 1]) ? &all[count - 1] : NULL;
 }
 

@@ -26,7 +26,7 @@ bool modules_read(struct modules *modules, struct files *files, pid_t tid);
 
 void modules_copy(struct modules *copy, const struct modules *original);
 
-/* Each gives NULL if there is none. */
+/* Each gives NULL if there is none. A module is found only at the addresses of its code. */
 const struct module *modules_at(const struct modules *modules, uintptr_t address);
 const struct module *modules_named(const struct modules *modules, const char *prefix);
 
@@ -36,6 +36,13 @@ bool modules_is_generated(const struct modules *modules, uintptr_t address);
 static inline uintptr_t module_bias(const struct module *module)
 {
     return module->start - module->file->image.start;
+}
+
+/* Other mappings can lie between its segments, as the vDSO does within the loader on Arm. */
+static inline struct address_range module_code(const struct module *module)
+{
+    struct address_range linked = module->file->code;
+    return (struct address_range){module_bias(module) + linked.start, linked.size};
 }
 
 static inline struct image module_image(const struct module *module)

@@ -40,18 +40,23 @@ static inline union rule jit_rule_convert(struct prof_frame_rule given)
         rule = rule_make(
             base == PROF_FRAME_SP ? RULE_SP : RULE_FP, given.frame_size, given.saved_fp,
             HAS_LINK_REGISTER ? (int32_t)given.base >> JIT_BASE_BITS : RETURN_ADDRESS_OFFSET);
+    if (HAS_LINK_REGISTER && !base)
+        rule.kind = RULE_NONE;
     rule.is_return_site = true;
     return rule;
 }
 
-/* The rule at an offset, in the form of our copies. With none, the code keeps a frame pointer. */
+/*
+ * The rule at an offset, in the form of our copies. With none, the code keeps a frame pointer. On
+ * Arm that does not give the size of the frame, so the code is walked as if nobody had described
+ * it.
+ */
 static inline struct prof_frame_rule jit_rule_at(const struct jit_code *code, uint32_t offset)
 {
     size_t count = PARTITION_POINT(i, code->rule_count, code->rules[i].offset <= offset);
     if (count)
         return code->rules[count - 1];
-    uint32_t link = HAS_LINK_REGISTER ? RETURN_ADDRESS_OFFSET : 0;
-    return (struct prof_frame_rule){0, PROF_FRAME_FP | link << JIT_BASE_BITS, -FRAME_POINTER_OFFSET,
+    return (struct prof_frame_rule){0, HAS_LINK_REGISTER ? 0 : PROF_FRAME_FP, -FRAME_POINTER_OFFSET,
                                     FRAME_POINTER_OFFSET};
 }
 

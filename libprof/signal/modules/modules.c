@@ -204,10 +204,20 @@ static struct module_span find_permanent(unsigned index, struct module_scratch *
     return (struct module_span){module->start, module->size, module->id};
 }
 
+/* Other mappings can lie between the code and the data, as the vDSO does in Arm's loader. */
+static struct module_span find_permanent_code(unsigned index, struct module_scratch *scratch)
+{
+    struct module_span span = find_permanent(index, scratch);
+    struct address_range code = permanent.modules[index].code;
+    if (code.start + code.size - span.start < span.size)
+        span.size = code.start + code.size - span.start;
+    return span;
+}
+
 struct module_span module_find(uintptr_t address, bool is_guess, struct module_scratch *scratch)
 {
     unsigned index = permanent_at(address);
-    struct module_span span = index < permanent.count ? find_permanent(index, scratch)
+    struct module_span span = index < permanent.count ? find_permanent_code(index, scratch)
                                                       : find_unloadable(address, is_guess, scratch);
     return module_span_holds(span, address) ? span : (struct module_span){0};
 }

@@ -42,8 +42,11 @@ def expected_rules():
 @pytest.mark.skipif(not IMAGE.exists(), reason="it needs the package mono-mcs")
 def test_rules_hold_in_each_prologue_and_at_each_call_and_return(program):
     expected = dict(expected_rules())
-    tool = program("mono/frame_rules_of.c", f"-I{SOURCE}", SOURCE / "libprof/mono/frame_rules.c")
-    answers = run(tool, IMAGE, input="\n".join(expected)).stdout.replace("c+0", "u").splitlines()
+    tool = program(
+        "mono/frame_rules_of.c", f"-I{SOURCE}", SOURCE / "libprof/mono/frame_rules_x86_64.c"
+    )
+    printed = run(tool, IMAGE, input="\n".join(expected)).stdout
+    answers = printed.replace("c+0", "u").replace("fp", "rbp").replace("sp", "rsp").splitlines()
     pairs = zip(expected.items(), answers, strict=True)
     wrong = [(place, rule, answer) for (place, rule), answer in pairs if rule != answer]
     assert len(expected) > 50000 and wrong[:10] == []

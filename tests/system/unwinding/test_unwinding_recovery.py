@@ -57,8 +57,8 @@ def test_walk_from_only_sp_and_pc_is_never_wrong(program, flags):
 @pytest.mark.parametrize("flags", [(), (FRAME_POINTERS,)], ids=["plain", "frame-pointers"])
 @pytest.mark.parametrize(
     "name",
-    """pushes leaves_rbp_alone realigns_by_register realigns_by_slot only_jumps_by_register
-    calls_more has_wrong_cfi has_cfa_in_rax has_return_address_in_r11
+    """pushes leaves_fp_alone realigns_by_register realigns_by_slot only_jumps_by_register
+    calls_more has_wrong_cfi has_cfa_in_scratch has_return_address_in_scratch
     has_cfa_by_arithmetic spins_then_jumps""".split(),
 )
 def test_hand_written_code_has_its_true_callers(program, folder, name, flags):

@@ -1,3 +1,7 @@
+/*
+ * Mono emits two shapes of frame on x86-64: one keeps rbp, and the other moves rsp once on the way
+ * in and once on each way out.
+ */
 #include "libprof/mono/frame_rules.h"
 
 #include <string.h>
@@ -13,6 +17,8 @@
 #define MOV_R11_IMM64  "\x49\xbb"
 #define LEAVE          "\xc9"
 #define RET            "\xc3"
+#define CALL           "\xe8"
+#define JMP_BY_RIP     "\xff\x25"
 #define JMP_RAX        "\xff\xe0"
 #define JMP_STACK_SLOT "\xff\x64\x24"
 #define LOAD_RAX_SLOT  "\x48\x8b\x44\x24"
@@ -24,6 +30,8 @@
 #define POP_STUB_ADDRESS "\x4c\x89\x5c\x24\xe8\x41\x5b"
 
 #define WORD                       8
+#define CALL_SIZE                  5
+#define PLT_ENTRY_SIZE             10 /* jmp [rip + slot], then four bytes of data */
 #define REGISTER_RBP               5
 #define TOUCHED_PAGE_SIZE          4096
 #define FRAME_SIZE_MAX             (1 << 30)
@@ -196,4 +204,23 @@ size_t shared_trampoline_size(const uint8_t *code)
             return reader.at + 2;
     }
     return 0;
+}
+
+const uint8_t *call_target(const uint8_t *code, size_t size)
+{
+    struct reader reader = {code, size, 0};
+    if (size < CALL_SIZE || !TAKE(&reader, CALL))
+        return NULL;
+    return code + CALL_SIZE + take_operand(&reader, 4);
+}
+
+const uint8_t *shared_trampoline_of(const uint8_t *code, size_t size)
+{
+    return call_target(code, size);
+}
+
+size_t plt_entry_size(const uint8_t *code, size_t size)
+{
+    struct reader reader = {code, size, 0};
+    return size >= PLT_ENTRY_SIZE && TAKE(&reader, JMP_BY_RIP) ? PLT_ENTRY_SIZE : 0;
 }
