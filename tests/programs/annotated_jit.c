@@ -8,6 +8,18 @@
 
 #define ROUNDS 1000000
 
+#ifdef __x86_64__
+/* dec edi; jnz back; dec esi; jnz back; ret */
+static const unsigned char loops[] = {0xff, 0xcf, 0x75, 0xfc, 0xff, 0xce, 0x75, 0xfc, 0xc3};
+#define SECOND_LOOP 4
+#define FRAME_SIZE  8
+#else
+/* subs w0, w0, #1; b.ne back; subs w1, w1, #1; b.ne back; ret */
+static const unsigned loops[] = {0x71000400, 0x54ffffe1, 0x71000421, 0x54ffffe1, 0xd65f03c0};
+#define SECOND_LOOP 8
+#define FRAME_SIZE  0
+#endif
+
 typedef void counting(int first_rounds, int second_rounds);
 
 static double spend(double seconds, counting *count, int first_rounds, int second_rounds)
@@ -20,23 +32,19 @@ static double spend(double seconds, counting *count, int first_rounds, int secon
 
 int main(int argc, char **argv)
 {
-    static const unsigned char loops[] = {
-        0xff, 0xcf, 0x75, 0xfc, /* dec edi; jnz back */
-        0xff, 0xce, 0x75, 0xfc, /* dec esi; jnz back */
-        0xc3,
-    };
     void *memory = mmap(NULL, sizeof loops, PROT_READ | PROT_WRITE | PROT_EXEC,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(memory, loops, sizeof loops);
+    __builtin___clear_cache(memory, (char *)memory + sizeof loops);
     struct prof_code code = {
         .size = sizeof code,
         .start = memory,
         .length = sizeof loops,
         .name = "get script:1",
         .file = argv[argc - 1],
-        .rules = &(struct prof_frame_rule){0, PROF_FRAME_SP, 8, 0},
+        .rules = &(struct prof_frame_rule){0, PROF_FRAME_SP, FRAME_SIZE, 0},
         .rule_count = 1,
-        .lines = (struct prof_line[]){{0, 1}, {4, 2}},
+        .lines = (struct prof_line[]){{0, 1}, {SECOND_LOOP, 2}},
         .line_count = 2,
     };
     if (prof_code_add(&code))

@@ -11,10 +11,17 @@
 void start_by_jump(uintptr_t *top, void (*body)(void));
 void start_by_call(uintptr_t *top, void (*body)(void));
 extern char finish[];
+#ifdef __x86_64__
 __asm__(".text\n"
         "start_by_jump: mov %rdi, %rsp\n jmp *%rsi\n"
         "finish: xor %edi, %edi\n call _exit@PLT\n hlt\n"
         "start_by_call: lea 8(%rdi), %rsp\n call *%rsi\n ud2\n");
+#else
+__asm__(".text\n"
+        "start_by_jump: ldr x30, [x0], #8\n mov sp, x0\n mov x29, #0\n mov x16, x1\n br x16\n"
+        "finish: mov x0, #0\n bl _exit\n brk #0\n"
+        "start_by_call: add sp, x0, #8\n mov x29, #0\n blr x1\n brk #0\n");
+#endif
 
 __attribute__((noinline)) void leaf(void)
 {

@@ -7,6 +7,7 @@
 #include "libprof/signal/stack/unwind.h"
 #include "stepping.h"
 #include "unwind/eh_frame.h"
+#include "unwind/recover.h"
 
 #include <alloca.h>
 #include <execinfo.h>
@@ -16,6 +17,7 @@
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #define NOINLINE  __attribute__((noinline))
 #define DEPTH_MAX 128
@@ -24,6 +26,7 @@ static __thread struct unwinder unwinder;
 static struct stack_trace trace;
 static volatile bool is_stepping;
 static bool has_only_sp_and_pc;
+static void *found_link; /* it may follow another of the same function's calls to the leaf */
 static volatile long sink;
 static long steps, differing, incomplete, deepest;
 
@@ -53,6 +56,9 @@ static bool agrees_with_backtrace(const void *trampoline)
     caller_count = count - first - 1;
     memcpy(callers, expected + first + 1, caller_count * sizeof *callers);
 
+    if (found_link && _Unwind_FindEnclosingFunction(found_link) ==
+                          _Unwind_FindEnclosingFunction(expected[first + 1]))
+        expected[first + 1] = found_link;
     bool agrees =
         trace.end == WALK_COMPLETE ? count - first == trace.depth : count - first >= trace.depth;
     for (uint32_t index = 0; agrees && index < trace.depth; index++)
@@ -62,15 +68,28 @@ static bool agrees_with_backtrace(const void *trampoline)
     return agrees;
 }
 
+static void walk_from_sp_and_pc(void)
+{
+    struct walk_request request = unwinder.request;
+    request.registers = (struct registers){.known = REGISTERS_OF_FRAME};
+    request.registers.value[REGISTER_SP] = unwinder.request.registers.value[REGISTER_SP];
+    request.registers.value[REGISTER_PC] = unwinder.request.registers.value[REGISTER_PC];
+    walk_stack(&unwinder.walker, &request, &trace);
+    found_link = NULL;
+    if (trace.depth == 1 && trace.end != WALK_COMPLETE &&
+        recover_link(&unwinder.walker, &request.registers)) {
+        found_link = (void *)request.registers.value[REGISTER_LINK];
+        walk_stack(&unwinder.walker, &request, &trace);
+    }
+}
+
 static void on_step(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
     stepping_arrive(context);
     unwind_signal(&unwinder, context, DEPTH_MAX, &trace);
     if (has_only_sp_and_pc) {
-        unwinder.request.registers.known = REGISTERS_OF_FRAME | REGISTER_BIT(REGISTER_LINK);
-        unwinder.request.registers.value[REGISTER_FP] = 0;
-        walk_stack(&unwinder.walker, &unwinder.request, &trace);
+        walk_from_sp_and_pc();
     }
     steps++;
     incomplete += trace.end != WALK_COMPLETE;

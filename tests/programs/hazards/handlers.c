@@ -1,4 +1,5 @@
 /* Looks closely at where its handlers run, with what mask, and at which signal is whose. */
+#include "raw_call.h"
 #include "scenario.h"
 
 #include <poll.h>
@@ -48,10 +49,10 @@ static void install(int number, void (*handler)(int, siginfo_t *, void *), int f
 
 static stack_t give_signal_stack(size_t size)
 {
-    char *memory =
-        mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(memory != MAP_FAILED && mprotect(memory, 4096, PROT_NONE) == 0);
-    stack_t stack = {.ss_sp = memory + 4096, .ss_size = size};
+    char *memory = mmap(NULL, size + getpagesize(), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED && mprotect(memory, getpagesize(), PROT_NONE) == 0);
+    stack_t stack = {.ss_sp = memory + getpagesize(), .ss_size = size};
     CHECK(sigaltstack(&stack, NULL) == 0);
     return stack;
 }
@@ -238,22 +239,7 @@ PLAY(read_sigurg_from_descriptor)
 static void reset_by_instruction(long number)
 {
     static const long default_action[4];
-#ifdef __x86_64__
-    register long size __asm__("r10") = 8;
-    long result = SYS_rt_sigaction;
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"(number), "S"(default_action), "d"(0L), "r"(size)
-                     : "rcx", "r11", "memory");
-#else
-    register long result __asm__("x0") = number, action __asm__("x1") = (long)default_action;
-    register long old __asm__("x2") = 0, size __asm__("x3") = 8;
-    register long call __asm__("x8") = SYS_rt_sigaction;
-    __asm__ volatile("svc 0"
-                     : "+r"(result)
-                     : "r"(action), "r"(old), "r"(size), "r"(call)
-                     : "memory");
-#endif
+    raw_call(SYS_rt_sigaction, number, (long)default_action, 0, 8);
 }
 
 static void reset_all(const char *way)

@@ -175,10 +175,10 @@ PLAY(block_everything)
 /* Memory with a page that faults below it. */
 static char *guarded(size_t size)
 {
-    char *memory =
-        mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(memory != MAP_FAILED && mprotect(memory, 4096, PROT_NONE) == 0);
-    return memory + 4096;
+    char *memory = mmap(NULL, size + getpagesize(), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED && mprotect(memory, getpagesize(), PROT_NONE) == 0);
+    return memory + getpagesize();
 }
 
 static void slow_handler(int number)

@@ -1,4 +1,4 @@
-/* Reads lines of "START END ADDRESS" and prints the agent's rule there, as readelf would. */
+/* Reads lines of "START END ADDRESS" and prints the agent's rule there, much as readelf would. */
 #include "libprof/mono/frame_rules.h"
 
 #include <stdio.h>
@@ -14,7 +14,7 @@ int main(int argc, char **argv)
         const struct prof_frame_rule *rule = &rules.items[rules.count - 1];
         while (rule->offset > at - start)
             rule--;
-        printf("%s+%d c%+d\n", rule->base == PROF_FRAME_FP ? "rbp" : "rsp", rule->frame_size,
+        printf("%s+%d c%+d\n", rule->base == PROF_FRAME_FP ? "fp" : "sp", rule->frame_size,
                rule->saved_fp);
     }
     return 0;

@@ -1,4 +1,6 @@
 /* A library shaped like glibc 2.41, whose read and write enter the kernel in shared helpers. */
+#include "raw_call.h"
+
 #include <sys/syscall.h>
 #include <sys/types.h>
 
@@ -6,8 +8,7 @@
 
 HELPER long __internal_syscall_cancel(long file, const void *data, size_t size, long number)
 {
-    __asm__ volatile("syscall" : "+a"(number) : "D"(file), "S"(data), "d"(size) : "rcx", "r11");
-    return number;
+    return raw_call(number, file, (long)data, (long)size, 0);
 }
 
 HELPER long __syscall_cancel(long file, const void *data, size_t size, long number)

@@ -5,6 +5,7 @@
  * unwrapped
  */
 #include "burn.h"
+#include "raw_call.h"
 
 #include <aio.h>
 #include <dlfcn.h>
@@ -47,12 +48,9 @@ static long sleeps_so_far(void)
 /* By the instruction, so that no wrapper can shield it. */
 WAIT raw_poll(void)
 {
-    long before = sleeps_so_far(), result;
+    long before = sleeps_so_far();
     double start = wall_seconds();
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"((long)SYS_poll), "D"(0L), "S"(0L), "d"(1000L)
-                     : "rcx", "r11", "memory");
+    long result = raw_call(SYS_ppoll, 0, 0, (long)&(struct timespec){1, 0}, 0);
     double seconds = wall_seconds() - start;
     printf("raw_poll %f\nresult %ld\nswitches %ld\n", seconds, result, sleeps_so_far() - before);
     return NULL;
