@@ -3,7 +3,7 @@
  *
  * A record is a batch of its own and is written in two halves, so that it can be torn. Its ordinal
  * is its offset. The client may be killed at any step, and so may profd, once. Memory is
- * sequentially consistent here: the orderings that make it so are commented in libprof/signal/ring.c.
+ * sequentially consistent here: ring_orderings.pml checks the orderings under a weak model.
  * Each WITHOUT_ switch removes one rule, and the check must then fail.
  */
 #define CELLS   2
