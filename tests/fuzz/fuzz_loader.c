@@ -1,9 +1,9 @@
 /*
  * Any blocks load as a profile whose figures add up, and every view can show it.
  *
- * The input is a byte that picks the query, and then pieces: a byte for the stream and the block's
- * type, a 16-bit size and the contents. Each is sealed here, and for a packed block also
- * compressed, so that mutations reach the readers of records and of columns.
+ * The input is two bytes that pick the query and its metric, and then pieces: a byte for the stream
+ * and the block's type, a 16-bit size and the contents. Each is sealed here, and for a packed block
+ * also compressed, so that mutations reach the readers of records and of columns.
  */
 #include "decoder/input/contents.h"
 #include "decoder/load/loader.h"
@@ -74,7 +74,7 @@ static void show(struct profile *profile, uint8_t choice)
     tree_print(profile, &tree, direction, "", &(struct folding){.min_share = 0.1, .depth = 40});
     call_tree_free(&tree);
 
-    struct side sides[2] = {{.runs = {&profile, 1}}, {.runs = {&profile, 1}}};
+    struct side sides[2] = {{.runs = {&profile, 1, 1}}, {.runs = {&profile, 1, 1}}};
     struct comparison comparison = comparison_of(sides, false);
     comparison.slowdown = verdict_common_slowdown(&comparison);
     assert(!verdict_mark_failures(&comparison, 0));
@@ -86,14 +86,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static uint8_t blocks[1 << 18];
     struct writer file = writer_over(blocks, sizeof blocks);
     struct cursor input = cursor_over(bytes_of(data, size));
-    uint8_t choice = cursor_fixed(&input, 1);
+    uint8_t choice = cursor_fixed(&input, 1), metric = cursor_fixed(&input, 1);
     while (input.left) {
         uint8_t kind = cursor_fixed(&input, 1);
         size_t wanted = cursor_fixed(&input, 2);
         append_block(&file, kind, cursor_take(&input, wanted < input.left ? wanted : input.left));
     }
 
-    struct query query = {.metric = choice & 0x80 ? METRIC_ALLOC : METRIC_TIME,
+    struct query query = {.metric = metric % METRIC_COUNT,
+                          .until = choice & 0x80 ? 5000 : 0,
                           .bucket_limit = choice & 0x40 ? 4 : 0,
                           .since = choice & 0x20 ? 2000 : 0,
                           .merges_threads = choice & 0x02,

@@ -5,6 +5,7 @@
 #include "tests/fuzz/target.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void spell_names(const char *text)
 {
