@@ -18,7 +18,7 @@ static uint32_t header_checksum(const struct block_header *header)
 void block_seal(struct block_header *header, struct bytes payload)
 {
     header->magic = BLOCK_MAGIC;
-    header->version = BLOCK_VERSION;
+    header->version = header->version ?: BLOCK_VERSION_FIRST;
     header->length = payload.size;
     header->payload_checksum = block_checksum(payload);
     header->header_checksum = header_checksum(header);

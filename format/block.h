@@ -5,10 +5,15 @@
 #include "format/cursor.h"
 
 #define BLOCK_MAGIC       UINT32_C(0x465250b7) /* b7 'P' 'R' 'F' */
-#define BLOCK_VERSION     1
 #define BLOCK_PAYLOAD_MAX (1u << 20)
 /* The largest payload on the socket, well inside the kernel's default send buffer. */
 #define BLOCK_MESSAGE_MAX (64u << 10)
+
+/* A block has the lowest version that can describe it, so that older readers can read it. */
+enum block_version {
+    BLOCK_VERSION_FIRST = 1,
+    BLOCK_VERSION_DELTAS = 2, /* a raw block that may hold the records of delta.h */
+};
 
 enum block_type {
     BLOCK_RAW = 1,    /* records, copied from one ring */
@@ -40,7 +45,14 @@ struct block_header {
 
 _Static_assert(sizeof(struct block_header) == 40, "the struct is the layout");
 
-/* Completes a header whose type, ring, stream and sequence are set. Signal-safe. */
+static inline bool block_version_is_known(const struct block_header *header)
+{
+    return header->version == BLOCK_VERSION_FIRST ||
+           (header->version == BLOCK_VERSION_DELTAS && header->type == BLOCK_RAW);
+}
+
+/* Completes a header whose type, ring, stream, sequence and any later version are set. Signal-safe.
+ */
 void block_seal(struct block_header *header, struct bytes payload);
 
 /* Whether the magic and the checksum hold and the length is in bounds. Any version passes. */

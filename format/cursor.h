@@ -78,4 +78,15 @@ static inline struct bytes cursor_string(struct cursor *cursor)
     return cursor_take(cursor, cursor_varint(cursor));
 }
 
+/* Differences wrap around, and are stored as 0, -1, 1, -2... so that small ones are short. */
+static inline uint64_t zigzag(uint64_t difference)
+{
+    return difference << 1 ^ -(difference >> 63);
+}
+
+static inline uint64_t unzigzag(uint64_t stored)
+{
+    return stored >> 1 ^ -(stored & 1);
+}
+
 #endif

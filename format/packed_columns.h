@@ -35,15 +35,4 @@ static inline uint64_t expected_time(uint64_t last_time, uint64_t metric, uint64
     return last_time + (metric == METRIC_TIME ? value / 1000 : 0);
 }
 
-/* Differences wrap around, and are stored as 0, -1, 1, -2... so that small ones are short. */
-static inline uint64_t zigzag(uint64_t difference)
-{
-    return difference << 1 ^ -(difference >> 63);
-}
-
-static inline uint64_t unzigzag(uint64_t stored)
-{
-    return stored >> 1 ^ -(stored & 1);
-}
-
 #endif

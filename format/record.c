@@ -1,26 +1,5 @@
 #include "format/record.h"
 
-/* Returns where the record starts, for record_end. */
-static size_t record_begin(struct writer *writer, enum record_type type)
-{
-    size_t start = writer->size;
-    writer_fixed(writer, type, RECORD_HEADER_SIZE);
-    return start;
-}
-
-static bool record_end(struct writer *writer, size_t start)
-{
-    writer_fixed(writer, 0, -(writer->size - start) % RECORD_HEADER_SIZE);
-    if (writer->failed || writer->size - start > RECORD_SIZE_MAX) {
-        writer->size = start;
-        writer->failed = false;
-        return false;
-    }
-    uint16_t size = writer->size - start;
-    memcpy(writer->data + start + sizeof(uint16_t), &size, sizeof size);
-    return true;
-}
-
 bool record_put_process(struct writer *writer, const struct process_record *process)
 {
     size_t start = record_begin(writer, RECORD_PROCESS);

@@ -31,6 +31,8 @@ enum record_type {
     RECORD_OBSTACLE = 10,
     RECORD_GAP = 11,
     RECORD_NAMES = 12,
+    RECORD_SAMPLE_DELTA = 13, /* these two are in delta.h */
+    RECORD_CODE_DELTA = 14,
     RECORD_END = 22,
     RECORD_RUN = 33,
 };
@@ -251,6 +253,35 @@ struct run_record {
     uint64_t cpu_nanoseconds;       /* that the kernel counted for the command */
     uint64_t accounted_nanoseconds; /* the part of that which samples and tallies account for */
 };
+
+/* Returns where the record starts, for record_end. */
+static inline size_t record_begin(struct writer *writer, enum record_type type)
+{
+    size_t start = writer->size;
+    writer_fixed(writer, type, RECORD_HEADER_SIZE);
+    return start;
+}
+
+/* If the record did not fit, takes it back, leaves the writer usable and returns false. */
+static inline bool record_end(struct writer *writer, size_t start)
+{
+    while ((writer->size - start) % RECORD_HEADER_SIZE && !writer->failed)
+        writer_fixed(writer, 0, 1);
+    if (writer->failed || writer->size - start > RECORD_SIZE_MAX) {
+        writer->size = start;
+        writer->failed = false;
+        return false;
+    }
+    uint16_t size = writer->size - start;
+    memcpy(writer->data + start + sizeof(uint16_t), &size, sizeof size);
+    return true;
+}
+
+/* Of a sample's record that has this many frames, in full or as a difference. */
+static inline size_t sample_size_max(uint32_t frames)
+{
+    return 2 * RECORD_HEADER_SIZE + (13 + frames) * VARINT_SIZE_MAX;
+}
 
 /* Each appends one record; or else writes nothing, leaves the writer usable and returns false. */
 bool record_put_process(struct writer *writer, const struct process_record *process);

@@ -13,16 +13,9 @@ bool record_next(struct cursor *records, struct record *record)
     return !records->failed;
 }
 
-static struct cursor fields_of(const struct record *record)
-{
-    struct cursor fields = cursor_over(record->whole);
-    cursor_take(&fields, RECORD_HEADER_SIZE);
-    return fields;
-}
-
 bool record_get_process(const struct record *record, struct process_record *process)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     process->pid = cursor_varint(&fields);
     process->parent_pid = cursor_varint(&fields);
     process->uid = cursor_varint(&fields);
@@ -40,7 +33,7 @@ bool record_get_process(const struct record *record, struct process_record *proc
 
 bool record_get_thread(const struct record *record, struct thread_record *thread)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     thread->id = cursor_varint(&fields);
     thread->tid = cursor_varint(&fields);
     thread->name = cursor_string(&fields);
@@ -49,7 +42,7 @@ bool record_get_thread(const struct record *record, struct thread_record *thread
 
 bool record_get_labels(const struct record *record, struct labels_record *labels)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     labels->id = cursor_varint(&fields);
     labels->pairs = cursor_string(&fields);
     return !fields.failed;
@@ -57,7 +50,7 @@ bool record_get_labels(const struct record *record, struct labels_record *labels
 
 bool record_get_module(const struct record *record, struct module_record *module)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     module->id = cursor_varint(&fields);
     module->address = cursor_varint(&fields);
     module->size = cursor_varint(&fields);
@@ -71,7 +64,7 @@ bool record_get_module(const struct record *record, struct module_record *module
 
 bool record_get_code(const struct record *record, struct code_record *code)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     code->id = cursor_varint(&fields);
     code->address = cursor_varint(&fields);
     code->size = cursor_varint(&fields);
@@ -86,7 +79,7 @@ bool record_get_code(const struct record *record, struct code_record *code)
 
 bool record_get_names(const struct record *record, struct names_record *names)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     names->file_size = cursor_varint(&fields);
     names->file_modified = cursor_varint(&fields);
     names->build_id = cursor_string(&fields);
@@ -101,7 +94,7 @@ bool record_get_names(const struct record *record, struct names_record *names)
 
 bool record_get_tally(const struct record *record, struct tally_record *tally)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     tally->time = cursor_varint(&fields);
     uint64_t count = cursor_varint(&fields);
     for (size_t i = 0; i < COUNTER_COUNT; i++)
@@ -111,7 +104,7 @@ bool record_get_tally(const struct record *record, struct tally_record *tally)
 
 bool record_get_note(const struct record *record, struct note_record *note)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     note->time = cursor_varint(&fields);
     note->text = cursor_string(&fields);
     return !fields.failed;
@@ -119,7 +112,7 @@ bool record_get_note(const struct record *record, struct note_record *note)
 
 bool record_get_obstacle(const struct record *record, struct obstacle_record *obstacle)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     obstacle->time = cursor_varint(&fields);
     obstacle->kind = cursor_varint(&fields);
     obstacle->error = cursor_varint(&fields);
@@ -128,7 +121,7 @@ bool record_get_obstacle(const struct record *record, struct obstacle_record *ob
 
 bool record_get_gap(const struct record *record, struct gap_record *gap)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     gap->time = cursor_varint(&fields);
     gap->ring = cursor_varint(&fields);
     gap->first_ordinal = cursor_varint(&fields);
@@ -138,14 +131,14 @@ bool record_get_gap(const struct record *record, struct gap_record *gap)
 
 bool record_get_end(const struct record *record, struct end_record *end)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     end->time = cursor_varint(&fields);
     return !fields.failed;
 }
 
 bool record_get_run(const struct record *record, struct run_record *run)
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     run->start_time = cursor_varint(&fields);
     run->end_time = cursor_varint(&fields);
     run->cpu_nanoseconds = cursor_varint(&fields);
@@ -156,7 +149,7 @@ bool record_get_run(const struct record *record, struct run_record *run)
 bool record_get_sample(const struct record *record, struct sample *sample,
                        uint64_t frames[static STACK_DEPTH_MAX])
 {
-    struct cursor fields = fields_of(record);
+    struct cursor fields = record_fields(record);
     sample->ordinal = cursor_varint(&fields);
     sample->time = cursor_varint(&fields);
     sample->thread = cursor_varint(&fields);

@@ -12,6 +12,13 @@ struct record {
 /* False at the end, and at a record with an impossible size, which also sets records->failed. */
 bool record_next(struct cursor *records, struct record *record);
 
+static inline struct cursor record_fields(const struct record *record)
+{
+    struct cursor fields = cursor_over(record->whole);
+    cursor_take(&fields, RECORD_HEADER_SIZE);
+    return fields;
+}
+
 /* Each takes a record of its own type, and is false if that is malformed. */
 bool record_get_process(const struct record *record, struct process_record *process);
 bool record_get_thread(const struct record *record, struct thread_record *thread);

@@ -33,7 +33,7 @@ static void take_block(struct scanner *scanner, struct cursor *window, struct sc
     item->size = HEADER_SIZE + item->header.length;
     advance(scanner, window, HEADER_SIZE);
     item->payload = advance(scanner, window, item->header.length);
-    if (item->header.version != BLOCK_VERSION) {
+    if (!block_version_is_known(&item->header)) {
         item->kind = SCAN_NEWER;
         item->cause = "the block is of a newer version of the format";
     } else if (type != BLOCK_RAW && type != BLOCK_PACKED && type != BLOCK_LOOSE) {

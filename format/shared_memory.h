@@ -18,10 +18,11 @@
  * processes from outside, so its process records are believed.
  *
  * A ring holds *batches*. A batch opens with a process record and defines all that its samples
- * refer to, so it can be read alone. No batch and no record crosses the end of the ring: a
- * padding record fills the gap. A stream may say hello many times, and resends after each.
+ * refer to, so it can be read alone. No batch and no record crosses the end of the ring:
+ * padding fills the gap, and is not sent. A stream may say hello many times, and resends after
+ * each.
  *
- * A sample is sent at once if its ring has sent nothing for FLUSH_INTERVAL_MS. So whatever is
+ * A sample is sent at once if its ring has sent nothing for a flush interval. So whatever is
  * unsent was taken that soon after a message, and profd need not poll a silent client.
  */
 #ifndef FORMAT_SHARED_MEMORY_H
@@ -31,11 +32,12 @@
 
 #include <stdatomic.h>
 
-#define FLUSH_INTERVAL_MS    250
-#define RING_COUNT_MAX       16384
-#define RING_SLOT_SIZE_MAX   (1u << 20)
-#define BINARIES_MESSAGE_MAX 16 /* descriptors in one message */
-#define SHARED_HEADER_SIZE   4096
+#define FLUSH_INTERVAL_MS      250
+#define SLOW_FLUSH_INTERVAL_MS 1000 /* for a profd that reads BLOCK_VERSION_DELTAS */
+#define RING_COUNT_MAX         16384
+#define RING_SLOT_SIZE_MAX     (1u << 20)
+#define BINARIES_MESSAGE_MAX   16 /* descriptors in one message */
+#define SHARED_HEADER_SIZE     4096
 
 #define NO_CPU_CLOCK_ORIGIN UINT64_MAX
 
@@ -59,6 +61,9 @@ struct shared_requests {
     _Atomic uint32_t paused;
     _Atomic uint32_t binaries_round; /* changed to ask for all binaries again */
     _Atomic uint32_t not_sampling;   /* set by the client while it is paused, for whatever reason */
+    /* The newest that profd reads. The client clears it before a hello, and profd 0.1 leaves it so.
+     */
+    _Atomic uint32_t block_version;
 };
 
 #define SHARED_REQUESTS_OFFSET 2048

@@ -42,9 +42,15 @@ static inline void writer_fixed(struct writer *writer, uint64_t value, size_t si
 /* Unsigned LEB128. */
 static inline void writer_varint(struct writer *writer, uint64_t value)
 {
-    for (; value >= 0x80; value >>= 7)
-        writer_fixed(writer, value | 0x80, 1);
-    writer_fixed(writer, value, 1);
+    uint8_t *data = writer->data;
+    size_t size = writer->size, capacity = writer->capacity;
+    for (; value >= 0x80 && size < capacity; value >>= 7)
+        data[size++] = value | 0x80;
+    if (size < capacity)
+        data[size++] = value;
+    else
+        writer->failed = true;
+    writer->size = size;
 }
 
 /* A varint length, then the bytes. */

@@ -14,6 +14,7 @@
 #include "libprof/signal/os/say.h"
 #include "libprof/signal/program/signal_stack.h"
 #include "libprof/thread_lifetime.h"
+#include "unwind/exports.h"
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
@@ -95,9 +96,15 @@ static bool should_start(void)
            (!&prof_no_autostart && (is_set("PROF_OUTPUT") || is_set("PROF_SOCKET")));
 }
 
+/* The vDSO's is the best: the way through libc's touches three more pages. */
 static void find_true_clock(void)
 {
-    if (permanent_holds(PERMANENT_LIBC, (uintptr_t)true_clock_gettime))
+    const struct image *vdso = &permanent.images[PERMANENT_VDSO];
+    uintptr_t kernels = image_find_export(vdso, "__vdso_clock_gettime")
+                            ?: image_find_export(vdso, "__kernel_clock_gettime");
+    if (kernels)
+        true_clock_gettime = (void *)kernels;
+    if (kernels || permanent_holds(PERMANENT_LIBC, (uintptr_t)true_clock_gettime))
         return;
     void *libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
     true_clock_gettime = (libc ? dlsym(libc, "clock_gettime") : NULL) ?: (void *)true_clock_gettime;

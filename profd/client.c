@@ -14,7 +14,7 @@
 /* Short enough that what one period gathers fits a block's span of one second. */
 #define PERIOD (920 * MICROSECONDS_PER_MILLISECOND)
 /* A sample that is still unsent was taken within this time of a message. */
-#define UNSENT_WINDOW (FLUSH_INTERVAL_MS * MICROSECONDS_PER_MILLISECOND + TICK)
+#define UNSENT_WINDOW (SLOW_FLUSH_INTERVAL_MS * MICROSECONDS_PER_MILLISECOND + TICK)
 
 #define BINARIES_BACK_OFF_MAX (600 * MICROSECONDS_PER_SECOND)
 

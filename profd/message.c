@@ -13,7 +13,7 @@ bool message_parse(struct bytes bytes, struct message *message)
         return false;
     memcpy(header, bytes.data, sizeof *header);
     message->payload = bytes_of(bytes.data + sizeof *header, bytes.size - sizeof *header);
-    return block_header_intact(header) && header->version == BLOCK_VERSION &&
+    return block_header_intact(header) && block_version_is_known(header) &&
            header->length == message->payload.size && header->length <= BLOCK_MESSAGE_MAX &&
            block_payload_intact(header, message->payload.data);
 }

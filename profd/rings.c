@@ -115,6 +115,8 @@ static struct offsets read_offsets(const struct rings *rings, uint32_t ring)
     uint64_t slot = shared_slot_offset(rings->geometry.slot_size, ring);
     if (!copy_out(rings, &control, sizeof control, slot) || control.tail > control.head)
         return (struct offsets){0};
+    /* Pairs with the client's release of these, so that records are read after the head. */
+    atomic_thread_fence(memory_order_acquire);
     return (struct offsets){control.head, control.tail, control.sent, control.stored};
 }
 

@@ -26,6 +26,10 @@ const char *session_open(struct session *session, struct collector *collector, s
     if (!stream_open(&session->stream, collector, peer, session->claimed_id, &process))
         return "its hello is malformed";
     hello->descriptor_count = 0;
+    struct shared_requests requests;
+    if (rings_read_requests(&session->rings, &requests))
+        rings_request(&session->rings, offsetof(struct shared_requests, block_version),
+                      BLOCK_VERSION_DELTAS);
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "profd/stream.h"
 
+#include "format/batch_reader.h"
 #include "format/store.h"
 #include "profd/clock.h"
 
@@ -209,12 +210,15 @@ static bool well_formed(const struct record *record)
         return record_get_code(record, &(struct code_record){0});
     case RECORD_NOTE:
         return record_get_note(record, &(struct note_record){0});
-    case RECORD_GAP:
-        return false; /* only profd knows what it could not store */
+    case RECORD_GAP: /* only profd knows what it could not store */
+    case RECORD_SAMPLE:
+    case RECORD_SAMPLE_DELTA:
+    case RECORD_CODE_DELTA:
+        return false;
     case RECORD_TALLY:
         return record_get_tally(record, &(struct tally_record){0});
     default:
-        return record->type && record->type != RECORD_SAMPLE;
+        return record->type;
     }
 }
 
@@ -260,8 +264,9 @@ bool stream_take_loose(struct stream *stream, struct bytes records)
 static void cut_block(struct stream *stream, struct bytes batch_so_far)
 {
     stream_flush(stream);
-    struct cursor cursor = cursor_over(batch_so_far);
-    for (struct record record; record_next(&cursor, &record);) {
+    struct batch_reader reader;
+    batch_reader_start(&reader, batch_so_far);
+    for (struct record record; batch_reader_next(&reader, &record);) {
         if (record.type != RECORD_SAMPLE)
             take_record(stream, &record);
     }
@@ -277,12 +282,14 @@ struct batches_taken stream_take_batches(struct stream *stream, uint16_t ring, s
                                          size_t known)
 {
     struct batches_taken taken = {0, 0};
-    struct cursor cursor = cursor_over(batches);
-    uint64_t frames[STACK_DEPTH_MAX], now = wall_time();
+    struct batch_reader reader;
+    batch_reader_start(&reader, batches);
+    uint64_t now = wall_time();
     unsigned cuts = 0;
 
-    for (struct record record; record_next(&cursor, &record); taken.size += record.whole.size) {
-        if (record.type == RECORD_PROCESS)
+    for (struct record record; batch_reader_next(&reader, &record);
+         taken.size = batches.size - reader.records.left) {
+        if (record.type == RECORD_PROCESS || record.type == RECORD_PADDING)
             taken.last_batch = taken.size;
         struct bytes so_far =
             bytes_of(batches.data + taken.last_batch, taken.size - taken.last_batch);
@@ -295,9 +302,7 @@ struct batches_taken stream_take_batches(struct stream *stream, uint16_t ring, s
             if (!take_record(stream, &record))
                 break;
         } else if (taken.size >= known) {
-            struct sample sample;
-            if (!record_get_sample(&record, &sample, frames))
-                break;
+            struct sample sample = reader.sample;
             if (sample.time > now + CLOCK_SKEW_MAX)
                 sample.time = now;
             if (outside_span(&stream->pack, sample.time) &&

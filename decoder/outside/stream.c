@@ -17,8 +17,6 @@
 #define FIRST_CODE_ID     (RULE_CACHE_ID_MAX + 1)
 #define SEND_BUFFER_SIZE  (4 << 20)
 #define SHORT_RECORD_SIZE 2048
-/* A sample record, less its frames. */
-#define SAMPLE_FIELDS_MAX (RECORD_HEADER_SIZE * 2 + VARINT_SIZE_MAX * 8)
 
 void uplink_init(struct uplink *uplink, const struct files *files)
 {
@@ -210,7 +208,7 @@ static bool try_to_add(const struct uplink *uplink, struct outside_stream *strea
                             .depth = given->depth,
                             .frames = given->frames};
     struct writer *batch = &stream->batch;
-    size_t room = BLOCK_MESSAGE_MAX - SAMPLE_FIELDS_MAX - sample.depth * sizeof *sample.frames;
+    size_t room = BLOCK_MESSAGE_MAX - sample_size_max(sample.depth);
     bool is_first = !batch->size;
     if (batch->size > room)
         return false;

@@ -57,12 +57,14 @@ def mean_lost(timings: list[Timing], turn: str) -> float:
 @benchmark
 def sample(folder: Path) -> Iterator[Figure]:
     """Mean time that one sample of 32 frames takes from the program, the interrupt included."""
-    for rate, seconds in (999, 1), (250, 2):
-        runs = [time_signals(Prof(folder, rate), spin(folder, seconds), "peu") for _ in range(5)]
+    for rate, seconds, target in (999, 4, 1.07), (250, 8, 1.15), (99, 12, 1.15):
+        # prof has most turns: it sends by the clock, so its few samples would bear all the sending.
+        command, turns, warm_up = spin(folder, seconds), "ppppepppup", 2 * rate
+        runs = [time_signals(Prof(folder, rate), command, turns)[warm_up:] for _ in range(5)]
         samples = [by_perf_clock(run) for run in runs] if rate > 250 else runs
         ours, empty, peer = (Series(mean_lost(run, turn) for run in samples) for turn in "peu")
         yield Figure(f"at {rate} Hz, with an empty handler", empty, "µs")
-        yield Figure("  prof against that", ours / empty, "x", at_most=1.1)
+        yield Figure("  prof against that", ours / empty, "x", at_most=target)
         yield Figure("  unw_backtrace alone against that", peer / empty, "x")
         if rate > 250:
             ticks = [[timing for timing in run if not timing.from_perf] for run in runs]

@@ -48,8 +48,13 @@ static struct bytes fill_record(uint32_t *words, size_t count)
 
 static bool append(struct bytes record)
 {
-    if ((record.size > ring_room_to_end(&ring) && !ring_wrap(&ring)) || !ring_append(&ring, record))
+    struct writer room;
+    bool wraps = record.size > ring_room_to_end(&ring) ||
+                 ring_should_wrap_early(&ring, ring.control->stored);
+    if ((wraps && !ring_wrap(&ring)) || !ring_reserve(&ring, record.size, &room))
         return false;
+    writer_put(&room, record.data, record.size);
+    ring_publish(&ring, &room);
     next_number++;
     return true;
 }
@@ -119,9 +124,7 @@ static void test_a_rewind_goes_back_to_what_is_stored_or_still_there(void **stat
             send_all();
         }
         ring_rewind(&ring);
-        /* A batch takes in the padding after it, which may have come later than the offset. */
-        uint64_t expected = stored > ring.tail ? stored : ring.tail;
-        assert_in_range(expected - ring.sent, 0, WORDS_MAX * sizeof(uint32_t));
+        assert_int_equal(ring.sent, stored > ring.tail ? stored : ring.tail);
         struct reading again = read_from(ring.sent);
         assert_true(!again.count || again.first + again.count == next_number);
         send_all();
@@ -138,6 +141,41 @@ static void test_a_scribbled_offset_cannot_mislead_the_writer(void **state)
         assert_false(read_from(ring.sent).overtaken);
         send_all();
     }
+}
+
+/* The reader stores each record once `lag` more have been sent. */
+static size_t pages_used_with_lag(unsigned lag)
+{
+    enum {
+        LARGE_SLOT = 32 * PAGE,
+        RECORDS = 5000
+    };
+    static uint64_t ends[RECORDS];
+    unsigned char resident[LARGE_SLOT / PAGE] = {0};
+    uint32_t words[WORDS_MAX];
+    ring_init(&ring, mapped(LARGE_SLOT), LARGE_SLOT);
+    for (unsigned i = 0; i < RECORDS; i++) {
+        assert_true(append(fill_record(words, WORDS_MAX)));
+        send_all();
+        ends[i] = ring.head;
+        resident[(sizeof *ring.control + ring.head_in_ring) / PAGE] = 1;
+        if (i >= lag) {
+            ring.control->stored = ends[i - lag];
+            assert_true(ring.tail <= ring.control->stored);
+        }
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof resident; i++)
+        count += resident[i];
+    return count;
+}
+
+static void test_a_ring_uses_little_more_than_keeps_what_is_not_stored(void **state)
+{
+    (void)state;
+    assert_int_equal(pages_used_with_lag(0), 2);
+    assert_int_equal(pages_used_with_lag(40), 8);
+    assert_int_equal(pages_used_with_lag(300), 32);
 }
 
 static uint8_t *forbidden_page;
@@ -206,6 +244,7 @@ int main(void)
         cmocka_unit_test_setup(test_a_full_ring_refuses_and_keeps_what_is_unsent, new_ring),
         cmocka_unit_test_setup(test_a_rewind_goes_back_to_what_is_stored_or_still_there, new_ring),
         cmocka_unit_test_setup(test_a_scribbled_offset_cannot_mislead_the_writer, new_ring),
+        cmocka_unit_test(test_a_ring_uses_little_more_than_keeps_what_is_not_stored),
         cmocka_unit_test_setup(test_a_writer_stopped_in_mid_record_shows_only_whole_ones, new_ring),
         cmocka_unit_test_setup(test_a_writer_that_races_is_stopped_or_is_killed_tears_nothing,
                                new_ring),

@@ -19,9 +19,16 @@ static inline void loader_init(void)
 
 /*
  * Fills in all but the program headers. `gap` is a range that holds no module, which this may set
- * to spare later calls a search. Empty it whenever a library may have been loaded.
+ * to spare later calls a search.
  */
 bool loader_find(uintptr_t address, struct address_range *gap, struct image *image);
+
+/* Call this whenever a library may have been loaded. It touches the gap only if that is in use. */
+static inline void loader_forget_gap(struct address_range *gap)
+{
+    if (!loader_find_object)
+        gap->size = 0;
+}
 
 /* Finds the program headers from the ELF header at the image's start. False if there is none. */
 bool loader_read_headers(struct image *image);

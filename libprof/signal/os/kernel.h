@@ -48,7 +48,7 @@ static inline struct timespec timespec_of(int64_t nanoseconds)
 }
 
 /*
- * libc's own clock_gettime. A library that stands in for it, as libfaketime does, may take locks
+ * The vDSO's or libc's own. A library that stands in for it, as libfaketime does, may take locks
  * and tell another time.
  */
 extern int (*true_clock_gettime)(clockid_t clock, struct timespec *time);

@@ -8,20 +8,12 @@
 #include "libprof/signal/output/jit_names.h"
 #include "libprof/signal/output/labels.h"
 
-/* A sample record, less its frames. */
-#define SAMPLE_FIELDS_MAX (RECORD_HEADER_SIZE * 2 + VARINT_SIZE_MAX * 11)
-
-static void forget_ids(struct batch *batch)
-{
-    memset(batch->ids, 0, sizeof batch->ids);
-    batch->id_count = 0;
-}
-
 static void open_batch(struct batch *batch, struct writer *writer)
 {
     batch->open = true;
+    batch->number++;
     batch->thread_id = batch->labels_id = 0;
-    forget_ids(batch);
+    delta_begin_batch(&batch->last_sample, &batch->last_code);
     run_put_process(writer);
 }
 
@@ -52,7 +44,7 @@ static uint64_t define_labels(struct batch *batch, const struct identity *identi
     return id;
 }
 
-static bool define_code(const struct named_trace *stack, uint32_t id, struct writer *writer)
+static bool put_code(const struct named_trace *stack, uint32_t id, struct writer *writer)
 {
     if (id == stack->leaf_id) {
         struct code_record name = {.id = id, .name = bytes_of_text(stack->leaf, LEAF_SIZE_MAX)};
@@ -60,51 +52,74 @@ static bool define_code(const struct named_trace *stack, uint32_t id, struct wri
     }
     if (id >= MODULE_ID_LIMIT)
         return jit_put_record(id, writer);
-    if (id_is_python(id))
-        return python_function_put_record(&own_interpreter->functions, id, writer);
-    binaries_notice(id);
-    return module_put_record(id, writer);
+    return python_function_put_record(&own_interpreter->functions, id, writer);
 }
 
-static void define_frames(struct batch *batch, const struct named_trace *stack,
+static bool define_id(struct batch *batch, const struct named_trace *stack, uint32_t id,
+                      struct writer *writer)
+{
+    if (id < MODULE_ID_LIMIT && !id_is_python(id)) {
+        binaries_notice(id);
+        return module_put_record(id, writer);
+    }
+    size_t start = writer->size;
+    if (!put_code(stack, id, writer))
+        return false;
+    if (batch->writes_deltas)
+        delta_shorten_code(writer, start, &batch->last_code);
+    return true;
+}
+
+/* The first `count` frames. The batch has defined the others. */
+static void define_frames(struct batch *batch, const struct named_trace *stack, uint32_t count,
                           struct writer *writer)
 {
-    uint32_t previous = 0;
-    for (uint32_t i = 0; i < stack->trace.depth; i++) {
-        uint32_t id = frame_id(stack->trace.frames[i]);
+    const uint64_t *frames = stack->trace.frames;
+    uint32_t caller = count < stack->trace.depth ? frame_id(frames[count]) : 0;
+    batch->lacks_definitions = false;
+    while (count--) {
+        uint32_t id = frame_id(frames[count]);
         if (!id)
-            jit_names_notice(stack->trace.frames[i]);
-        if (!id || id == previous)
+            jit_names_notice(frames[count]);
+        if (!id || id == caller)
             continue;
-        previous = id;
-        if (batch->id_count == BATCH_ID_SLOTS / 4 * 3)
-            forget_ids(batch);
-        /* An odd multiplier spreads out the ids, which come in runs. */
-        uint32_t slot = id * 613 % BATCH_ID_SLOTS;
-        while (batch->ids[slot] && batch->ids[slot] != id)
-            slot = (slot + 1) % BATCH_ID_SLOTS;
-        if (!batch->ids[slot] && define_code(stack, id, writer)) {
-            batch->ids[slot] = id;
-            batch->id_count++;
-        }
+        caller = id;
+        struct defined_id *slot = &batch->ids[id % BATCH_ID_SLOTS];
+        if (slot->id == id && slot->batch == batch->number)
+            continue;
+        if (define_id(batch, stack, id, writer))
+            *slot = (struct defined_id){id, batch->number};
+        else
+            batch->lacks_definitions = true;
     }
 }
 
-struct bytes batch_encode(struct batch *batch, struct identity *identity,
-                          const struct named_trace *stack, struct sample *sample)
+struct batch_addition batch_prepare(struct batch *batch, struct identity *identity,
+                                    const struct named_trace *stack, struct sample *sample)
 {
     sample->depth = stack->trace.depth;
     sample->frames = stack->trace.frames;
     sample->flags |= stack->trace.end;
-    size_t reserved = SAMPLE_FIELDS_MAX + sample->depth * sizeof *sample->frames;
-    struct writer writer = writer_over(batch->encoded, SAMPLE_BYTES_MAX - reserved);
+    struct writer writer =
+        writer_over(batch->definitions, ADDITION_SIZE_MAX - sample_size_max(sample->depth));
     if (!batch->open)
         open_batch(batch, &writer);
     define_identity(batch, identity, &writer);
-    sample->labels = define_labels(batch, identity, &writer);
-    define_frames(batch, stack, &writer);
-    writer.capacity = SAMPLE_BYTES_MAX;
     sample->thread = identity->id;
-    record_put_sample(&writer, sample);
-    return writer_bytes(&writer);
+    sample->labels = define_labels(batch, identity, &writer);
+    uint32_t new_frames =
+        batch->writes_deltas ? delta_new_frames(&batch->last_sample, sample) : sample->depth;
+    define_frames(batch, stack, batch->lacks_definitions ? sample->depth : new_frames, &writer);
+    return (struct batch_addition){writer.size, writer.size + sample_size_max(new_frames),
+                                   new_frames};
+}
+
+void batch_write(struct batch *batch, struct batch_addition addition, const struct sample *sample,
+                 struct writer *writer)
+{
+    writer_put(writer, batch->definitions, addition.definitions_size);
+    if (batch->writes_deltas)
+        delta_put_sample(writer, &batch->last_sample, sample, addition.new_frames);
+    else
+        record_put_sample(writer, sample);
 }

@@ -2,14 +2,15 @@
 #ifndef LIBPROF_SIGNAL_OUTPUT_BATCH_H
 #define LIBPROF_SIGNAL_OUTPUT_BATCH_H
 
+#include "format/delta.h"
 #include "libprof/signal/run/run.h"
 #include "libprof/signal/stack/unwind.h"
 
 #define LEAF_SIZE_MAX  1024
-#define BATCH_ID_SLOTS 1024
+#define BATCH_ID_SLOTS 4096
 
 /* The most that one sample may write. Definitions that do not fit go with the next sample. */
-#define SAMPLE_BYTES_MAX (40u << 10)
+#define ADDITION_SIZE_MAX (40u << 10)
 
 /* What samples say of their thread, beside its stack. */
 struct identity {
@@ -28,19 +29,41 @@ struct named_trace {
     struct stack_trace trace;
 };
 
-/* What the ring's last batch has defined so far. */
-struct batch {
-    bool open;
-    uint64_t thread_id;
-    uint64_t labels_id;
-    uint32_t id_count;
-    uint32_t ids[BATCH_ID_SLOTS];
-    uint8_t encoded[SAMPLE_BYTES_MAX];
-    uint8_t labels[2 * LABELS_SIZE_MAX]; /* the process's and the thread's */
+struct defined_id {
+    uint32_t id;
+    uint32_t batch; /* its number */
 };
 
-/* Opens the batch if it is closed. The result lasts until the next call. */
-struct bytes batch_encode(struct batch *batch, struct identity *identity,
-                          const struct named_trace *stack, struct sample *sample);
+/* What the ring's last batch holds so far. What every sample touches comes last. */
+struct batch {
+    struct defined_id ids[BATCH_ID_SLOTS]; /* one that loses its slot is defined again */
+    uint8_t labels[2 * LABELS_SIZE_MAX];   /* the process's and the thread's */
+    struct last_code last_code;
+    uint8_t definitions[ADDITION_SIZE_MAX];
+    struct last_sample last_sample;
+    bool open;
+    bool writes_deltas;
+    bool lacks_definitions; /* of the last sample's frames */
+    uint32_t number;
+    uint64_t thread_id;
+    uint64_t labels_id;
+};
+
+/* What one sample adds to its batch. */
+struct batch_addition {
+    uint32_t definitions_size;
+    uint32_t size_max;
+    uint32_t new_frames;
+};
+
+/*
+ * Completes the sample, and opens the batch if it is closed. The caller must then either write the
+ * addition or close the batch.
+ */
+struct batch_addition batch_prepare(struct batch *batch, struct identity *identity,
+                                    const struct named_trace *stack, struct sample *sample);
+
+void batch_write(struct batch *batch, struct batch_addition addition, const struct sample *sample,
+                 struct writer *writer);
 
 #endif

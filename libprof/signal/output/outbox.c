@@ -6,19 +6,40 @@
 #include "libprof/signal/output/sharing.h"
 #include "libprof/signal/output/sink.h"
 
-#define BATCH_SIZE (16u << 10)
+/* A batch is sent at this size, when the ring still has room for any sample and a wrap before it.
+ */
+#define BATCH_SIZE (44u << 10)
+
+_Static_assert(BATCH_SIZE + 2 * ADDITION_SIZE_MAX < RING_SLOT_SIZE - sizeof(struct ring_control),
+               "a ring that is sent when it asks to be drops nothing");
 
 /* A ring starts private, since sharing it takes a lock that a sample cannot wait for. */
 static bool have_ring(struct ring *ring)
 {
     if (ring->control)
         return true;
-    long slot = ring_slot_map(NULL, ring_slot_size(), -1, 0);
+    long slot = ring_slot_map(-1, 0);
     if (slot < 0)
         run_note_obstacle(OBSTACLE_NO_MEMORY, -slot);
     else
-        ring_init(ring, (void *)slot, ring_slot_size());
+        ring_init(ring, (void *)slot, RING_SLOT_SIZE);
     return slot >= 0;
+}
+
+static bool sink_reads_deltas(void)
+{
+    return destination_is_file() || sharing_block_version() >= BLOCK_VERSION_DELTAS;
+}
+
+static void begin_batch(struct outbox *outbox)
+{
+    struct ring *ring = &outbox->ring;
+    outbox->batch.writes_deltas = sink_reads_deltas();
+    /* profd 0.1 cannot salvage past that much padding. */
+    if (outbox->batch.writes_deltas &&
+        ring_should_wrap_early(ring, destination_is_file() ? ring->sent : ring->control->stored))
+        ring_wrap(ring);
+    outbox->batch_start = ring->head;
 }
 
 static bool append(struct outbox *outbox, struct identity *identity,
@@ -26,16 +47,22 @@ static bool append(struct outbox *outbox, struct identity *identity,
 {
     struct ring *ring = &outbox->ring;
     struct batch *batch = &outbox->batch;
-    for (;;) {
-        /* No batch crosses the end of the ring. */
-        batch->open = batch->open && ring->head % ring->size;
+    /* No batch crosses the end of the ring, or outgrows a message. */
+    for (batch->open &= ring->head_in_ring != 0;; batch->open = false) {
         if (!batch->open)
-            outbox->batch_start = ring->head;
-        struct bytes records = batch_encode(batch, identity, stack, sample);
-        if (records.size <= ring_room_to_end(ring))
-            return ring_append(ring, records);
-        if (!ring_wrap(ring))
-            return false;
+            begin_batch(outbox);
+        struct batch_addition addition = batch_prepare(batch, identity, stack, sample);
+        if (addition.size_max > ring_room_to_end(ring)) {
+            if (!ring_wrap(ring))
+                return false;
+        } else if (ring->head - outbox->batch_start + addition.size_max <= BLOCK_MESSAGE_MAX) {
+            struct writer room;
+            if (!ring_reserve(ring, addition.size_max, &room))
+                return false;
+            batch_write(batch, addition, sample, &room);
+            ring_publish(ring, &room);
+            return true;
+        }
     }
 }
 
@@ -50,8 +77,8 @@ bool outbox_offer(struct outbox *outbox, struct identity *identity, const struct
         return false;
     }
     outbox->ordinal++;
-    if (outbox->ring.head - outbox->batch_start >= BATCH_SIZE) {
-        outbox->batch.open = false;
+    if (outbox->ring.head - LARGER(outbox->ring.sent, outbox->asked_at) >= BATCH_SIZE) {
+        outbox->asked_at = outbox->ring.head;
         outbox->due_at = 0;
     }
     return true;
@@ -79,10 +106,13 @@ bool outbox_send(struct outbox *outbox, uint32_t ring_number)
     if (outbox->sink_generation != sink_generation() && !destination_is_file())
         ring_rewind(ring);
     outbox->sink_generation = sink_generation();
-    while (ring->sent != ring->head) {
-        struct bytes batch = ring_unsent_batch(ring);
-        struct block_header header = {
-            .type = BLOCK_RAW, .ring = ring_number, .sequence = ring->sent};
+    struct block_header header = {
+        .version = sink_reads_deltas() ? BLOCK_VERSION_DELTAS : BLOCK_VERSION_FIRST,
+        .type = BLOCK_RAW,
+        .ring = ring_number,
+    };
+    for (struct bytes batch; (batch = ring_unsent_batch(ring)).size;) {
+        header.sequence = ring->sent;
         if (!sink_connected() || !sink_send(header, batch, -1))
             return false;
         ring_mark_sent(ring, batch.size);
@@ -96,7 +126,7 @@ bool outbox_send(struct outbox *outbox, uint32_t ring_number)
 void outbox_clear(struct outbox *outbox, bool mapped)
 {
     if (mapped && outbox->ring.control)
-        KERNEL(munmap, outbox->ring.control, (size_t)ring_slot_size());
-    memset(outbox, 0, offsetof(struct outbox, batch));
+        ring_slot_unmap(outbox->ring.control);
     outbox->batch.open = false;
+    memset(&outbox->ring, 0, sizeof *outbox - offsetof(struct outbox, ring));
 }

@@ -7,14 +7,15 @@
 
 /* It starts as all zeros. Times are monotonic. */
 struct outbox {
+    struct batch batch;
     struct ring ring;
     uint64_t ordinal;             /* of the ring's next sample */
     uint64_t batch_start;         /* in the ring */
+    uint64_t asked_at;            /* the head, when its length last made a flush due */
     int64_t due_at;               /* of the next flush */
     _Atomic int64_t unsent_since; /* 0 if all is sent; other threads read it without the lock */
     uint32_t sink_generation;
     uint32_t memfd_generation;
-    struct batch batch;
 };
 
 /* Adds a sample that has its metric, flags and value. False if it was dropped, which is counted. */

@@ -2,6 +2,11 @@
 
 #include "format/block.h"
 
+#include <sys/param.h>
+
+/* A shorter lap would save next to nothing. */
+#define LAP_SIZE_MIN (6u << 10)
+
 static uint8_t *byte_at(const struct ring *ring, uint64_t offset)
 {
     return (uint8_t *)(ring->control + 1) + offset % ring->size;
@@ -12,11 +17,12 @@ void ring_init(struct ring *ring, void *slot, uint32_t slot_size)
     *ring = (struct ring){.control = slot, .size = slot_size - sizeof *ring->control};
 }
 
-static void publish_head(struct ring *ring, uint64_t head)
+static void advance_head(struct ring *ring, size_t size)
 {
-    ring->head = head;
+    ring->head += size;
+    ring->head_in_ring = size < ring_room_to_end(ring) ? ring->head_in_ring + size : 0;
     /* Pairs with profd's read of the head before it copies the records. */
-    atomic_store_explicit(&ring->control->head, head, memory_order_release);
+    atomic_store_explicit(&ring->control->head, ring->head, memory_order_release);
 }
 
 void ring_move(struct ring *ring, void *slot)
@@ -27,10 +33,10 @@ void ring_move(struct ring *ring, void *slot)
     control->tail = ring->tail;
     control->sent = ring->sent;
     ring->control = control;
-    publish_head(ring, ring->head);
+    advance_head(ring, 0);
 }
 
-/* A batch takes in the padding after it, if that leaves it small enough to send. */
+/* Each padding record counts as a batch. */
 static size_t batch_size(const struct ring *ring, uint64_t start)
 {
     const uint8_t *batch = byte_at(ring, start);
@@ -42,8 +48,8 @@ static size_t batch_size(const struct ring *ring, uint64_t start)
         uint16_t header[2];
         memcpy(header, batch + size, sizeof header);
         if (!header[1] || header[1] % RECORD_HEADER_SIZE || header[1] > limit - size)
-            return limit;
-        if (size && (header[0] == RECORD_PROCESS || size + header[1] > BLOCK_MESSAGE_MAX))
+            return MIN(limit, BLOCK_MESSAGE_MAX);
+        if (size && (header[0] == RECORD_PROCESS || header[0] == RECORD_PADDING))
             break;
         size += header[1];
     }
@@ -65,29 +71,47 @@ static bool make_room(struct ring *ring, size_t size)
     return true;
 }
 
-bool ring_append(struct ring *ring, struct bytes records)
+bool ring_reserve(struct ring *ring, size_t size, struct writer *room)
 {
-    if (!make_room(ring, records.size))
-        return false;
-    memcpy(byte_at(ring, ring->head), records.data, records.size);
-    publish_head(ring, ring->head + records.size);
-    return true;
+    *room = writer_over((uint8_t *)(ring->control + 1) + ring->head_in_ring, size);
+    return make_room(ring, size);
+}
+
+void ring_publish(struct ring *ring, const struct writer *room)
+{
+    advance_head(ring, room->size);
 }
 
 bool ring_wrap(struct ring *ring)
 {
-    size_t gap = ring_room_to_end(ring);
-    if (!make_room(ring, gap))
+    if (!make_room(ring, ring_room_to_end(ring)))
         return false;
-    uint16_t header[2] = {RECORD_PADDING, gap};
-    memcpy(byte_at(ring, ring->head), header, sizeof header);
-    publish_head(ring, ring->head + gap);
+    bool all_was_sent = ring->sent == ring->head;
+    do {
+        uint16_t header[2] = {RECORD_PADDING, MIN(ring_room_to_end(ring), RECORD_SIZE_MAX)};
+        memcpy(byte_at(ring, ring->head), header, sizeof header);
+        advance_head(ring, header[1]);
+    } while (ring->head_in_ring);
+    if (all_was_sent)
+        ring_mark_sent(ring, ring->head - ring->sent);
     return true;
 }
 
-struct bytes ring_unsent_batch(const struct ring *ring)
+bool ring_should_wrap_early(const struct ring *ring, uint64_t stored)
 {
-    return bytes_of(byte_at(ring, ring->sent), batch_size(ring, ring->sent));
+    return ring->sent == ring->head && ring->head_in_ring >= LAP_SIZE_MIN &&
+           ring->head - stored <= ring->head_in_ring / 2;
+}
+
+struct bytes ring_unsent_batch(struct ring *ring)
+{
+    for (;;) {
+        struct bytes batch = bytes_of(byte_at(ring, ring->sent), batch_size(ring, ring->sent));
+        struct cursor first = cursor_over(batch);
+        if (cursor_fixed(&first, sizeof(uint16_t)) != RECORD_PADDING)
+            return batch;
+        ring_mark_sent(ring, batch.size);
+    }
 }
 
 void ring_mark_sent(struct ring *ring, size_t size)

@@ -2,6 +2,7 @@
 
 #include "libprof/signal/os/descriptor.h"
 #include "libprof/signal/os/kernel.h"
+#include "libprof/signal/os/machine.h"
 #include "libprof/signal/run/rate.h"
 #include "libprof/signal/run/run.h"
 
@@ -15,13 +16,7 @@ static struct {
     uint32_t generation; /* counts memfds */
 } sharing;
 
-/* Each size holds some tenths of a second of samples that are thirty frames deep. */
-uint32_t ring_slot_size(void)
-{
-    return settings.frequency <= 1000 ? 96u << 10 : 512u << 10;
-}
-
-long ring_slot_map(void *fixed_address, size_t size, int fd, uint64_t offset)
+static long map_for_this_process(void *fixed_address, size_t size, int fd, uint64_t offset)
 {
     long flags = (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED) | //
                  (fixed_address ? MAP_FIXED : 0);
@@ -31,6 +26,20 @@ long ring_slot_map(void *fixed_address, size_t size, int fd, uint64_t offset)
     return address;
 }
 
+/* Where pages are larger than the header, a slot begins in the middle of one. */
+long ring_slot_map(int fd, uint64_t offset)
+{
+    size_t before = offset % machine.page_size;
+    long address = map_for_this_process(NULL, before + RING_SLOT_SIZE, fd, offset - before);
+    return address < 0 ? address : address + (long)before;
+}
+
+void ring_slot_unmap(void *slot)
+{
+    size_t before = (uintptr_t)slot % machine.page_size;
+    KERNEL(munmap, (uint8_t *)slot - before, before + RING_SLOT_SIZE);
+}
+
 /* A memfd counts as a file, and growing one past the limit on file size raises SIGXFSZ. */
 static uint32_t slots_allowed(void)
 {
@@ -38,7 +47,7 @@ static uint32_t slots_allowed(void)
     KERNEL(getrlimit, RLIMIT_FSIZE, &limit);
     if (limit.rlim_cur < SHARED_HEADER_SIZE)
         return 0;
-    return SMALLER((limit.rlim_cur - SHARED_HEADER_SIZE) / ring_slot_size(), RINGS_MAX);
+    return SMALLER((limit.rlim_cur - SHARED_HEADER_SIZE) / RING_SLOT_SIZE, RINGS_MAX);
 }
 
 static int create(void)
@@ -50,12 +59,11 @@ static int create(void)
     if ((result = descriptor_keep(&sharing.memfd, result)))
         return result;
     int fd = sharing.memfd.number;
-    if ((result =
-             KERNEL(ftruncate, fd, shared_slot_offset(ring_slot_size(), sharing.slot_count))) ||
+    if ((result = KERNEL(ftruncate, fd, shared_slot_offset(RING_SLOT_SIZE, sharing.slot_count))) ||
         (result = KERNEL(fcntl, fd, F_ADD_SEALS, (long)F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)))
         return result;
     /* A second header takes the first one's address, where other threads may be writing. */
-    if ((result = ring_slot_map(sharing.header, SHARED_HEADER_SIZE, fd, 0)) < 0)
+    if ((result = map_for_this_process(sharing.header, SHARED_HEADER_SIZE, fd, 0)) < 0)
         return result;
     sharing.header = (struct shared_header *)result;
     sharing.generation++;
@@ -72,7 +80,10 @@ int sharing_offer(struct hello *hello)
         descriptor_close(&sharing.memfd);
         sharing.slot_count = 0;
     }
-    *hello = (struct hello){ring_slot_size(), sharing.slot_count};
+    struct shared_requests *requests = sharing_requests();
+    if (requests)
+        requests->block_version = 0;
+    *hello = (struct hello){RING_SLOT_SIZE, sharing.slot_count};
     return result ? -1 : sharing.memfd.number;
 }
 
@@ -85,8 +96,7 @@ void sharing_admit(struct ring *ring, uint32_t index, uint32_t *generation)
 {
     if (*generation == sharing.generation || index >= sharing.slot_count)
         return;
-    long address = ring_slot_map(NULL, ring_slot_size(), sharing.memfd.number,
-                                 shared_slot_offset(ring_slot_size(), index));
+    long address = ring_slot_map(sharing.memfd.number, shared_slot_offset(RING_SLOT_SIZE, index));
     if (address < 0)
         return;
     /* Checked after mapping and before writing, so that no file of the program's can be hurt. */
@@ -98,7 +108,7 @@ void sharing_admit(struct ring *ring, uint32_t index, uint32_t *generation)
         if (sharing.header->slots_used <= index)
             sharing.header->slots_used = index + 1;
     }
-    KERNEL(munmap, unwanted, (size_t)ring_slot_size());
+    ring_slot_unmap(unwanted);
 }
 
 void sharing_publish_counters(void)
@@ -112,6 +122,12 @@ struct shared_requests *sharing_requests(void)
 {
     uint8_t *header = (uint8_t *)sharing.header;
     return header ? (struct shared_requests *)(header + SHARED_REQUESTS_OFFSET) : NULL;
+}
+
+uint32_t sharing_block_version(void)
+{
+    const struct shared_requests *requests = sharing_requests();
+    return requests ? requests->block_version : 0;
 }
 
 void sharing_inherit_requests(void)

@@ -11,11 +11,13 @@
  * kernel's usual 65530. */
 #define RINGS_MAX 8192
 
-/* These two need no lock. */
-uint32_t ring_slot_size(void);
+/* A ring touches only as much of this as it needs: see ring_should_wrap_early. */
+#define RING_SLOT_SIZE (128u << 10)
 
-/* As kernel_map. The memory is private if `fd` is -1, and no child inherits it. */
-long ring_slot_map(void *fixed_address, size_t size, int fd, uint64_t offset);
+/* As kernel_map. The memory is private if `fd` is -1, and no child inherits it. It needs no lock.
+ */
+long ring_slot_map(int fd, uint64_t offset);
+void ring_slot_unmap(void *slot);
 
 /* Fills in a hello and gives the memfd, made anew if the program has closed it; or -1. */
 int sharing_offer(struct hello *hello);
@@ -31,6 +33,9 @@ void sharing_publish_counters(void);
 
 /* Where profd puts its requests, or NULL. Any thread's lock will do for this too. */
 struct shared_requests *sharing_requests(void);
+
+/* The newest that profd has said it reads; 0 if it has not. Likewise. */
+uint32_t sharing_block_version(void);
 
 /* In the child of a fork: applies any request of profd's that the parent has not yet noticed. */
 void sharing_inherit_requests(void);

@@ -24,6 +24,7 @@ static struct {
     int error;
     int64_t back_off;
     int64_t retry_at;
+    int64_t connected_at;
 } sink;
 
 struct writer sink_scratch(void)
@@ -135,6 +136,7 @@ int sink_ready(bool insistent)
         return sink.error;
     }
     sink.connected = true;
+    sink.connected_at = clock_read(CLOCK_MONOTONIC_COARSE);
     sink.generation++;
     const char *path = destination_path();
     PROBE(CONNECT, run_pid(), path);
@@ -146,6 +148,15 @@ int sink_ready(bool insistent)
 uint32_t sink_generation(void)
 {
     return sink.generation;
+}
+
+int64_t sink_flush_interval(int64_t now)
+{
+    /* It grows slowly, since a program that closes our socket mostly does so as it starts. */
+    bool may_wait = sink.connected && sharing_block_version() >= BLOCK_VERSION_DELTAS;
+    int64_t interval = may_wait ? (now - sink.connected_at) / 2 : 0;
+    return SMALLER(LARGER(interval, FLUSH_INTERVAL_MS * MILLISECOND),
+                   SLOW_FLUSH_INTERVAL_MS * MILLISECOND);
 }
 
 bool sink_tried(void)

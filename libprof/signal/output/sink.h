@@ -21,6 +21,12 @@ int sink_ready(bool insistent);
 /* Counts how often it has been opened. */
 uint32_t sink_generation(void);
 
+/*
+ * How long a ring's samples may wait to be sent. A send costs as much as many samples, so it grows
+ * while profd is there to read them from shared memory.
+ */
+int64_t sink_flush_interval(int64_t now);
+
 /* Whether it has been tried in this run, and whether it is open. These two need no lock. */
 bool sink_tried(void);
 bool sink_connected(void);

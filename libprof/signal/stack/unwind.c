@@ -2,6 +2,7 @@
 
 #include "libprof/signal/modules/interpreter.h"
 #include "libprof/signal/modules/jit_table.h"
+#include "libprof/signal/modules/loader.h"
 #include "libprof/signal/modules/permanent.h"
 #include "libprof/signal/modules/readable.h"
 
@@ -113,7 +114,7 @@ static void walk_own_stack(struct unwinder *unwinder, uint32_t max_frames,
     /* Only the part in use is trusted: runtimes put guard pages in the rest. */
     request->stack = view_from(unwinder->thread_stack, leaf_sp & -PAGE_BYTES);
     request->max_frames = max_frames;
-    unwinder->module_scratch.gap.size = 0;
+    loader_forget_gap(&unwinder->module_scratch.gap);
     valgrind_mute(true); /* a guess may rest on bytes that the program never set */
     if (!own_interpreter)
         walk_stack(&unwinder->walker, request, trace);

@@ -3,20 +3,18 @@
 #include "libprof/signal/output/news.h"
 #include "libprof/signal/output/sink.h"
 
-#define FLUSH_INTERVAL (FLUSH_INTERVAL_MS * MILLISECOND)
-
 static _Atomic bool every_sample;
 
 /* A thread that has gone quiet, or has ended, takes no sample that could flush its ring. */
-static void flush_quiet_rings(int64_t now)
+static void flush_quiet_rings(int64_t now, int64_t interval)
 {
     static int64_t due_at;
     if (now < due_at)
         return;
-    due_at = now + FLUSH_INTERVAL;
+    due_at = now + interval;
     FOR_EACH_SLOT (thread) {
         int64_t since = thread->outbox.unsent_since;
-        if (!since || now - since < FLUSH_INTERVAL || !try_lock(&thread->locked))
+        if (!since || now - since < interval || !try_lock(&thread->locked))
             continue;
         bool taken = outbox_send(&thread->outbox, thread->index);
         unlock(&thread->locked);
@@ -33,11 +31,12 @@ void flush_if_due(struct thread *thread)
         outbox->unsent_since = now;
     if ((now < outbox->due_at && !every_sample) || !try_lock(&sink_lock))
         return;
-    outbox->due_at = now + FLUSH_INTERVAL;
     news_send(false);
+    int64_t interval = sink_flush_interval(now);
+    outbox->due_at = now + interval;
     bool was_connected = sink_connected();
     if (outbox_send(outbox, thread->index))
-        flush_quiet_rings(now);
+        flush_quiet_rings(now, interval);
     else if (was_connected && !sink_connected())
         outbox->due_at = now;
     unlock(&sink_lock);

@@ -63,7 +63,15 @@ struct pacing {
     int64_t held;          /* CPU time that the next sample will stand for too */
 };
 
+/*
+ * The large arrays are touched only as far as they are used. The order puts what a sample uses of
+ * the outbox, the small fields and the top of `walked` on one page.
+ */
 struct thread {
+    struct unwinder unwinder;
+    struct named_trace waited; /* where the thread was last seen waiting */
+    struct outbox outbox;
+
     _Atomic bool locked;
     _Atomic pid_t tid; /* 0 while the slot has no thread */
     uint32_t index;
@@ -87,11 +95,7 @@ struct thread {
     struct pacing pacing;
     struct naming naming;
     struct identity identity;
-    struct unwinder unwinder;
-    /* The large ones come last, and are touched only as far as they are used. */
-    struct outbox outbox;
     struct named_trace walked;
-    struct named_trace waited; /* where the thread was last seen waiting */
 };
 
 /* Initial-exec, since the other models may allocate on first use. */

@@ -77,7 +77,7 @@ def test_each_kind_of_loss_is_told_apart(tmp_path):
     for count in (1, 2, 4, 8):
         process.sample("main", count)
     start, one, two, _, eight, tally, last = process.tally(ring_full=5).sample("main", 16).blocks
-    parts = [start, one[:-1] + b"?", two, eight, block(b"", version=2), tally, last[:-3]]
+    parts = [start, one[:-1] + b"?", two, eight, block(b"", version=3), tally, last[:-3]]
     path = write(tmp_path / "p", *parts)
     offsets = [sum(map(len, parts[:index])) for index in range(len(parts))]
 

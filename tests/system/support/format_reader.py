@@ -18,20 +18,24 @@ WORD = (1 << 64) - 1
 # A field with a $ is a string.
 FIELDS = {
     2: "process pid parent_pid uid start_time frequency wall_clock metrics"
-    " $name $service $host $runtime",
+    " $name $service $host $runtime is_outside",
     3: "thread id tid $name",
     4: "labels id $pairs",
     5: "module id address size link_address file_size file_modified $build_id $path",
-    6: "code id address size line $name $module $file $lines",
+    6: "code id address size line $name $module $file $lines offsets_are_lines",
     9: "note time $text",
     10: "obstacle time kind error",
     11: "gap time ring first_ordinal count",
     12: "names file_size file_modified $build_id $path $strings $symbols $functions $addresses"
     " $chains",
     22: "end time",
+    33: "run start_time end_time cpu_nanoseconds accounted_nanoseconds",
 }
 
-Block = namedtuple("Block", "type stream sequence records samples")
+OPTIONAL = ("is_outside", "offsets_are_lines")
+DELTA_FIELDS = "time value flags metric count summed detail thread labels ordinal".split()
+
+Block = namedtuple("Block", "type stream sequence records samples version merged")
 Sample = namedtuple(
     "Sample",
     "ring ordinal time thread labels metric flags value frames count summed detail",
@@ -69,8 +73,51 @@ def read_counts(data, flags):
     return [data.varint() for _ in range(3 if flags & COUNTED else 0)]
 
 
+def read_field(body, field):
+    if "$" in field:
+        return body.string()
+    return 0 if field in OPTIONAL and not body else body.varint()
+
+
+class Batch:
+    """What differences are added to."""
+
+    def __init__(self):
+        self.fields, self.path = dict.fromkeys(DELTA_FIELDS, 0), []
+        self.code = {"id": 0, "address": 0, "name": b"", "module": b"", "file": b""}
+
+    def read_sample(self, body, ring):
+        changed = body.varint()
+        for bit, field in enumerate(DELTA_FIELDS):
+            if changed >> bit & 1:
+                self.fields[field] = self.fields[field] + body.signed() & WORD
+        del self.path[len(self.path) - body.varint() :]
+        for _ in range(body.varint()):
+            high = (self.path[-1] >> 32 if self.path else 1 << 31) + body.signed()
+            self.path.append(high << 32 | body.varint())
+        sample = Sample(ring=ring, frames=tuple(reversed(self.path)), **self.fields)
+        self.fields["ordinal"] += 1
+        return sample
+
+    def read_edit(self, body, field):
+        before, head = self.code[field], body.varint()
+        if not head:
+            return before
+        tail = body.varint()
+        return before[: head - 1] + body.string() + before[len(before) - tail :]
+
+    def read_code(self, body):
+        code = {"type": "code"}
+        code |= {field: self.code[field] + body.signed() & WORD for field in ("id", "address")}
+        code |= {field: body.varint() for field in ("size", "line")}
+        code |= {field: self.read_edit(body, field) for field in ("name", "module", "file")}
+        code |= {f.strip("$"): read_field(body, f) for f in ("$lines", "offsets_are_lines")}
+        self.code = code
+        return code
+
+
 def read_records(data, ring=0):
-    records, samples = [], []
+    records, samples, batch = [], [], Batch()
     while data:
         kind, size = struct.unpack("<HH", data.take(4))
         body = Bytes(data.take(size - 4))
@@ -78,13 +125,17 @@ def read_records(data, ring=0):
             *fields, depth = (body.varint() for _ in range(8))
             frames = struct.unpack(f"<{depth}Q", body.take(8 * depth))
             samples.append(Sample(ring, *fields, frames, *read_counts(body, fields[5])))
+        elif kind == 13:
+            samples.append(batch.read_sample(body, ring))
+        elif kind == 14:
+            records.append(batch.read_code(body))
         elif kind == 8:
             time, counters = body.varint(), [body.varint() for _ in range(body.varint())]
             records.append({"type": "tally", "time": time, "counters": counters})
         elif kind in FIELDS:
             name, *fields = FIELDS[kind].split()
-            values = {f.strip("$"): body.string() if "$" in f else body.varint() for f in fields}
-            records.append({"type": name} | values)
+            records.append({"type": name} | {f.strip("$"): read_field(body, f) for f in fields})
+            batch = Batch() if name == "process" else batch
     return records, samples
 
 
@@ -141,10 +192,11 @@ def read_blocks(path):
         header = data.take(HEADER.size)
         magic, version, kind, ring, stream, sequence, checksum, length, own = HEADER.unpack(header)
         payload = data.take(length)
-        assert (magic, version) == (b"\xb7PRF", 1) and kind in (RAW, PACKED, LOOSE)
+        assert magic == b"\xb7PRF" and kind in (RAW, PACKED, LOOSE)
+        assert version == 1 or (version, kind) == (2, RAW)
         assert own == _xxh3(header, 36) & 0xFFFFFFFF and checksum == _xxh3(payload, length)
         contents = read_packed(payload) if kind == PACKED else read_records(Bytes(payload), ring)
-        blocks.append(Block(kind, stream, sequence, *contents))
+        blocks.append(Block(kind, stream, sequence, *contents, version, ring * (kind == PACKED)))
     return blocks
 
 
