@@ -33,7 +33,7 @@ struct block_header {
     uint32_t magic;
     uint8_t version;
     uint8_t type;
-    uint16_t ring;   /* of a raw block; otherwise 0 */
+    uint16_t ring;   /* of a raw block; for a packed one, see block_merged_parts */
     uint64_t stream; /* one run of the sampler in one process image */
     /* Raw: the ring offset of the payload's first byte. Packed: how many packed blocks of this
      * stream its writer wrote before. Otherwise 0. */
@@ -44,6 +44,12 @@ struct block_header {
 };
 
 _Static_assert(sizeof(struct block_header) == 40, "the struct is the layout");
+
+/* How many blocks, of sequence numbers from its own on, were merged into this one; or 0. */
+static inline uint16_t block_merged_parts(const struct block_header *header)
+{
+    return header->type == BLOCK_PACKED ? header->ring : 0;
+}
 
 static inline bool block_version_is_known(const struct block_header *header)
 {

@@ -138,6 +138,13 @@ bool record_put_gap(struct writer *writer, const struct gap_record *gap)
     return record_end(writer, start);
 }
 
+bool record_put_merged(struct writer *writer, const struct merged_record *merged)
+{
+    size_t start = record_begin(writer, RECORD_MERGED);
+    writer_string(writer, merged->parts);
+    return record_end(writer, start);
+}
+
 bool record_put_end(struct writer *writer, const struct end_record *end)
 {
     size_t start = record_begin(writer, RECORD_END);

@@ -33,6 +33,7 @@ enum record_type {
     RECORD_NAMES = 12,
     RECORD_SAMPLE_DELTA = 13, /* these two are in delta.h */
     RECORD_CODE_DELTA = 14,
+    RECORD_MERGED = 15,
     RECORD_END = 22,
     RECORD_RUN = 33,
 };
@@ -241,6 +242,11 @@ struct gap_record {
     uint64_t count;
 };
 
+/* Opens a block that profd has made of several, and lets a follower find its place again. */
+struct merged_record {
+    struct bytes parts; /* varint pairs: the step to its old offset in the segment; its samples */
+};
+
 /* The process has ended, unless later samples show otherwise. Its heap is then gone. */
 struct end_record {
     uint64_t time;
@@ -295,6 +301,7 @@ bool record_put_tally(struct writer *writer, const struct tally_record *tally);
 bool record_put_note(struct writer *writer, const struct note_record *note);
 bool record_put_obstacle(struct writer *writer, const struct obstacle_record *obstacle);
 bool record_put_gap(struct writer *writer, const struct gap_record *gap);
+bool record_put_merged(struct writer *writer, const struct merged_record *merged);
 bool record_put_end(struct writer *writer, const struct end_record *end);
 bool record_put_run(struct writer *writer, const struct run_record *run);
 

@@ -129,6 +129,13 @@ bool record_get_gap(const struct record *record, struct gap_record *gap)
     return !fields.failed;
 }
 
+bool record_get_merged(const struct record *record, struct merged_record *merged)
+{
+    struct cursor fields = record_fields(record);
+    merged->parts = cursor_string(&fields);
+    return !fields.failed;
+}
+
 bool record_get_end(const struct record *record, struct end_record *end)
 {
     struct cursor fields = record_fields(record);

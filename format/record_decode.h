@@ -30,6 +30,7 @@ bool record_get_tally(const struct record *record, struct tally_record *tally);
 bool record_get_note(const struct record *record, struct note_record *note);
 bool record_get_obstacle(const struct record *record, struct obstacle_record *obstacle);
 bool record_get_gap(const struct record *record, struct gap_record *gap);
+bool record_get_merged(const struct record *record, struct merged_record *merged);
 bool record_get_end(const struct record *record, struct end_record *end);
 bool record_get_run(const struct record *record, struct run_record *run);
 

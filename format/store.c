@@ -1,10 +1,12 @@
 #include "format/store.h"
 
 #include "common/microseconds.h"
+#include "format/block.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 void segment_name(const struct segment *segment, char name[static STORE_NAME_SIZE])
 {
@@ -28,6 +30,13 @@ bool segment_overlaps(const struct segment *segment, uint64_t first, uint64_t la
 {
     return first / MICROSECONDS_PER_SECOND <= segment->until &&
            last / MICROSECONDS_PER_SECOND >= segment->from;
+}
+
+bool segment_is_merged(int file)
+{
+    struct block_header first;
+    return pread(file, &first, sizeof first, 0) == sizeof first && block_header_intact(&first) &&
+           block_merged_parts(&first);
 }
 
 int segment_compare(const void *left, const void *right)

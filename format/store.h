@@ -1,7 +1,8 @@
 /*
  * The layout of a store: a directory that one profd writes while any number of readers read.
  *
- *   NUMBER-FROM-UNTIL.prof    a segment: blocks, appended and never changed
+ *   NUMBER-FROM-UNTIL.prof    a segment: blocks, appended; once it is finished, replaced by one
+ *                             that has the same samples in longer blocks
  *   binaries/UID/BUILD_ID     a copy of a binary that a process of that user ran
  *
  * Readers ignore other names. No file changes its name, but an old one may vanish at any moment.
@@ -32,6 +33,9 @@ bool segment_parse(const char *name, struct segment *segment);
 
 /* Whether it can hold a time from `first` to `last`, which are in microseconds. */
 bool segment_overlaps(const struct segment *segment, uint64_t first, uint64_t last);
+
+/* Whether this open segment is such a replacement. */
+bool segment_is_merged(int file);
 
 /* Orders segments by number, for qsort. */
 int segment_compare(const void *left, const void *right);

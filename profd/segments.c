@@ -181,6 +181,17 @@ int segments_append(struct segments *segments, const struct block_header *header
     return 0;
 }
 
+void segments_note_size(struct segments *segments, uint64_t number, uint64_t size)
+{
+    for (size_t i = 0; i < segments->files.count; i++) {
+        struct segment_file *file = &segments->files.items[i];
+        if (file->name.number == number) {
+            segments->size += size - file->size;
+            file->size = size;
+        }
+    }
+}
+
 void segments_remove_oldest(struct segments *segments)
 {
     if (segments->files.count == 1)

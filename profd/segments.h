@@ -47,6 +47,9 @@ int segments_append(struct segments *segments, const struct block_header *header
 
 void segments_remove_oldest(struct segments *segments);
 
+/* Of a segment that has been rewritten. */
+void segments_note_size(struct segments *segments, uint64_t number, uint64_t size);
+
 /* Starts to put what has been written on the disk. */
 void segments_sync(struct segments *segments);
 

@@ -268,6 +268,7 @@ bool server_run(struct server *server)
     watch(server, server->signals, EVENT_SIGNAL);
     if (server->store) {
         watch(server, server->store->segments.syncer.results[0], EVENT_STORE);
+        watch(server, server->store->merging.worker.results[0], EVENT_STORE);
         watch(server, server->store->binaries.copier.results[0], EVENT_STORE);
     }
 

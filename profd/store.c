@@ -24,6 +24,7 @@ static void trim(struct store *store, uint64_t wanted)
 {
     struct segments *segments = &store->segments;
     uint64_t now = wall_time() / MICROSECONDS_PER_SECOND;
+    wanted += store->merging.room;
     while (segments->files.count &&
            (store_size(store) + wanted > store->max_size || now >= expires_at(store))) {
         segments_remove_oldest(segments);
@@ -96,6 +97,7 @@ struct destination store_open(struct store *store, const struct options *options
         .max_age = options->max_age,
     };
     segments_open(&store->segments);
+    merging_open(&store->merging, &store->segments);
     binaries_open(&store->binaries);
     trim(store, 0);
     return (struct destination){append, store, store->folder.path, true};
@@ -124,6 +126,7 @@ void store_tend(struct store *store)
     binaries_collect(&store->binaries, 0);
     if (steady_time() >= store->segments.sync_due_at)
         segments_sync(&store->segments);
+    merging_tend(&store->merging);
     trim(store, 0);
 }
 
@@ -131,13 +134,15 @@ uint64_t store_due_at(const struct store *store)
 {
     if (!store->segments.files.count)
         return NO_DEADLINE;
-    uint64_t now = wall_time(), expiry = MAX(expires_at(store) * MICROSECONDS_PER_SECOND, now);
+    uint64_t now = wall_time(), second = MIN(expires_at(store), merging_due_at(&store->merging));
+    uint64_t wait = MAX(second * MICROSECONDS_PER_SECOND, now) - now;
     return MIN(store->segments.sync_due_at,
-               steady_time() + MIN(expiry - now, AGE_CHECK_SECONDS_MAX * MICROSECONDS_PER_SECOND));
+               steady_time() + MIN(wait, AGE_CHECK_SECONDS_MAX * MICROSECONDS_PER_SECOND));
 }
 
 void store_close(struct store *store)
 {
+    merging_abandon(&store->merging);
     segments_collect(&store->segments, CLOSING_PATIENCE_MS);
     segments_sync(&store->segments);
     binaries_collect(&store->binaries, CLOSING_PATIENCE_MS);

@@ -4,6 +4,7 @@
 
 #include "profd/binaries.h"
 #include "profd/collector.h"
+#include "profd/merging.h"
 #include "profd/message.h"
 #include "profd/options.h"
 #include "profd/segments.h"
@@ -11,6 +12,7 @@
 struct store {
     struct folder folder;
     struct segments segments;
+    struct merging merging;
     struct kept_binaries binaries;
     uint64_t max_size;
     uint64_t max_age;

@@ -211,6 +211,7 @@ static bool well_formed(const struct record *record)
     case RECORD_NOTE:
         return record_get_note(record, &(struct note_record){0});
     case RECORD_GAP: /* only profd knows what it could not store */
+    case RECORD_MERGED:
     case RECORD_SAMPLE:
     case RECORD_SAMPLE_DELTA:
     case RECORD_CODE_DELTA:

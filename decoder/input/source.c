@@ -18,7 +18,8 @@
 struct reading {
     struct source_file file;
     int descriptor;
-    bool may_grow;   /* an unfinished last block is then left unread */
+    bool may_grow; /* an unfinished last block is then left unread */
+    bool is_merged;
     uint64_t offset; /* of the first byte that no item has covered */
     uint8_t start[64];
     size_t start_size;
@@ -87,6 +88,11 @@ static bool scan_path(struct source *source, struct reading *reading)
     reading->descriptor = open(reading->file.name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (reading->descriptor < 0)
         return false;
+    reading->is_merged = reading->file.store && segment_is_merged(reading->descriptor);
+    if (reading->is_merged) {
+        reading->file.read_to = reading->offset;
+        reading->offset = 0;
+    }
     bool ok = !reading->offset || lseek(reading->descriptor, reading->offset, SEEK_SET) >= 0;
     ok = ok && scan(source, reading);
     int error = errno;
@@ -112,7 +118,7 @@ static bool complain(const char *path)
 bool source_read_segment(struct source *source, const char *store, const char *name)
 {
     char *path = path_join(store, name);
-    struct reading reading = {.file = {path, store}};
+    struct reading reading = {.file = {.name = path, .store = store}};
     bool ok = scan_path(source, &reading);
     free(path); /* which keeps errno */
     return ok;
@@ -206,7 +212,7 @@ static bool read_file(struct source *source, const char *path)
     }
     char *store = segments_store_of(path);
     int copy = copy_of(path);
-    struct reading reading = {{piped ? "standard input" : path, store},
+    struct reading reading = {{.name = piped ? "standard input" : path, .store = store},
                               .descriptor = copy < 0 ? STDIN_FILENO : copy};
     uint64_t blocks_before = source->blocks;
     bool ok = piped || copy >= 0 ? scan(source, &reading) : scan_path(source, &reading);
@@ -253,6 +259,8 @@ static bool read_on(struct source *source, struct source_file file, bool may_gro
 {
     struct reading reading = {file, .may_grow = may_grow, .offset = *offset};
     bool failed = !scan_path(source, &reading) && errno != ENOENT && !may_grow;
+    if (reading.is_merged)
+        reading.offset = SEGMENT_END;
     bool moved = reading.offset > *offset;
     source->unreadable_files += failed;
     *offset = reading.offset;
@@ -277,14 +285,15 @@ bool source_read_more(struct source *source, const char *path, struct follower_p
          * later.
          */
         bool is_done = next->segment.number <= last.number && next->segment.from <= last.until;
-        if ((resumes && is_done && !is_current) || !in_window(source, &next->segment))
+        if ((is_current ? position->offset == SEGMENT_END : resumes && is_done) ||
+            !in_window(source, &next->segment))
             continue;
         if (!is_current) {
             *position = (struct follower_position){0};
             memcpy(position->segment, next->name, sizeof next->name);
         }
         char *name = path_join(path, next->name);
-        struct source_file file = {name, path};
+        struct source_file file = {.name = name, .store = path};
         moved = read_on(source, file, i + 1 == list.count, &position->offset);
         free(name);
     }

@@ -6,16 +6,19 @@
 
 #include <limits.h>
 
+#define SEGMENT_END UINT64_MAX
+
 /* All before this has been read. All zeros is the beginning. */
 struct follower_position {
     char segment[NAME_MAX + 1]; /* its name in the store; "" if the input is a file */
-    uint64_t offset;
+    uint64_t offset;            /* as the segment was before any merge; or SEGMENT_END */
 };
 
 /* The file that an item came from. */
 struct source_file {
     const char *name;  /* for messages */
     const char *store; /* the directory that it is a segment of; or NULL */
+    uint64_t read_to;  /* of a merged segment: the old offset up to which a follower had read */
 };
 
 struct source {

@@ -27,6 +27,10 @@ static void take_sample(void *context, uint16_t ring, const struct sample *sampl
 {
     struct sample_reader *reader = context;
     uint32_t stream = reader->block.stream;
+    if (reader->block.samples_to_skip) {
+        reader->block.samples_to_skip--;
+        return;
+    }
     note_times(reader, sample->time, sample->time);
     if (!reader->block.ring || reader->block.ring->ring != ring)
         reader->block.ring =
@@ -58,7 +62,8 @@ static bool take_tally(struct sample_reader *reader, const struct record *record
     struct tally_record tally;
     if (!record_get_tally(record, &tally))
         return false;
-    if (!is_after_window(reader, tally.time))
+    /* One that was read before would bring the process's start-up again. */
+    if (!is_after_window(reader, tally.time) && !reader->block.is_resumed)
         account_take_tally(&reader->accounts.items[reader->block.stream], &tally, reader->since);
     return true;
 }
@@ -91,6 +96,23 @@ static bool take_gap(struct sample_reader *reader, const struct record *record)
     return true;
 }
 
+static bool take_merged(struct sample_reader *reader, const struct record *record)
+{
+    struct merged_record merged;
+    if (!record_get_merged(record, &merged))
+        return false;
+    struct cursor parts = cursor_over(merged.parts);
+    for (uint64_t offset = 0; parts.left;) {
+        offset += cursor_varint(&parts);
+        uint64_t samples = cursor_varint(&parts);
+        if (offset < reader->block.read_to) {
+            reader->block.samples_to_skip += samples;
+            reader->block.is_resumed = true;
+        }
+    }
+    return !parts.failed;
+}
+
 static bool take_run(struct sample_reader *reader, const struct record *record)
 {
     struct run_record run;
@@ -118,7 +140,7 @@ static void take_record(void *context, const struct record *record)
 {
     static bool (*const takers[])(struct sample_reader *, const struct record *) = {
         [RECORD_TALLY] = take_tally, [RECORD_NOTE] = take_note, [RECORD_OBSTACLE] = take_obstacle,
-        [RECORD_GAP] = take_gap,     [RECORD_RUN] = take_run,
+        [RECORD_GAP] = take_gap,     [RECORD_RUN] = take_run,   [RECORD_MERGED] = take_merged,
     };
     struct sample_reader *reader = context;
     bool ok =
@@ -146,7 +168,9 @@ static void begin_block(struct sample_reader *reader, const struct source_file *
         (struct origin){string_pool_text(reader->streams.strings, file->name), item->offset};
     reader->block.stream = streams_stream(&reader->streams, item->header.stream);
     reader->block.ring = NULL;
-    reader->block.malformed = false;
+    reader->block.malformed = reader->block.is_resumed = false;
+    reader->block.read_to = file->read_to;
+    reader->block.samples_to_skip = 0;
     while (reader->block.stream >= reader->accounts.count)
         ARRAY_EXTEND(&reader->accounts, 1)->in_store = file->store;
 
@@ -160,8 +184,10 @@ static bool take_block(struct sample_reader *reader, const struct scan_item *ite
     struct packed_summary summary;
     if (item->header.type == BLOCK_PACKED && packed_summarize(item->payload, &summary)) {
         bool in_window = overlaps_window(reader, summary.first_time, summary.last_time);
-        ordinals_add(&reader->accounts.items[reader->block.stream].sequences, item->header.sequence,
-                     in_window ? reader->block.origin : (struct origin){0});
+        for (uint32_t part = 0; part < (block_merged_parts(&item->header) ?: 1u); part++)
+            ordinals_add(&reader->accounts.items[reader->block.stream].sequences,
+                         item->header.sequence + part,
+                         in_window ? reader->block.origin : (struct origin){0});
         /* Names that are appended at the end, with no samples, can be for any time. */
         if (!in_window && summary.samples) {
             note_times(reader, summary.first_time, summary.last_time);

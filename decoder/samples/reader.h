@@ -56,6 +56,10 @@ struct sample_reader {
         uint32_t stream;
         struct ring_ordinals *ring;
         bool malformed;
+        /* Of a merged block, which a follower may have read in part before the merge. */
+        uint64_t read_to;
+        uint64_t samples_to_skip;
+        bool is_resumed;
     } block; /* that is being read */
 };
 

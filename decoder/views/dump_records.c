@@ -141,6 +141,20 @@ static bool print_gap(const struct record *record)
     return true;
 }
 
+static bool print_merged(const struct record *record)
+{
+    struct merged_record merged;
+    if (!record_get_merged(record, &merged))
+        return false;
+    fputs("merged offset:samples", stdout);
+    struct cursor parts = cursor_over(merged.parts);
+    for (uint64_t offset = 0; parts.left;) {
+        offset += cursor_varint(&parts);
+        printf(" %" PRIu64 ":%" PRIu64, offset, cursor_varint(&parts));
+    }
+    return true;
+}
+
 static bool print_end(const struct record *record)
 {
     struct end_record end;
@@ -170,6 +184,7 @@ void dump_record(__attribute__((unused)) void *context, const struct record *rec
         [RECORD_NOTE] = print_note,       [RECORD_OBSTACLE] = print_obstacle,
         [RECORD_GAP] = print_gap,         [RECORD_RUN] = print_run,
         [RECORD_NAMES] = print_names,     [RECORD_END] = print_end,
+        [RECORD_MERGED] = print_merged,
     };
     bool known = record->type < COUNT_OF(printers) && printers[record->type];
     fputs("  ", stdout);

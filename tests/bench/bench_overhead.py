@@ -1,10 +1,12 @@
 """What profiling costs real programs, in time and in bytes."""
 
 import contextlib
+import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from framework import LIBPROF, Figure, Series, benchmark
+from framework import LIBPROF, WATCHDOG_SECONDS, Figure, Series, benchmark
 from instruments import stopwatch_variables
 from profilers import (
     PROFILERS,
@@ -14,12 +16,14 @@ from profilers import (
     Gperftools,
     Perf,
     Prof,
+    ProfWithStore,
     Unprofiled,
     on_one_core,
     python,
 )
 
 ROUNDS = 9
+STORE_ROUNDS = 400
 
 
 class EmptyHandler(Prof):
@@ -71,3 +75,18 @@ def size(folder: Path) -> Iterator[Figure]:
             target = 14 if kind is Prof and rate == 999 else None
             sizes = Series(run.size() / run.samples() for run in runs)
             yield Figure(f"{kind.name} at {rate} Hz", sizes, "B", at_most=target)
+
+
+@benchmark
+def store_size(folder: Path) -> Iterator[Figure]:
+    """Bytes a sample of a minute or more of python3 in a store at 99 Hz, less the kept binaries."""
+    run = ProfWithStore(folder, 99).run(python(STORE_ROUNDS))
+    samples, (segment,) = run.samples(), run.profile.glob("*.prof")
+    yield Figure("as it is written", segment.stat().st_size / samples, "B")
+    unmerged, long_ago = segment.stat().st_ino, time.time() - 3600
+    os.utime(segment, (long_ago, long_ago))
+    with run.collecting():
+        deadline = time.monotonic() + WATCHDOG_SECONDS
+        while segment.stat().st_ino == unmerged and time.monotonic() < deadline:
+            time.sleep(0.1)
+    yield Figure("once the segment is merged", segment.stat().st_size / samples, "B", at_most=18)

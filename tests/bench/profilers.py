@@ -106,6 +106,7 @@ class Unprofiled:
 
 class Prof(Unprofiled):
     name = "prof"
+    destination = "--output"
 
     def variables(self) -> dict[str, object]:
         socket = self.folder / "socket"
@@ -120,7 +121,7 @@ class Prof(Unprofiled):
     @contextlib.contextmanager
     def collecting(self) -> Iterator[None]:
         socket = self.folder / "socket"
-        self.spawn((PROFD, "--socket", socket, "--output", self.profile), {}, "log")
+        self.spawn((PROFD, "--socket", socket, self.destination, self.profile), {}, "log")
         daemon = self.processes[-1]
         while not socket.exists():
             if daemon.poll() is not None:
@@ -129,6 +130,10 @@ class Prof(Unprofiled):
         yield
         daemon.send_signal(signal.SIGTERM)
         self.cpu += reap(daemon)
+
+
+class ProfWithStore(Prof):
+    destination = "--store"
 
 
 class Gperftools(Unprofiled):

@@ -28,6 +28,7 @@ FIELDS = {
     11: "gap time ring first_ordinal count",
     12: "names file_size file_modified $build_id $path $strings $symbols $functions $addresses"
     " $chains",
+    15: "merged $parts",
     22: "end time",
     33: "run start_time end_time cpu_nanoseconds accounted_nanoseconds",
 }

@@ -105,10 +105,12 @@ def was_closed(connection):
 class Client:
     """Has one ring. `samples` lists the ordinal, time and frames of each one that it made."""
 
-    def __init__(self, name="fake", pid=None, uid=0, stream=None, slot_size=1 << 16, slots=1):
+    def __init__(
+        self, name="fake", pid=None, uid=0, stream=None, slot_size=1 << 16, slots=1, start=None
+    ):
         self.stream, self.samples, self.head = stream or next(_streams), [], 0
         self.geometry, self.ring_size = (slot_size, slots), slot_size - CONTROL_SIZE
-        identity = (pid or os.getpid(), 1, uid, now(), 99, 0, 1)
+        identity = (pid or os.getpid(), 1, uid, start or now(), 99, 0, 1)
         self.process = record(2, *identity, name, name, "host", "")
         self.memfd = os.memfd_create("ring", os.MFD_ALLOW_SEALING)
         os.ftruncate(self.memfd, HEADER_SIZE + slot_size * slots)
