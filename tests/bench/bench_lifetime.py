@@ -55,18 +55,21 @@ def threads(folder: Path) -> Iterator[Figure]:
 
 @benchmark
 def memory(folder: Path) -> Iterator[Figure]:
-    """Resident memory added to the program, shared code included, once every ring has wrapped."""
+    """Resident memory added to the program, once the rings have grown to their steady size."""
 
-    def added(kind: type[Unprofiled], rate: int, thread_count: int) -> Series:
-        command = spin(folder, 0.15, threads=thread_count, frames=200)
-        kinds: list[type[Unprofiled]] = [Unprofiled, kind]
-        runs = rotate(3, kinds, lambda each: each(folder, rate).run(command))
-        plain, profiled = (Series(spun(run, "resident") for run in each) for each in runs.values())
-        return profiled - plain
+    def added(kind: type[Unprofiled], rate: int, thread_count: int) -> dict[str, Series]:
+        # A core for each thread, since a ring grows with the samples of a second or two.
+        command = spin(folder, 6 if kind is Prof else 1, threads=thread_count, frames=200)
+        ours = [kind(folder, rate).run(command) for _ in range(3)]
+        plain = Unprofiled(folder).run(spin(folder, 0.1, threads=thread_count, frames=200))
+        return {
+            what: Series(spun(run, what) - spun(plain, what) for run in ours)
+            for what in ("resident", "unshared")
+        }
 
-    for kind, rate in (Prof, 999), (Prof, 4000), (Gperftools, 250):
-        one = added(kind, rate, 1)
-        each, has_target = (added(kind, rate, 11) - one) / 10, rate == 999
-        what = f"{kind.name} at {rate} Hz: once"
-        yield Figure(what, one - each, "KiB", at_most=1024 if has_target else None)
-        yield Figure("  for each thread", each, "KiB", at_most=128 if has_target else None)
+    for kind, rate in (Prof, 99), (Prof, 999), (Prof, 4000), (Gperftools, 250):
+        one, two = added(kind, rate, 1), added(kind, rate, 2)
+        each, has_target = two["unshared"] - one["unshared"], kind is Prof and rate < 1000
+        what = f"{kind.name} at {rate} Hz: once, with its code"
+        yield Figure(what, one["resident"] - each, "KiB", at_most=1024 if has_target else None)
+        yield Figure("  for each busy thread", each, "KiB", at_most=64 if has_target else None)

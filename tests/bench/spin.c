@@ -1,7 +1,8 @@
 /*
  * spin THREADS FRAMES SECONDS [LIBRARY...]: each thread reads the time stamp counter for that much
  * CPU time, at that depth, through the libraries in turn. A gap between readings is time taken
- * from the program. It prints their sum, its CPU time and its resident memory.
+ * from the program. It prints their sum, its CPU time, its resident memory, and the part of that
+ * which is no file's.
  */
 #include "descend.h"
 #include "stopwatch.h"
@@ -12,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define THREADS_MAX   1000
 #define LIBRARIES_MAX 1000
@@ -49,14 +51,14 @@ static void *run(void *descent)
     return NULL;
 }
 
-static long resident_kibibytes(void)
+static long kibibytes_of(const char *name)
 {
-    long size;
+    char text[4096] = "";
     FILE *summary = fopen("/proc/self/smaps_rollup", "r");
-    if (!summary || fscanf(summary, "%*[^\n] Rss: %ld", &size) != 1)
+    if (!summary || !fread(text, 1, sizeof text - 1, summary) || !strstr(text, name))
         err(1, "smaps_rollup");
     fclose(summary);
-    return size;
+    return atol(strstr(text, name) + strlen(name));
 }
 
 static void load_steps(struct descent *descent, char **paths, int count)
@@ -90,6 +92,7 @@ int main(int argc, char **argv)
         pthread_create(&thread, NULL, run, &descent);
     run(&descent);
     double unit = (nanoseconds_on(CLOCK_MONOTONIC) - start) / (double)(__rdtsc() - first_count);
-    printf("{\"lost\": %f, \"cpu\": %f, \"resident\": %ld}\n", (double)lost_counts * unit / 1e9,
-           nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) / 1e9, resident_kibibytes());
+    printf("{\"lost\": %f, \"cpu\": %f, \"resident\": %ld, \"unshared\": %ld}\n",
+           (double)lost_counts * unit / 1e9, nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) / 1e9,
+           kibibytes_of("\nRss:"), kibibytes_of("\nPss_Anon:") + kibibytes_of("\nPss_Shmem:"));
 }

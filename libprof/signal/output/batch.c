@@ -84,7 +84,7 @@ static void define_frames(struct batch *batch, const struct named_trace *stack, 
         if (!id || id == caller)
             continue;
         caller = id;
-        struct defined_id *slot = &batch->ids[id % BATCH_ID_SLOTS];
+        struct defined_id *slot = &batch->ids[~id % BATCH_ID_SLOTS];
         if (slot->id == id && slot->batch == batch->number)
             continue;
         if (define_id(batch, stack, id, writer))

@@ -36,8 +36,10 @@ struct defined_id {
 
 /* What the ring's last batch holds so far. What every sample touches comes last. */
 struct batch {
-    struct defined_id ids[BATCH_ID_SLOTS]; /* one that loses its slot is defined again */
-    uint8_t labels[2 * LABELS_SIZE_MAX];   /* the process's and the thread's */
+    uint8_t labels[2 * LABELS_SIZE_MAX]; /* the process's and the thread's */
+    /* From the end, so that modules share a page with what follows. An ousted id is defined again.
+     */
+    struct defined_id ids[BATCH_ID_SLOTS];
     struct last_code last_code;
     uint8_t definitions[ADDITION_SIZE_MAX];
     struct last_sample last_sample;

@@ -9,6 +9,8 @@
 /* A batch is sent at this size, when the ring still has room for any sample and a wrap before it.
  */
 #define BATCH_SIZE (44u << 10)
+/* profd's period, and some slack. In microseconds. */
+#define STORING_TIME 1100000
 
 _Static_assert(BATCH_SIZE + 2 * ADDITION_SIZE_MAX < RING_SLOT_SIZE - sizeof(struct ring_control),
                "a ring that is sent when it asks to be drops nothing");
@@ -31,14 +33,43 @@ static bool sink_reads_deltas(void)
     return destination_is_file() || sharing_block_version() >= BLOCK_VERSION_DELTAS;
 }
 
-static void begin_batch(struct outbox *outbox)
+/* Also gives back the pages that a burst, or a stall of profd, has left behind. */
+static void wrap_early(struct outbox *outbox)
+{
+    struct ring *ring = &outbox->ring;
+    struct writer rest;
+    if (outbox->longest_lap > 2 * ring->head_in_ring &&
+        ring_reserve(ring, ring_room_to_end(ring), &rest)) {
+        ring_slot_discard(rest.data, rest.capacity);
+        outbox->longest_lap = 0;
+    }
+    ring_wrap(ring);
+}
+
+/*
+ * If profd is killed, what it has not stored must still be here to send again. It stores a batch up
+ * to a period after that ends, and its death shows only when the next one is sent.
+ */
+static bool may_wrap_early(const struct outbox *outbox, uint64_t now)
+{
+    const struct ring *ring = &outbox->ring;
+    if (destination_is_file())
+        return ring_should_wrap_early(ring, ring->sent);
+    return outbox->batch.writes_deltas && /* profd 0.1 cannot salvage past so much padding */
+           now - outbox->lap_began >= STORING_TIME + 2 * (now - outbox->batch_began) &&
+           ring_should_wrap_early(ring, ring->control->stored);
+}
+
+static void begin_batch(struct outbox *outbox, uint64_t now)
 {
     struct ring *ring = &outbox->ring;
     outbox->batch.writes_deltas = sink_reads_deltas();
-    /* profd 0.1 cannot salvage past that much padding. */
-    if (outbox->batch.writes_deltas &&
-        ring_should_wrap_early(ring, destination_is_file() ? ring->sent : ring->control->stored))
-        ring_wrap(ring);
+    outbox->longest_lap = LARGER(outbox->longest_lap, ring->head_in_ring);
+    if (may_wrap_early(outbox, now))
+        wrap_early(outbox);
+    if (!ring->head_in_ring)
+        outbox->lap_began = now;
+    outbox->batch_began = now;
     outbox->batch_start = ring->head;
 }
 
@@ -50,7 +81,9 @@ static bool append(struct outbox *outbox, struct identity *identity,
     /* No batch crosses the end of the ring, or outgrows a message. */
     for (batch->open &= ring->head_in_ring != 0;; batch->open = false) {
         if (!batch->open)
-            begin_batch(outbox);
+            begin_batch(outbox, sample->time);
+        else if (!batch->writes_deltas) /* profd may have just asked for them */
+            batch->writes_deltas = sink_reads_deltas();
         struct batch_addition addition = batch_prepare(batch, identity, stack, sample);
         if (addition.size_max > ring_room_to_end(ring)) {
             if (!ring_wrap(ring))

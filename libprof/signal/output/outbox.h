@@ -5,15 +5,19 @@
 #include "libprof/signal/output/batch.h"
 #include "libprof/signal/output/ring.h"
 
-/* It starts as all zeros. Times are monotonic. */
+/* It starts as all zeros. Other times are monotonic. */
 struct outbox {
     struct batch batch;
     struct ring ring;
-    uint64_t ordinal;             /* of the ring's next sample */
-    uint64_t batch_start;         /* in the ring */
-    uint64_t asked_at;            /* the head, when its length last made a flush due */
-    int64_t due_at;               /* of the next flush */
+    uint64_t ordinal;     /* of the ring's next sample */
+    uint64_t batch_start; /* in the ring */
+    uint64_t batch_began; /* these two are times as records have them */
+    uint64_t lap_began;
+    uint64_t asked_at; /* the head, when its length last made a flush due */
+    int64_t due_at;    /* of the next flush */
+    int64_t flushed_at;
     _Atomic int64_t unsent_since; /* 0 if all is sent; other threads read it without the lock */
+    uint32_t longest_lap;         /* of the ring, since its unused pages were last given back */
     uint32_t sink_generation;
     uint32_t memfd_generation;
 };

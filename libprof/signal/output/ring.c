@@ -88,7 +88,8 @@ bool ring_wrap(struct ring *ring)
         return false;
     bool all_was_sent = ring->sent == ring->head;
     do {
-        uint16_t header[2] = {RECORD_PADDING, MIN(ring_room_to_end(ring), RECORD_SIZE_MAX)};
+        /* The odd part comes first, so that any other header is always on the same page. */
+        uint16_t header[2] = {RECORD_PADDING, (ring_room_to_end(ring) - 1) % RECORD_SIZE_MAX + 1};
         memcpy(byte_at(ring, ring->head), header, sizeof header);
         advance_head(ring, header[1]);
     } while (ring->head_in_ring);

@@ -40,6 +40,15 @@ void ring_slot_unmap(void *slot)
     KERNEL(munmap, (uint8_t *)slot - before, before + RING_SLOT_SIZE);
 }
 
+void ring_slot_discard(uint8_t *start, size_t size)
+{
+    uintptr_t first = ((uintptr_t)start + machine.page_size - 1) & -machine.page_size;
+    uintptr_t end = ((uintptr_t)start + size) & -machine.page_size;
+    /* The first works only on shared memory, and the second frees only private memory. */
+    if (first < end && KERNEL(madvise, first, end - first, MADV_REMOVE))
+        KERNEL(madvise, first, end - first, MADV_DONTNEED);
+}
+
 /* A memfd counts as a file, and growing one past the limit on file size raises SIGXFSZ. */
 static uint32_t slots_allowed(void)
 {

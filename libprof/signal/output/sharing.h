@@ -19,6 +19,9 @@
 long ring_slot_map(int fd, uint64_t offset);
 void ring_slot_unmap(void *slot);
 
+/* Frees the whole pages within this part of a slot. */
+void ring_slot_discard(uint8_t *start, size_t size);
+
 /* Fills in a hello and gives the memfd, made anew if the program has closed it; or -1. */
 int sharing_offer(struct hello *hello);
 

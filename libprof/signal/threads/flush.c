@@ -3,7 +3,17 @@
 #include "libprof/signal/output/news.h"
 #include "libprof/signal/output/sink.h"
 
+/* Waiting longer with this much would save little time, and would take more of the ring. */
+#define WORTH_SENDING (5u << 10)
+
 static _Atomic bool every_sample;
+
+static bool is_due(const struct outbox *outbox, int64_t now)
+{
+    return now >= outbox->due_at || every_sample ||
+           (outbox->ring.head - outbox->ring.sent >= WORTH_SENDING &&
+            now >= outbox->flushed_at + FLUSH_INTERVAL_MS * MILLISECOND);
+}
 
 /* A thread that has gone quiet, or has ended, takes no sample that could flush its ring. */
 static void flush_quiet_rings(int64_t now, int64_t interval)
@@ -29,10 +39,11 @@ void flush_if_due(struct thread *thread)
     int64_t now = clock_read(CLOCK_MONOTONIC_COARSE);
     if (!outbox->unsent_since)
         outbox->unsent_since = now;
-    if ((now < outbox->due_at && !every_sample) || !try_lock(&sink_lock))
+    if (!is_due(outbox, now) || !try_lock(&sink_lock))
         return;
     news_send(false);
     int64_t interval = sink_flush_interval(now);
+    outbox->flushed_at = now;
     outbox->due_at = now + interval;
     bool was_connected = sink_connected();
     if (outbox_send(outbox, thread->index))
