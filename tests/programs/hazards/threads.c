@@ -16,9 +16,13 @@ static NAMED void slow_destructor(void *unused)
     (void)unused;
     /* The caller's CPU clock that grows by a whole tick, at each tick that finds it running. */
     const clockid_t ticked = (clockid_t)(~0u << 3 | 4);
-    double start = seconds_on(ticked);
-    destructor_seconds += BURN(0.003);
-    destructor_ticked_seconds += seconds_on(ticked) - start;
+    double start = seconds_on(ticked), spent = BURN(0.003), found = seconds_on(ticked) - start;
+    /* A thread that is preempted can meet more ticks than its time holds. They bring no signal. */
+    struct timespec resolution;
+    clock_getres(ticked, &resolution);
+    double tick = (double)resolution.tv_nsec / 1e9, most = tick * ((int)(spent / tick) + 1);
+    destructor_seconds += spent;
+    destructor_ticked_seconds += found < most ? found : most;
 }
 
 static void *brief(void *wants_destructor)

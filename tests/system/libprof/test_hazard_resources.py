@@ -8,7 +8,13 @@ from pathlib import Path
 import pytest
 from harness import LIBPROF, PROF, run
 from hazard import Outcome, beside_control, both_clocks, preloaded, text_report
-from privileges import IS_ROOT, needs_perf, needs_perf_for_all, needs_user_namespace
+from privileges import (
+    IS_ROOT,
+    needs_no_seccomp_filter,
+    needs_perf,
+    needs_perf_for_all,
+    needs_user_namespace,
+)
 
 NOBODY = 65534
 
@@ -67,6 +73,7 @@ def test_a_refused_system_call_has_a_fallback(folder, resources, call, fate, per
     assert note in text_report(outcome.profile)
 
 
+@needs_no_seccomp_filter
 @both_clocks
 def test_sampling_stops_before_the_program_enters_a_sandbox(folder, resources, clock):
     outcome = beside_control(folder, resources, "enter_sandbox", clock=clock)

@@ -6,6 +6,7 @@ import re
 import pytest
 from attaching import PARANOID, needs_root
 from harness import PROF, folded, record, report, run
+from privileges import needs_perf_for_all
 
 OUTSIDE = ("--sampler", "outside")
 PIPELINES = "for i in $(seq {}); do sed s/a/b/ /etc/passwd | grep -c root; done >/dev/null"
@@ -35,6 +36,7 @@ def test_root_sees_the_same_from_outside(tmp_path, program):
     assert_faults_are_told_from_calls(tmp_path / "profile")
 
 
+@needs_perf_for_all
 @pytest.mark.skipif(PARANOID != 2, reason="it is about kernel.perf_event_paranoid 2")
 def test_kernel_time_that_a_user_may_not_sample_is_counted_and_explained(place, program):
     done = place.record(*OUTSIDE, place.add(program("outside/kernel_work.c")))

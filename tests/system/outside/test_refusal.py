@@ -13,6 +13,7 @@ from attaching import (
     needs_root,
 )
 from harness import PROF, report, run, started, wait_until
+from privileges import needs_no_seccomp_filter
 
 
 def assert_refused(place, *arguments, saying, status=1):
@@ -78,6 +79,7 @@ def test_another_users_process_is_refused_with_a_command_that_works(place):
     assert report(place.profile)["seconds"] == pytest.approx(0.1, abs=0.02)
 
 
+@needs_no_seccomp_filter
 @pytest.mark.skipif(PARANOID < 1, reason="anyone may sample this whole machine")
 def test_the_whole_machine_is_refused_to_an_ordinary_user(place):
     assert_refused(place, "-a", saying=[f"perf_event_paranoid is {PARANOID}", "sudo", " -a"])

@@ -9,6 +9,7 @@ import shutil
 import pytest
 from harness import BUILD, PROF, PROGRAMS, folded, record, report, run, seconds_in
 from hazard import text_report
+from privileges import needs_perf
 from service import profd
 
 SCENES = PROGRAMS / "python/scenes.py"
@@ -148,6 +149,7 @@ def test_an_unknown_version_gets_native_frames_and_a_note(folder, program, versi
     assert f"which runs Python {said}." in text_report(folder / "profile")
 
 
+@needs_perf
 def test_running_threads_from_outside_get_a_note(folder):
     profile, _ = play(folder, DEBIANS, "points", flags=("--sampler", "outside"))
     assert "Python's frames" in text_report(profile)

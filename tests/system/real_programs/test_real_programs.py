@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from harness import PROF, SOURCE, run
+from privileges import PERF_REFUSAL
 from trials import REAL, assert_books_balance, needs, quick_and_soak
 
 LONG_WATCHDOG = 3600
@@ -51,7 +52,8 @@ def test_xz_with_threads(compare, text):
     summary = compare("xz", "-1", "-T4", "--block-size=1MiB", "-c", text, script='"$@" | cksum')
     assert share_of(summary, "liblzma") > 0.8
     assert summary["complete_stacks"] >= 0.995 * summary["samples"]
-    assert summary["samples"] >= 1000 * summary["seconds"], "no faster than a kernel's tick"
+    if not PERF_REFUSAL:
+        assert summary["samples"] >= 1000 * summary["seconds"], "no faster than a kernel's tick"
 
 
 @quick_and_soak(share=FEW)

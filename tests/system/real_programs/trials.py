@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 from harness import LIBPROF, PROF, PROGRAMS, report, run
-from privileges import IS_ROOT
+from privileges import IS_ROOT, PERF_REFUSAL
 from service import profd
 
 REAL = PROGRAMS / "real"
@@ -103,12 +103,14 @@ def assert_books_balance(runs, seen=0.8, exit_seconds=0.02):
         + TICK_SECONDS * min(threads, 2 * math.sqrt(threads))
     )
     assert least < sampled + uncovered < most, f"{books}\n{runs[-1].notes}"
-    assert sampled >= seen * kernel, f"{books}\n{runs[-1].notes}"
+    # With no perf events, brief work is seen only if a tick meets it: three standard deviations.
+    by_chance = 3 * math.sqrt(kernel * TICK_SECONDS) if PERF_REFUSAL else 0
+    assert sampled >= seen * kernel - by_chance, f"{books}\n{runs[-1].notes}"
 
 
 def assert_stood_down(runs, reason):
-    """prof record samples such a program from outside. Without it, the report says why not."""
-    if runs[0].mode == "record":
+    """prof record samples such a program from outside. Where none can, the report says why."""
+    if runs[0].mode == "record" and not PERF_REFUSAL:
         assert_books_balance(runs, seen=0.6)
     else:
         assert all(reason in one.notes for one in runs), runs[0].notes

@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 from harness import PROF, record, run
+from privileges import needs_perf
 from synthetic import Process, write, write_stacks
 
 
@@ -34,6 +35,7 @@ def test_the_same_work_passes_after_a_rebuild(program, baseline, tmp_path):
     assert hottest["self"]["old_seconds"] == pytest.approx(0.4, rel=0.1)
 
 
+@needs_perf
 def test_a_planted_slowdown_fails_and_is_named(program, baseline, tmp_path):
     record(tmp_path / "new", program("fixed_work.c", "-DPADDING", "-DSLOWER=1.25"))
     done = run(PROF, "diff", "--fail-above", "5%", baseline, tmp_path / "new", status=1)
@@ -43,6 +45,7 @@ def test_a_planted_slowdown_fails_and_is_named(program, baseline, tmp_path):
     assert not diff("--fail-above=5", tmp_path / "new", baseline)["failures"]
 
 
+@needs_perf
 def test_a_binary_that_was_built_over_is_compared_as_a_whole(program, tmp_path):
     for name, flags in (("old", ()), ("new", ("-DPADDING", "-DSLOWER=1.25"))):
         shutil.copy(program("fixed_work.c", *flags), tmp_path / "app")

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import struct
 import subprocess
 from pathlib import Path
@@ -51,7 +52,18 @@ needs_ptrace = pytest.mark.skipif(
     kernel_setting("yama/ptrace_scope") > 0,
     reason="to read a process that is not a descendant takes kernel.yama.ptrace_scope 0",
 )
+needs_no_seccomp_filter = pytest.mark.skipif(
+    "Seccomp:\t2" in Path("/proc/self/status").read_text(),
+    reason="the tests themselves run under a seccomp filter",
+)
 needs_user_namespace = pytest.mark.skipif(
     subprocess.run(("unshare", "-rm", "true"), capture_output=True).returncode != 0,
     reason="this user may not make a user namespace",
 )
+
+
+def complaints(result):
+    """What prof said, less the note that every profile has where perf events are refused."""
+    return (
+        re.sub(r"prof: The perf clock .*\n", "", result.stderr) if PERF_REFUSAL else result.stderr
+    )

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 from harness import LINK_LIBPROF, PROF, PROGRAMS, record, report, run, seconds_in
 from mono_harness import MONO, assembly, needs_agent, own_account
+from privileges import complaints
 from synthetic import write_stacks
 
 Row = namedtuple("Row", "self_cost share text")
@@ -77,7 +78,7 @@ def test_lines_have_the_shares_that_the_program_measured(tmp_path, compiler):
     assert row_with(result.stdout, "-> work_called").share == called
     assert row_with(result.stdout, "-> work_inlined (inlined)").share == inlined
     assert row_with(result.stdout, "/* within inlined */").share == inlined
-    assert not result.stderr
+    assert not complaints(result)
 
 
 def test_its_total_is_the_reports(recorded):
@@ -137,7 +138,7 @@ def test_missing_source_is_said_and_the_lines_keep_their_numbers(recorded, moved
 def test_moved_source_is_found(recorded, moved_source, option):
     flag = option.format(old=recorded.source.parent, new=moved_source.parent)
     result = annotate(flag, "work", recorded.profile)
-    assert row_with(result.stdout, "/* own */") and not result.stderr
+    assert row_with(result.stdout, "/* own */") and not complaints(result)
 
 
 def test_newer_source_is_said(recorded, moved_source):
@@ -175,7 +176,7 @@ def test_a_cpp_name_may_leave_out_scopes_arguments_and_parameters(tmp_path):
     profile = build_and_record(tmp_path, "-g", *(f"-D{a}={b}" for a, b in symbols.items())).profile
     for name in "get", "Box::get", "ns::Box<int>::get() const", symbols["work"]:
         result = annotate(name, profile)
-        assert result.stdout.startswith("ns::Box<int>::get() const  in ") and not result.stderr
+        assert result.stdout.startswith("ns::Box<int>::get() const  in ") and not complaints(result)
     overloads = annotate("put", profile, status=1).stderr
     assert "put(int)" in overloads and "put(long)" in overloads
     assert annotate("put(int)", profile).stdout.startswith("ns::put(int)  in ")
@@ -211,7 +212,7 @@ def test_filters_apply(recorded):
 def test_a_damaged_profile_gives_what_is_intact(recorded, tmp_path):
     (tmp_path / "damaged").write_bytes(b"\xa5" * 100 + recorded.profile.read_bytes())
     result = annotate("work", tmp_path / "damaged")
-    assert result.stdout == annotate("work", recorded.profile).stdout and result.stderr
+    assert result.stdout == annotate("work", recorded.profile).stdout and complaints(result)
 
 
 def test_jit_code_is_shown_by_the_lines_that_its_runtime_gave(program, tmp_path):
@@ -288,5 +289,5 @@ def test_paths_may_hold_any_bytes(tmp_path):
     record(tmp_path / "p", folder / "app")
     for flags in (), ("--asm",):
         done = annotate(*flags, "work", tmp_path / "p")
-        assert "/* own */" in done.stdout and not done.stderr and "\x1b" not in done.stdout
+        assert "/* own */" in done.stdout and not complaints(done) and "\x1b" not in done.stdout
     assert "annotated.c:18" in run(PROF, "report", "--by", "line", tmp_path / "p").stdout

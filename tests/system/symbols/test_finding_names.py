@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from harness import PROF, PROGRAMS, record, report, run, seconds_in
+from privileges import complaints
 from symbolizers import build_id
 
 
@@ -109,7 +110,7 @@ def test_debuginfod_brings_source_and_code(stripped, server, without_binary):
     arguments = (PROF, "annotate", "--asm", "work", stripped.profile)
     result = run(*arguments, env=server.variables)
     assert "/* own */" in result.stdout and "<work_called>" in result.stdout
-    assert not result.stderr
+    assert not complaints(result)
 
 
 def test_debuginfod_is_not_even_loaded_unless_it_is_named(stripped, server):

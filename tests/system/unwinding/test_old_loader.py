@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness import LIBPROF, folded, report, run, seconds_in
+from privileges import needs_perf
 from test_unwinding_hazards import plugin
 
 
@@ -17,6 +18,7 @@ def sampling(folder):
     return {"LD_PRELOAD": folder / "libprof.so"} | output
 
 
+@needs_perf
 @pytest.mark.parametrize("rounds", [3000, pytest.param(300000, marks=pytest.mark.soak)])
 def test_threads_that_load_and_unload_are_unharmed(program, folder, sampling, rounds):
     command = (program("unwind_loader_churn.cpp"), plugin(program, "first", 200), rounds)
