@@ -15,7 +15,8 @@ PROF = BUILD / "bin" / "prof"
 PROFD = BUILD / "bin" / "profd"
 LIBPROF = BUILD / "lib" / "libprof.so"
 LINK_LIBPROF = (f"-I{SOURCE}/libprof", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lprof")
-WATCHDOG_SECONDS = 120
+IS_EMULATED = "PROF_EMULATED" in os.environ
+WATCHDOG_SECONDS = 1200 if IS_EMULATED else 120
 
 
 def environment(extra=None):
