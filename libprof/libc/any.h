@@ -16,6 +16,11 @@
     extern __attribute__((weak)) __typeof__(type) linked_##name;                                   \
     __asm__(".symver linked_" #name ", " #name "@")
 
+/* The stack protector's word on Arm. With a version, it would need glibc's loader by name. */
+#ifdef __aarch64__
+__asm__(".weak __stack_chk_guard\n.symver __stack_chk_guard, __stack_chk_guard@");
+#endif
+
 /* Calls of these go to moved.c. */
 #pragma redefine_extname dladdr any_dladdr
 #pragma redefine_extname dlclose any_dlclose

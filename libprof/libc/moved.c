@@ -9,6 +9,7 @@
 #include <gnu/lib-names.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <sys/auxv.h>
 
 /* How libc itself loaded libraries before 2.34. */
 LINK_IF_PRESENT(void *(const char *, int), __libc_dlopen_mode);
@@ -130,4 +131,12 @@ int pthread_atfork(fork_handler *before, fork_handler *in_parent, fork_handler *
     if (!linked___register_atfork)
         return ENOSYS;
     return linked___register_atfork(before, in_parent, in_child, __dso_handle);
+}
+
+/* On Arm, libgcc chooses its atomic instructions through this name, which musl does not export. */
+unsigned long auxiliary_value(unsigned long type) __asm__("__getauxval");
+
+unsigned long auxiliary_value(unsigned long type)
+{
+    return getauxval(type);
 }
