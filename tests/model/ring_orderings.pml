@@ -62,7 +62,7 @@ inline acquire_fence() {
     }
 }
 
-/* make_room and ring_append in libprof/signal/output/ring.c, and then a send. */
+/* make_room and advance_head in libprof/signal/output/ring.c, and then a send. */
 inline append(n) {
     if
     :: n >= CELLS ->

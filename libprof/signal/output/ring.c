@@ -64,7 +64,8 @@ static bool make_room(struct ring *ring, size_t size)
     if (end - ring->tail > ring->size) {
         while (end - ring->tail > ring->size)
             ring->tail += batch_size(ring, ring->tail);
-        atomic_store_explicit(&ring->control->tail, ring->tail, memory_order_relaxed);
+        /* Pairs with profd's read of it before it looks at the socket: what is passed was sent. */
+        atomic_store_explicit(&ring->control->tail, ring->tail, memory_order_release);
         /* Pairs with profd's read of the tail after it has copied: new bytes imply the new tail. */
         atomic_thread_fence(memory_order_release);
     }
