@@ -31,8 +31,8 @@ enum return_site guess_return_site(struct address_space *space, uintptr_t return
     if (rule_cache_get(space->rules, return_address, &verdict))
         return verdict.is_return_site ? SITE_AFTER_CALL : SITE_PLANTED;
     struct bytes code = code_before(space, return_address);
-    if (!code.size)
-        return SITE_UNREADABLE;
+    if (!code.size) /* a signal's trampoline can open a mapping */
+        return guess_is_signal_return(space, return_address) ? SITE_PLANTED : SITE_UNREADABLE;
     verdict = (union rule){.is_return_site = code_ends_in_call(code)};
     rule_cache_put(space->rules, return_address, verdict);
     return verdict.is_return_site ? SITE_AFTER_CALL : SITE_PLANTED;

@@ -248,23 +248,6 @@ enum walk_end recover_without_frame_pointer(struct walker *walker, struct code_s
     return end;
 }
 
-bool recover_link(struct walker *walker, struct registers *registers)
-{
-    if (!HAS_LINK_REGISTER || registers->known & REGISTER_BIT(REGISTER_LINK))
-        return false;
-    uintptr_t pc = registers->value[REGISTER_PC];
-    struct address_range entries = {pc - LEAF_SIZE_MAX, LEAF_SIZE_MAX + 1};
-    if (cfi_for_address(walker->walk.space, &walker->cfi, pc))
-        entries = (struct address_range){walker->cfi.fde.start, 1};
-    walker->walk.registers = *registers;
-    begin_guessing(walker);
-    registers->value[REGISTER_LINK] = search_for_link(walker, entries);
-    if (!registers->value[REGISTER_LINK])
-        return false;
-    registers->known |= REGISTER_BIT(REGISTER_LINK);
-    return true;
-}
-
 /*
  * Whether a return address is one that coroutine libraries put at the root of a stack: 0, a value
  * that is no address, or the entry of a function (one that aborts).
@@ -277,31 +260,12 @@ static bool marks_root(struct walker *walker, uintptr_t return_address)
             walker->cfi.fde.start == return_address);
 }
 
-/*
- * The callee may have given a wrong stack pointer, as the CFI of glibc's lazy binding does on Arm.
- * A rule that saves the frame pointer can go by that register alone.
- */
-static bool step_by_frame_record(struct walker *walker, union rule rule)
-{
-    struct walk *walk = &walker->walk;
-    if (rule.kind != RULE_SP || !rule.saved_fp || walk->was_interrupted)
-        return false;
-    uint64_t known = walk->registers.known;
-    walk->registers.known &= ~REGISTER_BIT(REGISTER_SP);
-    if (try_rule(walker, rule) == WALK_GOES_ON)
-        return true;
-    walk->registers.known = known;
-    return false;
-}
-
 enum walk_end recover_from_bad_caller(struct walker *walker, struct code_site site)
 {
     struct walk *walk = &walker->walk;
     if (!site_is_in_module(site))
         return WALK_BAD_FRAME;
     begin_guessing(walker);
-    if (HAS_LINK_REGISTER && step_by_frame_record(walker, site.rule))
-        return WALK_GOES_ON;
     bool is_doubtful;
     union rule inferred = infer(walker, site, &is_doubtful);
     if (is_doubtful)

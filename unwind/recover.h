@@ -13,12 +13,6 @@ enum walk_end recover_without_frame_pointer(struct walker *walker, struct code_s
                                             uintptr_t address);
 
 /*
- * After a walk that ended in its leaf, as that of a waiting thread on Arm can: the kernel does not
- * show the link register. Adds that to the registers which the walk began with, or returns false.
- */
-bool recover_link(struct walker *walker, struct registers *registers);
-
-/*
  * For a rule that gave a caller that cannot be one. Either the rule is wrong, or this frame is a
  * coroutine's root.
  */

@@ -2,11 +2,32 @@
 
 #include "unwind/search_table.h"
 
+/*
+ * On Arm, the CFI of glibc's lazy binding leaves out what the PLT has pushed. It shows that by a
+ * return address above the frame, which then ends just past that address.
+ */
+static void take_in_return_address(struct cfi *cfi)
+{
+    struct cfi_row *row = &cfi->row;
+    struct cfi_rule link = cfi_return_rule(cfi);
+    if (link.how != CFI_AT_OFFSET || link.operand != WORD_SIZE || row->cfa.how != CFI_IN_REGISTER ||
+        row->cfa.operand != REGISTER_SP)
+        return;
+    row->cfa_offset += 2 * WORD_SIZE;
+    for (int number = 0; number < REGISTER_COUNT; number++)
+        if (row->registers[number].how == CFI_AT_OFFSET)
+            row->registers[number].operand -= 2u * WORD_SIZE;
+}
+
 static bool run_cfi(struct cfi *cfi, const struct image *image, uintptr_t address)
 {
     uintptr_t entry = eh_frame_search(search_table_of(image), address);
-    return entry && eh_frame_parse(image_segment_at(image, entry, PF_R), entry, &cfi->fde) &&
-           cfi_run(cfi, address);
+    if (!entry || !eh_frame_parse(image_segment_at(image, entry, PF_R), entry, &cfi->fde) ||
+        !cfi_run(cfi, address))
+        return false;
+    if (HAS_LINK_REGISTER && !cfi->fde.is_signal_frame)
+        take_in_return_address(cfi);
+    return true;
 }
 
 bool cfi_for_address(struct address_space *space, struct cfi *cfi, uintptr_t address)

@@ -7,7 +7,7 @@
 #include "libprof/signal/stack/unwind.h"
 #include "stepping.h"
 #include "unwind/eh_frame.h"
-#include "unwind/recover.h"
+#include "unwind/lost_link.h"
 
 #include <alloca.h>
 #include <execinfo.h>
@@ -74,13 +74,7 @@ static void walk_from_sp_and_pc(void)
     request.registers = (struct registers){.known = REGISTERS_OF_FRAME};
     request.registers.value[REGISTER_SP] = unwinder.request.registers.value[REGISTER_SP];
     request.registers.value[REGISTER_PC] = unwinder.request.registers.value[REGISTER_PC];
-    walk_stack(&unwinder.walker, &request, &trace);
-    found_link = NULL;
-    if (trace.depth == 1 && trace.end != WALK_COMPLETE &&
-        recover_link(&unwinder.walker, &request.registers)) {
-        found_link = (void *)request.registers.value[REGISTER_LINK];
-        walk_stack(&unwinder.walker, &request, &trace);
-    }
+    found_link = (void *)walk_stack_finding_link(&unwinder.walker, &request, &trace);
 }
 
 static void on_step(int number, siginfo_t *info, void *context)

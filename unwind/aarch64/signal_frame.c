@@ -10,9 +10,11 @@
 
 /* Records that follow the registers in a context, as asm/sigcontext.h has them. */
 #define RECORD_EXTRA        0x45585401
+#define RECORD_VECTORS      0x53564501
 #define RECORD_MATRIX       0x54366345
 #define RECORD_SHADOW_STACK 0x47435300
 #define MATRIX_HEADER_SIZE  16
+#define IS_STREAMING        (1 << 16) /* in `more` of RECORD_VECTORS */
 
 struct context_record {
     uint32_t magic;
@@ -81,10 +83,12 @@ static struct context_record *find_record(const ucontext_t *context, uint32_t ma
 
 size_t signal_frame_size(const ucontext_t *context)
 {
-    /* A shadow stack holds part of the frame too, and only the kernel can turn SME's matrix off. */
+    /* A shadow stack holds part of the frame too, and only the kernel can turn SME's modes off. */
+    const struct context_record *vectors = find_record(context, RECORD_VECTORS);
     const struct context_record *matrix = find_record(context, RECORD_MATRIX);
     const struct context_record *shadow = find_record(context, RECORD_SHADOW_STACK);
-    if ((shadow && shadow->more) || (matrix && matrix->size > MATRIX_HEADER_SIZE))
+    if ((shadow && shadow->more) || (matrix && matrix->size > MATRIX_HEADER_SIZE) ||
+        (vectors && vectors->more & IS_STREAMING))
         return 0;
     return frame_end(context) - frame_start(context) + STACK_ALIGNMENT;
 }

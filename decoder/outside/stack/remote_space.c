@@ -1,7 +1,7 @@
 #include "decoder/outside/stack/remote_space.h"
 
 #include "decoder/outside/stack/go_stacks.h"
-#include "unwind/recover.h"
+#include "unwind/lost_link.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -214,10 +214,7 @@ void remote_space_walk(struct remote_space *space, struct registers *registers,
                                    .registers = *registers,
                                    .max_frames = STACK_DEPTH_MAX,
                                    .stack = space->copy};
-    walk_stack(&space->walker, &request, trace);
-    if (trace->depth == 1 && trace->end != WALK_COMPLETE &&
-        recover_link(&space->walker, &request.registers))
-        walk_stack(&space->walker, &request, trace);
+    walk_stack_finding_link(&space->walker, &request, trace);
     *registers = space->walker.walk.registers;
     for (int i = 0; i < STACK_SWITCHES_MAX && trace->end == WALK_NO_RULE &&
                     go_leave_system_stack(space, registers);
