@@ -2,6 +2,9 @@
 
 import pytest
 from harness import LINK_LIBPROF, SOURCE, folded, record, report, run
+from processor import x86_only
+
+pytestmark = x86_only("the example emits x86-64 code")
 
 
 def totals_and_collections(result):

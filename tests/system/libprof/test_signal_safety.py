@@ -4,7 +4,6 @@ All of it reads the objects and the library that the build made, and no build of
 """
 
 import functools
-import os
 import re
 
 import pytest
@@ -16,7 +15,7 @@ ALLOWED = """
     clock_gettime memchr memcmp memcpy memmove memset pthread_self strcmp strlen strnlen strstr
     strerrordesc_np@ sys_errlist@
     __libc_stack_end _GLOBAL_OFFSET_TABLE_ __stack_chk_fail __memcpy_chk __memmove_chk __memset_chk
-    bcmp _r_debug
+    bcmp _r_debug __stack_chk_guard
 """.split()
 
 API = """
@@ -50,6 +49,7 @@ WRAPPERS = """
 """.split()
 
 HANDLERS = ["handle_signal", "relay_on_stack", "relay_in_place"]
+TRANSFER = r"(?:call|j\w+|bl?|b\.\w+|[ct]bn?z)"
 
 # Each may use only itself and those before it. The longest that begins a path is its room.
 ROOMS = """
@@ -88,7 +88,8 @@ def test_the_handler_calls_nothing_that_is_unsafe():
     files = [built for source, built in objects().items() if source.startswith(safe)]
     outside = symbols("--undefined-only", *files) - symbols("--defined-only", *files)
     assert "memcpy" in outside
-    assert {name for name in outside if not name.endswith("_semaphore")} <= set(ALLOWED)
+    atomics_or_probes = {name for name in outside if re.search("^__aarch64_|_semaphore$", name)}
+    assert outside - atomics_or_probes <= set(ALLOWED)
 
 
 def uses_among_objects():
@@ -135,34 +136,66 @@ def disassembly():
     return {address: (name, code) for address, name, code in blocks}
 
 
+def is_for_arm():
+    return "AArch64" in run("readelf", "--file-header", LIBPROF).stdout
+
+
+def frame_on_x86(code):
+    """None if it can have any size."""
+    reserved = re.findall(r"(?:sub +\$0x|add +\$0xffffffffffffff(?=80))(\w+),%rsp", code)
+    size = 8 + 8 * code.count("\tpush") + sum(int(size, 16) for size in reserved)
+    return None if re.search(r"sub +%r\w+,%rsp", code) else size
+
+
+def frame_on_arm(code):
+    pushed = map(int, re.findall(r"\[sp, #-(\d+)\]!", code))
+    reserved = re.findall(r"sub\tsp, sp, #0x(\w+)(, lsl #12)?", code)
+    size = sum(pushed) + sum(int(size, 16) << 12 * bool(shift) for size, shift in reserved)
+    return None if re.search(r"sub\tsp, sp, x", code) else size
+
+
+def addresses_taken(code):
+    """Arm makes one from a page and an offset. Here each offset is tried with each page."""
+    pages = re.findall(r"\tadrp\t\w+, (\w+)", code)
+    offsets = re.findall(r"\tadd\tx\d+, x\d+, #0x(\w+)$", code, re.M)
+    whole = re.findall(r"\t(?:lea|adr)\s.*?\b([0-9a-f]+) <[^+>]+>$", code, re.M)
+    return {*whole, *(f"{int(page, 16) + int(at, 16):x}" for page in pages for at in offsets)}
+
+
 def test_the_handlers_deepest_calls_fit_the_stack_that_it_asks_for():
     functions = disassembly()
+    frame_of = frame_on_arm if is_for_arm() else frame_on_x86
 
     def targets(instruction, code):
         return (
-            set(re.findall(rf"\t{instruction} .*?\b([0-9a-f]+) <[^+>]+>$", code, re.M))
+            set(re.findall(rf"\t{instruction}\s.*?\b([0-9a-f]+) <[^+>]+>$", code, re.M))
             & functions.keys()
         )
+
+    def taken_by(address):
+        return addresses_taken(functions[address][1]) & functions.keys()
+
+    def named_by(address):
+        return targets(r"(?!adrp)[\w.]+", functions[address][1]) | taken_by(address)
 
     def reach(addresses):
         found, new = set(), set(addresses)
         while new:
             found |= new
-            new = {to for at in new for to in targets(r"\w+", functions[at][1])} - found
+            new = {to for at in new for to in named_by(at)} - found
         return found
 
     handlers = {address for address, (name, _) in functions.items() if name in HANDLERS}
     # A call through a pointer may reach any function whose address the handler's code takes.
-    callbacks = {to for at in reach(handlers) for to in targets("lea", functions[at][1])}
+    callbacks = {to for at in reach(handlers) for to in taken_by(at)}
 
     @functools.cache
     def depth(address, may_call_back):
         name, code = functions[address]
-        assert not re.search(r"sub +%r\w+,%rsp", code), f"{name} has a frame of any size"
-        reserved = re.findall(r"(?:sub +\$0x|add +\$0xffffffffffffff(?=80))(\w+),%rsp", code)
-        frame = 8 + 8 * code.count("\tpush") + sum(int(size, 16) for size in reserved)
-        below = [depth(to, may_call_back) for to in targets(r"(?:call|j\w+)", code) - {address}]
-        if may_call_back and re.search(r"\t(call|jmp) +\*", code):
+        frame = frame_of(code)
+        assert frame is not None, f"{name} has a frame of any size"
+        below = [depth(to, may_call_back) for to in targets(TRANSFER, code) - {address}]
+        if may_call_back and re.search(r"\t((call|jmp) +\*|bl?r\t)", code):
             below += [depth(to, False) for to in callbacks]
         return frame + max(below, default=0)
 
@@ -192,7 +225,7 @@ def test_the_library_links_only_libc_binds_now_and_stays_loaded():
     assert re.search(r"FLAGS_1.* NOW NODELETE", dynamic)
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="only x86 has this mark")
+@pytest.mark.skipif(is_for_arm(), reason="only x86 has this mark")
 def test_no_library_makes_glibc_turn_shadow_stacks_off():
     libraries = sorted((BUILD / "lib").glob("*.so"))
     assert LIBPROF in libraries

@@ -52,7 +52,7 @@ def test_threads_that_slept_before_we_came_are_seen_to_their_roots(place, progra
     for name in [*KINDS, "main"]:
         assert seconds_in(summary, name) == pytest.approx(0.39, abs=0.05), name
     roots = {stack[0] for stack in folded(place.profile, "--off-cpu")}
-    assert all(root == "_start" or "clone" in root for root in roots), roots
+    assert all(root in ("_start", "thread_start") or "clone" in root for root in roots), roots
 
 
 @needs_ptrace

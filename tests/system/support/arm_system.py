@@ -15,12 +15,16 @@ import tempfile
 import threading
 from pathlib import Path
 
+import pytest
 from harness import BUILD, SOURCE, run
 from virtual_machine import FETCH_SECONDS, Machine, boot
 
 TRIPLET = "aarch64-linux-gnu"
 TOOLS = (f"{TRIPLET}-g++", "qemu-system-aarch64", "qemu-aarch64", "mmdebstrap", "cpio")
-NEEDS = "it needs the packages g++-aarch64-linux-gnu, qemu-system-arm, qemu-user, mmdebstrap, cpio"
+needs_arm_tools = pytest.mark.skipif(
+    not all(map(shutil.which, TOOLS)),
+    reason=f"it needs the packages g++-{TRIPLET}, qemu-system-arm, qemu-user, mmdebstrap and cpio",
+)
 # The cross compiler's libc must be the root's.
 RELEASE = platform.freedesktop_os_release().get("VERSION_CODENAME")
 ROOT = BUILD / "machines" / "arm64-root"
@@ -71,7 +75,7 @@ exit "$(<"$job/status")"
 SCRIPT = """
 set -e
 export PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME=/root LANG=C.UTF-8
-export TMPDIR={scratch} PROF_BUILD={build} PROF_EMULATED=1 PYTHONDONTWRITEBYTECODE=1
+export TMPDIR={scratch} PROF_BUILD={build} PYTHONDONTWRITEBYTECODE=1
 echo "guest $(uname -m) $(uname -r), pages of $(getconf PAGESIZE)"
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 mkdir -p $TMPDIR /usr/local/bin
@@ -122,7 +126,7 @@ def make_root():
 
 
 def cross_build():
-    """Through the project's own configure, with warnings as errors."""
+    """Through the project's own configure, hardened as a package is, with warnings as errors."""
     if not ROOT.exists():
         make_root()
     if not (ARM_BUILD / "Makefile").exists():
@@ -130,6 +134,7 @@ def cross_build():
         folders = (f"usr/lib/{TRIPLET}", "usr/lib", "usr/share")
         run(
             *(SOURCE / "configure", f"--host={TRIPLET}", f"--with-sysroot={ROOT}"),
+            "CFLAGS=-g -O2 -fstack-protector-strong",
             *("--enable-werror", f"CC={shlex.join(COMPILERS['gcc'])}", "PKG_CONFIG=pkg-config"),
             f"PKG_CONFIG_LIBDIR={':'.join(f'{ROOT}/{folder}/pkgconfig' for folder in folders)}",
             cwd=ARM_BUILD,

@@ -76,7 +76,7 @@ def fetch_package(release, machine, folder):
     return next(folder.glob("*.deb"))
 
 
-def kernel_of(release, machine):
+def kernel_of(release, machine=Machine()):
     """A folder with the release's kernel and its modules. It is fetched once."""
     folder = BUILD / "machines" / f"linux-{release}-{machine.flavour}"
     if not folder.exists():

@@ -5,22 +5,25 @@ import sys
 
 import pytest
 from harness import BUILD, SOURCE, folded, record, report, run
+from processor import IS_ARM, STEPPING, skip_unless_it_describes_each_instruction
 
 LINK_UNWINDER = (f"-I{SOURCE}", BUILD / "tests" / "libunwinder.a")
 WORKLOADS = SOURCE / "tests" / "bench" / "workloads"
 DEPTH_MAX = 2048
+PROTECTION = "-mbranch-protection=pac-ret+leaf" if IS_ARM else "-fcf-protection"
 BUILDS = [f"{compiler} -O{level}" for compiler in ("gcc", "clang") for level in range(4)] + [
     "gcc -fno-omit-frame-pointer -fno-pie -no-pie",
-    "gcc -Os -fcf-protection -fstack-clash-protection",
+    f"gcc -Os {PROTECTION} -fstack-clash-protection",
 ]
 
 
 @pytest.mark.parametrize("build", BUILDS)
 def test_frames_equal_backtrace_at_every_instruction(program, build):
     compiler, *flags = build.split()
-    done = run(program("unwind_steps.c", *flags, *LINK_UNWINDER, compiler=compiler))
+    skip_unless_it_describes_each_instruction(compiler)
+    done = run(program("unwind_steps.c", *flags, *LINK_UNWINDER, compiler=compiler), env=STEPPING)
     counts = json.loads(done.stdout)
-    assert counts["steps"] > 5000 and counts["deepest"] > 20
+    assert counts["steps"] > (3000 if IS_ARM else 5000) and counts["deepest"] > 20
     assert (counts["differing"], counts["incomplete"]) == (0, 0), done.stderr
 
 

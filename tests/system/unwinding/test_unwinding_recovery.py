@@ -5,6 +5,7 @@ import re
 
 import pytest
 from harness import BUILD, PROGRAMS, SOURCE, folded, record, report, run
+from processor import IS_ARM, MACHINE, STEPPING, skip_unless_it_describes_each_instruction
 
 LINK_UNWINDER = (f"-I{SOURCE}", BUILD / "tests" / "libunwinder.a")
 FRAME_POINTERS = "-fno-omit-frame-pointer"
@@ -22,10 +23,10 @@ def stacks_in(name, folder, *command):
 
 @pytest.mark.parametrize("library", ["libc.so.6", "libm.so.6"])
 def test_rules_read_from_code_equal_the_compilers_own(program, library):
-    path = run("gcc", f"-print-file-name={library}").stdout.strip()
+    path = f"/lib/{MACHINE}-linux-gnu/{library}"
     listing = run("objdump", "-d", "-w", "-j", ".text", path).stdout
     lines = re.findall(r"^ *(\w+):\t([\w ]+)\t(?!\(bad|f|vfn?m)", listing, re.MULTILINE)[::3]
-    sizes = "".join(f"{address} {len(code.split()):x}\n" for address, code in lines)
+    sizes = "".join(f"{at} {len(bytes.fromhex(code)):x}\n" for at, code in lines)
     done = run(program("unwind_infer.c", *LINK_UNWINDER), path, input=sizes)
     counts = json.loads(done.stdout)
     assert counts["instructions"] > 20000 and counts["misread"] == 0, done.stderr
@@ -37,8 +38,9 @@ def test_rules_read_from_code_equal_the_compilers_own(program, library):
 @pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "clang -O2"])
 def test_frames_equal_backtrace_with_no_tables_in_the_program_or_libc(program, build):
     compiler, level = build.split()
+    skip_unless_it_describes_each_instruction(compiler)
     steps = program("unwind_steps.c", level, "-Wl,-z,now", *LINK_UNWINDER, compiler=compiler)
-    done = run(steps, "no-tables")
+    done = run(steps, "no-tables", env=STEPPING)
     counts = json.loads(done.stdout)
     assert counts["steps"] > 3000 and counts["incomplete"] < 0.01 * counts["steps"]
     # One instruction misleads: the push that follows gcc's realigning prologue.
@@ -47,11 +49,12 @@ def test_frames_equal_backtrace_with_no_tables_in_the_program_or_libc(program, b
 
 @pytest.mark.parametrize("flags", [("-O0",), (FRAME_POINTERS, "-fno-pie", "-no-pie")], ids=str)
 def test_walk_from_only_sp_and_pc_is_never_wrong(program, flags):
-    done = run(program("unwind_steps.c", *flags, *LINK_UNWINDER), "sp-and-pc")
+    done = run(program("unwind_steps.c", *flags, *LINK_UNWINDER), "sp-and-pc", env=STEPPING)
     counts = json.loads(done.stdout)
-    assert counts["steps"] > 5000 and counts["differing"] == 0, done.stderr
+    assert counts["steps"] > (3000 if IS_ARM else 5000) and counts["differing"] == 0, done.stderr
     # Frames that are realigned, or both recursive and of varying size, cannot be measured.
-    assert counts["incomplete"] < 0.1 * counts["steps"]
+    # On Arm, neither can a leaf whose caller was called through a pointer.
+    assert counts["incomplete"] < (0.25 if IS_ARM else 0.1) * counts["steps"]
 
 
 @pytest.mark.parametrize("flags", [(), (FRAME_POINTERS,)], ids=["plain", "frame-pointers"])
