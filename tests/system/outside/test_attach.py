@@ -16,14 +16,14 @@ from attaching import (
     needs_root,
     whole_share,
 )
-from harness import PROGRAMS, folded, report, run, seconds_in, started, wait_until
+from harness import PROGRAMS, WATCHDOG_SECONDS, folded, report, run, seconds_in, started, wait_until
 
 pytestmark = needs_perf_events
 FAST = ("-F", 4000)
 
 QUERY = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1200000)
 SELECT count(*), sum(length(printf('%d-%x', i, i * i))) FROM n;\n"""
-SCRIPT = "local n = 0 for i = 1, 1200000 do n = n + #tostring(i % 977) end return n"
+SCRIPT = "local n = 0 for i = 1, 5000000 do n = n + #tostring(i % 977) end return n"
 
 
 def stages(kind, place, program):
@@ -42,8 +42,11 @@ def user_shares(summary):
     return {name: time / sum(times.values()) for name, time in times.items()}
 
 
-def assert_same_leaders(outside, inside):
-    ours, theirs = user_shares(outside), user_shares(inside)
+def assert_reads_as_from_inside(place, attach_to_run):
+    """Both samplers watch one run, since the shares of two runs differ on a noisy machine."""
+    inside = {"PROF_OUTPUT": place.folder / "inside", "PROF_FREQUENCY": 3000}
+    attach_to_run(env=inside | {"LD_PRELOAD": place.folder / "lib" / "libprof.so"})
+    ours, theirs = user_shares(report(place.profile)), user_shares(report(inside["PROF_OUTPUT"]))
     for shares, other in (ours, theirs), (theirs, ours):
         for name in sorted(shares, key=shares.get)[-3:]:
             assert other.get(name, 0) == pytest.approx(shares[name], rel=0.25, abs=0.03), name
@@ -61,40 +64,42 @@ def test_a_split_is_measured_and_stacks_are_whole(place, program, kind):
     for name in truth:
         share = truth[name] / sum(truth.values())
         assert seen[name] / sum(seen.values()) == pytest.approx(share, abs=0.015), name
-    if kind == "python3":
-        place.record(*FAST, "--sampler", "inside", *command)
-        assert_same_leaders(summary, report(place.profile))
+
+
+def test_python3_reads_as_it_does_from_inside(place, program):
+    def attach_to_run(env):
+        with place.waiting(*stages("python3", place, program), 0.8, env=env) as target:
+            place.attach_and_release(target, *FAST)
+
+    assert_reads_as_from_inside(place, attach_to_run)
 
 
 def test_sqlite3_reads_as_it_does_from_inside(place):
-    with place.waiting("sqlite3", "-batch", "-cmd", ".shell echo ready") as target:
-        summary = place.attach_and_release(target, *FAST, line=QUERY)[1]
+    def attach_to_run(env=None):
+        with place.waiting("sqlite3", "-batch", "-cmd", ".shell echo ready", env=env) as target:
+            return place.attach_and_release(target, *FAST, line=QUERY)[1]
+
+    summary = attach_to_run()
     assert whole_share(summary) >= 0.995, summary["incomplete_stacks"]
-    place.record(*FAST, "--sampler", "inside", "sqlite3", input=QUERY)
-    assert_same_leaders(summary, report(place.profile))
+    assert_reads_as_from_inside(place, attach_to_run)
 
 
 def test_redis_reads_as_it_does_from_inside(place):
     socket = place.folder / "redis.sock"
     server = ("redis-server", "--port", 0, "--unixsocket", socket, "--save", "")
 
-    def serve_script():
-        run("redis-cli", "-s", socket, "eval", SCRIPT, 0)
-        run("redis-cli", "-s", socket, "shutdown")
+    def attach_to_run(env=None):
+        with started(*server, env=env, **place.options) as target:
+            wait_until(socket.exists)
+            with place.attached(target.pid, *FAST) as recorder:
+                run("redis-cli", "-s", socket, "eval", SCRIPT, 0)
+                run("redis-cli", "-s", socket, "shutdown")
+                finish(recorder)
+        return report(place.profile)
 
-    with started(*server, **place.options) as target:
-        wait_until(socket.exists)
-        with place.attached(target.pid, *FAST) as recorder:
-            serve_script()
-            finish(recorder)
-    summary = report(place.profile)
+    summary = attach_to_run()
     assert whole_share(summary) >= 0.995, summary["incomplete_stacks"]
-    inside = (place.prof, "record", "-o", place.profile, *FAST, "--sampler", "inside", *server)
-    with started(*inside, **place.options) as recorder:
-        wait_until(socket.exists)
-        serve_script()
-        finish(recorder)
-    assert_same_leaders(summary, report(place.profile))
+    assert_reads_as_from_inside(place, attach_to_run)
 
 
 def test_threads_children_libraries_and_exec_are_followed(place, program):
