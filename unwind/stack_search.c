@@ -56,10 +56,11 @@ static union rule rule_if_entered_at(struct walker *walker, uintptr_t entry)
 /* The link register is believed as a word of the stack would be, if the code has not saved it. */
 static union rule rule_if_link_holds(struct walker *walker)
 {
+    if (!HAS_LINK_REGISTER || !walk_knows(&walker->walk, REGISTER_LINK))
+        return (union rule){.kind = RULE_NONE};
     const uintptr_t *value = walker->walk.registers.value;
     uintptr_t callee;
-    if (!HAS_LINK_REGISTER || !walk_knows(&walker->walk, REGISTER_LINK) ||
-        !find_callee(walker, address_unsigned(value[REGISTER_LINK]), &callee) ||
+    if (!find_callee(walker, address_unsigned(value[REGISTER_LINK]), &callee) ||
         value[REGISTER_PC] - callee > FUNCTION_SIZE_MAX)
         return (union rule){.kind = RULE_NONE};
     union rule rule = rule_if_entered_at(walker, callee);

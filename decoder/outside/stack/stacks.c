@@ -82,11 +82,12 @@ static bool overlap_differs(struct remote_space *space, uintptr_t junction, int6
 static uintptr_t return_slot(struct remote_space *space, const struct stack_trace *trace,
                              uint32_t index)
 {
-    uintptr_t top = trace->stack_pointers[index], bottom = trace->stack_pointers[index - 1], word;
+    uintptr_t top = trace->stack_pointers[index];
     union rule rule = {0};
     if (!HAS_LINK_REGISTER ||
         (rule_cache_get(&space->rules, trace->frames[index - 1], &rule) && rule_is_plain(rule)))
         return top + rule_saved_pc(rule);
+    uintptr_t bottom = trace->stack_pointers[index - 1], word;
     if (top - bottom > GAP_SIZE_MAX) /* the callee switched stacks */
         bottom = top - SWITCH_FRAME_SIZE_MAX;
     for (uintptr_t slot = bottom; slot < top; slot += WORD_SIZE) {
