@@ -1,9 +1,7 @@
 /*
  * Any blocks load as a profile whose figures add up, and every view can show it.
  *
- * The input is two bytes that pick the query and its metric, and then pieces: a byte for the stream
- * and the block's type, a 16-bit size and the contents. Each is sealed here, and for a packed block
- * also compressed, so that mutations reach the readers of records and of columns.
+ * The input is two bytes that pick the query and its metric, and then the pieces of pieces.h.
  */
 #include "decoder/input/contents.h"
 #include "decoder/load/loader.h"
@@ -12,31 +10,10 @@
 #include "decoder/views/json.h"
 #include "decoder/views/tree.h"
 #include "decoder/views/verdict.h"
+#include "tests/fuzz/pieces.h"
 #include "tests/fuzz/target.h"
 
 #include <stdlib.h>
-#include <zstd.h>
-
-static void append_block(struct writer *file, uint8_t choice, struct bytes contents)
-{
-    static uint8_t packed[1 << 17];
-    struct block_header header = {
-        .type = 1 + choice % 3, .stream = choice >> 2 & 3, .sequence = choice >> 4};
-    struct packed_summary summary;
-    if (header.type == BLOCK_PACKED && contents.size >= sizeof summary) {
-        memcpy(&summary, contents.data, sizeof summary);
-        summary.unpacked_size = contents.size - sizeof summary;
-        memcpy(packed, &summary, sizeof summary);
-        size_t size = ZSTD_compress(packed + sizeof summary, sizeof packed - sizeof summary,
-                                    contents.data + sizeof summary, summary.unpacked_size, 1);
-        contents = bytes_of(packed, sizeof summary + size);
-    }
-    block_seal(&header, contents);
-    if (sizeof header + contents.size <= file->capacity - file->size) {
-        writer_put(file, &header, sizeof header);
-        writer_put(file, contents.data, contents.size);
-    }
-}
 
 static void dump_item(void *reader, __attribute__((unused)) const struct source_file *file,
                       const struct scan_item *item)
@@ -83,15 +60,9 @@ static void show(struct profile *profile, uint8_t choice)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static uint8_t blocks[1 << 18];
-    struct writer file = writer_over(blocks, sizeof blocks);
     struct cursor input = cursor_over(bytes_of(data, size));
     uint8_t choice = cursor_fixed(&input, 1), metric = cursor_fixed(&input, 1);
-    while (input.left) {
-        uint8_t kind = cursor_fixed(&input, 1);
-        size_t wanted = cursor_fixed(&input, 2);
-        append_block(&file, kind, cursor_take(&input, wanted < input.left ? wanted : input.left));
-    }
+    struct bytes file = blocks_of_pieces(input);
 
     struct query query = {.metric = metric % METRIC_COUNT,
                           .until = choice & 0x80 ? 5000 : 0,
@@ -103,14 +74,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         query_option(&query, choice & 0x08 ? QUERY_LABEL : QUERY_THREAD, "k=v*");
     setenv("COLUMNS", choice & 0x04 ? "20" : "80", 1);
     struct loader *loader = loader_new(&query, NULL);
-    source_read_memory(loader_source(loader), writer_bytes(&file));
+    source_read_memory(loader_source(loader), file);
     struct profile *profile = loader_finish(loader, NULL);
     show(profile, choice);
     profile_free(profile);
     query_free(&query);
 
     struct source dump = {.context = packed_reader_new(), .visit = dump_item};
-    source_read_memory(&dump, writer_bytes(&file));
+    source_read_memory(&dump, file);
     packed_reader_free(dump.context);
     return 0;
 }
