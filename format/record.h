@@ -220,6 +220,7 @@ enum obstacle {
     /* Sampling goes on. */
     OBSTACLE_PYTHON_VERSION, /* Python's frames cannot be read; the error is its minor version */
     OBSTACLE_OWN_ALLOCATOR,  /* the program's malloc comes before our wrapper */
+    OBSTACLE_BARE_CLONE,     /* it made a process by clone, which is not sampled until it execs */
     OBSTACLE_COUNT
 };
 

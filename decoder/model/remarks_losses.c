@@ -82,6 +82,18 @@ static void remark_on_dormant_processes(remark_list *remarks, struct string_pool
     }
 }
 
+/* prof record knows the time of such children, and says so itself. */
+static void remark_on_bare_clones(remark_list *remarks, struct string_pool *strings,
+                                  const struct losses *losses)
+{
+    const struct obstacle_count *met = &losses->obstacles[OBSTACLE_BARE_CLONE];
+    if (met->processes && !losses->unreported)
+        REMARK(REMARK_WARNING,
+               "Children that %s made by clone, as sandboxes do, are neither sampled nor counted "
+               "until they exec. 'prof record --sampler outside' samples them.",
+               who_met(strings, met));
+}
+
 static const char *remedy_for_perf(uint32_t error)
 {
     switch (error) {
@@ -189,6 +201,7 @@ void remarks_on_obstacles(remark_list *remarks, struct string_pool *strings,
                           const struct losses *losses)
 {
     remark_on_dormant_processes(remarks, strings, losses);
+    remark_on_bare_clones(remarks, strings, losses);
     remark_on_resources(remarks, strings, losses);
     remark_on_uncharged_time(remarks, strings, losses);
 }

@@ -16,4 +16,7 @@ void prctl_foresee(long option, long first, long second);
 
 int wrapped_sigaltstack(const stack_t *stack, stack_t *old) __asm__("sigaltstack");
 
+/* Call it before a clone with these flags. */
+void clone_foresee(unsigned long flags);
+
 #endif

@@ -85,6 +85,9 @@ __attribute__((noinline)) static bool carry_out(long number, const long *argumen
     case SYS_seccomp:
         foresee_seccomp(arguments[0], arguments[1], arguments[2]);
         return false;
+    case SYS_clone:
+        clone_foresee(arguments[0]);
+        return false;
     case SYS_exit_group:
         library_before_exit();
         return false;
@@ -97,7 +100,7 @@ static bool is_of_interest(long number)
 {
     return number == SYS_rt_sigaction || number == SYS_sigaltstack || number == SYS_execve ||
            number == SYS_rt_sigprocmask || number == SYS_prctl || number == SYS_seccomp ||
-           number == SYS_exit_group;
+           number == SYS_clone || number == SYS_exit_group;
 }
 
 /* Like libc's, it passes on six arguments whether or not they were given. */

@@ -184,6 +184,20 @@ PLAY(wait_in_sandboxed_clone)
     printf("%d\n", status_of(child));
 }
 
+static int give_argument(void *argument)
+{
+    return *(int *)argument;
+}
+
+PLAY(clone_through_libc)
+{
+    static _Alignas(16) char stack[1 << 16];
+    pid_t told = 0;
+    pid_t child =
+        clone(give_argument, stack + sizeof stack, SIGCHLD | CLONE_PARENT_SETTID, &(int){7}, &told);
+    printf("%d %d\n", status_of(child), told == child);
+}
+
 /* The child's timers get the ids that ours have in the parent, where a long wait has slowed one. */
 PLAY(catch_alarm_in_clone)
 {
@@ -264,5 +278,5 @@ PLAY(sandbox_child_of_vfork)
 SCENARIOS(SCENARIO(end_wait_by_busy_handler), SCENARIO(reset_while_another_blocks),
           SCENARIO(reset_while_another_enters_sandbox), SCENARIO(enter_sandboxes_at_once),
           SCENARIO(handle_signal_in_sandbox), SCENARIO(wait_in_sandboxed_clone),
-          SCENARIO(catch_alarm_in_clone), SCENARIO(wait_inside_a_wait),
-          SCENARIO(sandbox_child_of_vfork))
+          SCENARIO(clone_through_libc), SCENARIO(catch_alarm_in_clone),
+          SCENARIO(wait_inside_a_wait), SCENARIO(sandbox_child_of_vfork))

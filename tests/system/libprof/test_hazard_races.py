@@ -27,6 +27,19 @@ def test_a_sandbox_may_forbid_changing_the_mask(folder, races, scenario):
     beside_control(folder, races, scenario)
 
 
+@pytest.mark.parametrize(
+    "scenario, clones",
+    [
+        ("clone_through_libc", True),
+        ("wait_in_sandboxed_clone", True),
+        ("wait_inside_a_wait", False),
+    ],
+)
+def test_a_report_says_that_a_bare_clone_is_missing(folder, races, scenario, clones):
+    notes = beside_control(folder, races, scenario).summary["notes"]
+    assert any("made by clone" in note for note in notes) == clones
+
+
 def test_the_timers_of_a_bare_clone_are_left_alone(folder, races):
     beside_control(folder, races, "catch_alarm_in_clone", clock="wall", env={"PROF_FREQUENCY": 499})
 

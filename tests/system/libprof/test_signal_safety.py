@@ -33,7 +33,7 @@ PRIVATE = """
 HOOKS = ["__asan_default_options", "mono_profiler_init_stat"]
 
 WRAPPERS = """
-    pthread_create thrd_create pthread_setname_np prctl syscall _exit _Exit quick_exit
+    pthread_create thrd_create clone pthread_setname_np prctl syscall _exit _Exit quick_exit
     __register_frame __deregister_frame
     setuid setreuid setresuid chroot __monstartup monstartup profil sprofil
     sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore

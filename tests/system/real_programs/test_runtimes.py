@@ -105,8 +105,6 @@ def test_chromium_renders_a_page_in_its_sandbox(trial, mode):
     page = shutil.copy(REAL / "page.html", trial.folder)
     options = {"runs": 5, "view": page_and_crashes, "profd_flags": NOBODY_MAY_CONNECT}
     profiled = trial.compare(mode, *AS_NOBODY, *CHROMIUM, page, **options)
-    assert all(one.seen_seconds > 0.3 * one.kernel_seconds for one in profiled)
-    try:
-        assert_books_balance(profiled, seen=0.3)
-    except AssertionError as gap:
-        pytest.xfail(f"a child of a bare clone never reports its time: {gap}")
+    assert all(0.3 < one.seen_seconds / one.kernel_seconds < 1.03 for one in profiled)
+    # Its renderers are bare clones, which never report their time. That much must be said.
+    assert all("made by clone" in " ".join(one.summary["notes"]) for one in profiled)
