@@ -98,9 +98,9 @@ def mono_size(folder: Path) -> Iterator[Figure]:
     measure(PROF, "record", "-F", RATE, "-o", "packed.prof", "--", "mono", *mcs, cwd=folder)
     packed = bytes_a_sample(folder / "packed.prof")
     yield Figure("log:sample", peer, "B")
-    yield Figure(
-        "the agent with no daemon, which packs nothing", bytes_a_sample(folder / "ours.prof"), "B"
-    )
+    alone = bytes_a_sample(folder / "ours.prof")
+    yield Figure("the agent with no daemon", alone, "B")
+    yield Figure("with no daemon against log:sample", alone / peer, "x", at_most=1 / 2)
     yield Figure("the agent through profd", packed, "B")
     yield Figure("through profd against log:sample", packed / peer, "x", at_most=1 / 3)
     files = (folder / "packed.prof").stat().st_size / (folder / "peer.mlpd").stat().st_size
