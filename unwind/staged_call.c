@@ -9,7 +9,7 @@
 #define MONO_CONTEXT_SP_OFFSET (4 * sizeof(uintptr_t))
 #define MONO_CONTEXT_PC_OFFSET (16 * sizeof(uintptr_t))
 
-/* Coming from its signal stack, Mono leaves the registers of the fault above the return address. */
+/* Mono 6.8, coming from its signal stack, leaves the fault's registers above the return address. */
 static uintptr_t sp_in_staged_context(struct walk *walk)
 {
     uintptr_t sp = walk->registers.value[REGISTER_SP], saved_pc, saved_sp;
@@ -22,7 +22,17 @@ static uintptr_t sp_in_staged_context(struct walk *walk)
     return 0;
 }
 
-/* On Arm it has x0 to x30 and sp, then the vector registers, and then the pc. */
+/* x86's div or idiv: a REX prefix at most, the opcode F7, and 6 or 7 as its extension. */
+static bool is_division(struct walk *walk, uintptr_t pc)
+{
+    struct view view = {0};
+    if (!walk->space->read(walk->space, &view, pc, 3))
+        return false;
+    const uint8_t *code = view_from(view, pc).data, *opcode = code + ((code[0] & 0xf0) == 0x40);
+    return opcode[0] == 0xf7 && (opcode[1] & 0x30) == 0x30;
+}
+
+/* On Arm a MonoContext has x0 to x30 and sp, then the vector registers, and then the pc. */
 struct arm_context {
     uintptr_t general[32];
     uint8_t vectors[32][16];
@@ -63,10 +73,14 @@ bool staged_call_undo(struct walk *walk, bool has_bad_caller)
     if (HAS_LINK_REGISTER)
         return walk_knows(walk, REGISTER_FP) && undo_jump(walk);
     uintptr_t sp = sp_in_staged_context(walk);
-    /* With no saved context, Mono has moved the stack pointer only past the red zone. */
-    if (!sp &&
-        (has_bad_caller || guess_return_site(walk->space, value[REGISTER_PC]) == SITE_PLANTED))
+    /*
+     * With no saved context, Mono has moved the stack pointer only past the red zone; or, from 6.12
+     * on and for a bad address, not at all.
+     */
+    if (!sp && has_bad_caller)
         sp = value[REGISTER_SP] + RED_ZONE_SIZE;
+    if (!sp && guess_return_site(walk->space, value[REGISTER_PC]) == SITE_PLANTED)
+        sp = value[REGISTER_SP] + (is_division(walk, value[REGISTER_PC]) ? RED_ZONE_SIZE : 0);
     if (sp)
         value[REGISTER_SP] = sp;
     return sp;
