@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, run
 
+pytest.register_assert_rewrite("hazard", "trials")  # so that a failure shows its numbers
+
 # By these, a soak runs tests again with programs that are built for another libc.
 EXTRA_FLAGS = os.environ.get("PROF_TEST_CFLAGS", "").split()
 # A folder in which one run leaves its programs to the next, so that a guest need not compile.

@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define SECONDS 0.5
 #define SIZE    (32 << 20)
@@ -13,7 +14,7 @@ static char buffer[1 << 16];
 __attribute__((noinline, used)) static void calling(void)
 {
     for (double start = thread_seconds(); thread_seconds() - start < SECONDS;)
-        if (getrandom(buffer, sizeof buffer, 0) < 0)
+        if (syscall(SYS_getrandom, buffer, sizeof buffer, 0) < 0) /* libc's may stay in the vDSO */
             return;
 }
 

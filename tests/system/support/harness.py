@@ -20,8 +20,11 @@ WATCHDOG_SECONDS = 1200 if IS_EMULATED else 120
 
 
 def environment(extra=None):
-    """The caller's environment, less whatever could point a test at a real daemon or server."""
-    ours = ("PROF_", "LD_PRELOAD", "DEBUGINFOD_", "XDG_RUNTIME_DIR")
+    """The caller's environment, less whatever could point a test at a real daemon or server.
+
+    The terminal's size goes too. Python's readline exports it, and prof would fit its text to it.
+    """
+    ours = ("PROF_", "LD_PRELOAD", "DEBUGINFOD_", "XDG_RUNTIME_DIR", "COLUMNS", "LINES")
     clean = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     return clean | {name: str(value) for name, value in (extra or {}).items()}
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from harness import PROF, PROGRAMS, folded, record, report, run, seconds_in
-from symbolizers import code_of, name_addresses, outermost_names
+from symbolizers import code_of, functions, name_addresses, outermost_names
 
 SMALL = PROGRAMS / "names" / "small.c"
 
@@ -57,10 +57,12 @@ def test_lambdas_have_a_row_each(program, tmp_path, compiler):
 def test_folded_code_says_so_and_an_alias_does_not(program, linker):
     flags = ("-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all")
     binary = program("names/folded.c", *flags, compiler="clang")
-    assert code_of(binary, "^audit$") == code_of(binary, "^render$")
-    assert outermost_names(name_addresses(binary, code_of(binary, "^render$"))) == {
-        "audit [folded with render]"
-    }
+    names = outermost_names(name_addresses(binary, code_of(binary, "^audit$")))
+    if linker == "mold" and "render" not in functions(binary):  # a newer one drops the symbol
+        assert names == {"audit"}
+    else:
+        assert code_of(binary, "^audit$") == code_of(binary, "^render$")
+        assert names == {"audit [folded with render]"}
     if linker != "mold":  # which makes a weak alias local, like any other function
         assert outermost_names(name_addresses(binary, code_of(binary, "^paint$"))) == {"draw"}
 
