@@ -6,12 +6,14 @@ void batch_reader_start(struct batch_reader *reader, struct bytes records)
     delta_begin_batch(&reader->last_sample, &reader->last_code);
 }
 
-static bool get_frames(struct cursor *fields, struct last_sample *last)
+static bool get_frames(struct cursor *fields, struct batch_reader *reader)
 {
+    struct last_sample *last = &reader->last_sample;
     uint64_t dropped = cursor_varint(fields), added = cursor_varint(fields);
     if (dropped > last->depth || added > STACK_DEPTH_MAX - (last->depth - dropped))
         return false;
     last->depth -= dropped;
+    reader->shared_frames = last->depth;
     uint64_t high = (last->depth ? *last_sample_leaf(last) : FRAME_HAS_ID) >> 32;
     while (added--) {
         high += unzigzag(cursor_varint(fields));
@@ -21,17 +23,18 @@ static bool get_frames(struct cursor *fields, struct last_sample *last)
     return !fields->failed;
 }
 
-static bool get_sample(struct cursor fields, struct last_sample *last, struct sample *sample)
+static bool get_sample(struct cursor fields, struct batch_reader *reader)
 {
+    struct last_sample *last = &reader->last_sample;
     uint64_t changed = cursor_varint(&fields), *values = last->fields;
     if (changed >> DELTA_FIELD_COUNT)
         return false;
     for (; changed; changed &= changed - 1)
         values[__builtin_ctzll(changed)] += unzigzag(cursor_varint(&fields));
-    if (!get_frames(&fields, last))
+    if (!get_frames(&fields, reader))
         return false;
     bool is_counted = values[DELTA_FLAGS] & SAMPLE_COUNTED;
-    *sample = (struct sample){
+    reader->sample = (struct sample){
         .ordinal = values[DELTA_ORDINAL]++,
         .time = values[DELTA_TIME],
         .thread = values[DELTA_THREAD],
@@ -94,10 +97,13 @@ static bool expand(struct batch_reader *reader, struct record *record)
         delta_begin_batch(&reader->last_sample, code);
         return true;
     case RECORD_SAMPLE:
-        return record_get_sample(record, &reader->sample, reader->frames);
+        reader->shared_frames = 0;
+        /* One between two differences would make their shared frames a lie. */
+        return !reader->last_sample.depth &&
+               record_get_sample(record, &reader->sample, reader->frames);
     case RECORD_SAMPLE_DELTA:
         record->type = RECORD_SAMPLE;
-        return get_sample(record_fields(record), &reader->last_sample, &reader->sample);
+        return get_sample(record_fields(record), reader);
     case RECORD_CODE_DELTA:
         if (!get_code(record_fields(record), code))
             return false;

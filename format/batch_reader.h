@@ -8,6 +8,7 @@
 struct batch_reader {
     struct cursor records; /* `failed` is set at a malformed one */
     struct sample sample;
+    uint32_t shared_frames; /* at its root end, that are known to be the sample's before it */
     struct last_sample last_sample;
     struct last_code last_code;
     uint64_t frames[STACK_DEPTH_MAX];

@@ -50,10 +50,16 @@ static uint32_t add_kind(struct pack *pack, const struct sample_kind *kind)
     return add_once(pack, &pack->kinds, bytes_of(kind, sizeof *kind), KIND_WEIGHT);
 }
 
-static uint32_t add_stack(struct pack *pack, const struct sample *sample)
+static uint32_t add_stack(struct pack *pack, const struct sample *sample, uint32_t shared)
 {
-    uint32_t count = pack->stacks.count;
-    uint32_t leaf = stack_tree_add(&pack->stacks, sample->frames, sample->depth);
+    uint32_t count = pack->stacks.count, caller = 0;
+    if (shared) {
+        caller = pack->samples.items[pack->samples.count - 1].stack;
+        for (uint32_t depth = pack->last_depth; depth > shared; depth--)
+            caller = pack->stacks.nodes[caller].parent;
+    }
+    pack->last_depth = sample->depth;
+    uint32_t leaf = stack_tree_add(&pack->stacks, caller, sample->frames, sample->depth - shared);
     pack->weight += (pack->stacks.count - count) * FRAME_WEIGHT;
     /* The depth takes no bytes, but a reader limits it in total: see PACKED_FRAMES_MAX. */
     if (!pack->stacks.nodes[leaf].ends_stack)
@@ -73,7 +79,8 @@ static void add_counts(struct pack *pack, const struct sample *sample)
     pack->weight += writer.size;
 }
 
-void pack_add_sample(struct pack *pack, uint16_t ring, const struct sample *sample)
+void pack_add_next_sample(struct pack *pack, uint16_t ring, const struct sample *sample,
+                          uint32_t shared)
 {
     if (!pack->samples.count || sample->time < pack->first_time)
         pack->first_time = sample->time;
@@ -82,7 +89,7 @@ void pack_add_sample(struct pack *pack, uint16_t ring, const struct sample *samp
 
     struct sample_kind kind = {ring, sample->thread, sample->labels, sample->metric, sample->flags};
     struct pack_sample added = {sample->ordinal, sample->value, sample->time, add_kind(pack, &kind),
-                                add_stack(pack, sample)};
+                                add_stack(pack, sample, shared)};
     if (pack->samples.count < pack->samples.capacity)
         pack->samples.items[pack->samples.count++] = added;
     else

@@ -32,6 +32,7 @@ struct pack {
     ARRAY(uint8_t) counts; /* COLUMN_COUNTS */
     uint64_t first_time;   /* of the samples */
     uint64_t last_time;
+    uint32_t last_depth;
     size_t weight; /* an upper bound on the bytes of its encoded columns */
 };
 
@@ -56,7 +57,14 @@ static inline struct bytes pack_records(const struct pack *pack)
     return bytes_of(pack->records.keys.items, pack->records.keys.count);
 }
 
-void pack_add_sample(struct pack *pack, uint16_t ring, const struct sample *sample);
+/* `shared` frames at its root end are known to be those of the last sample that was added. */
+void pack_add_next_sample(struct pack *pack, uint16_t ring, const struct sample *sample,
+                          uint32_t shared);
+
+static inline void pack_add_sample(struct pack *pack, uint16_t ring, const struct sample *sample)
+{
+    pack_add_next_sample(pack, ring, sample, 0);
+}
 
 static inline const struct sample_kind *pack_kind_of(const struct pack *pack,
                                                      const struct pack_sample *sample)

@@ -31,12 +31,12 @@ static void grow(struct stack_tree *tree)
         *slot_for(tree, tree->nodes[i].parent, tree->nodes[i].frame) = i;
 }
 
-uint32_t stack_tree_add(struct stack_tree *tree, const uint64_t *frames, uint32_t depth)
+uint32_t stack_tree_add(struct stack_tree *tree, uint32_t node, const uint64_t *frames,
+                        uint32_t depth)
 {
     while (tree->count + depth >= tree->capacity)
         grow(tree);
     struct stack_node *nodes = tree->nodes;
-    uint32_t node = 0;
     while (depth--) {
         /* A call site mostly calls what it called last. */
         uint32_t child = nodes[node].last_child;

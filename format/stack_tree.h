@@ -20,8 +20,9 @@ struct stack_tree {
     uint32_t *slots; /* a hash table of the nodes, twice as large as `capacity` */
 };
 
-/* Gives the node of the leaf, which is the first of the frames. */
-uint32_t stack_tree_add(struct stack_tree *tree, const uint64_t *frames, uint32_t depth);
+/* Adds frames under a node. Gives the node of the leaf, which is the first of them. */
+uint32_t stack_tree_add(struct stack_tree *tree, uint32_t node, const uint64_t *frames,
+                        uint32_t depth);
 
 void stack_tree_free(struct stack_tree *tree);
 

@@ -208,7 +208,10 @@ void client_tend(struct client *client, uint64_t now)
     if (client->state == CLIENT_RUNNING && !client->connection && !outlasts_connection(client))
         begin_to_leave(client);
     bool is_leaving = client->state == CLIENT_LEAVING;
-    if (is_leaving || now >= client->period_ends) {
+    /* Samples that were not salvaged before the clock is read would seem to be missing. */
+    bool reads_clock = now >= client->cpu_watch.due_at;
+    if (is_leaving || now >= client->period_ends ||
+        (reads_clock && client->period_ends != NO_DEADLINE)) {
         int socket = client->connection ? client->connection->socket : -1;
         if (!session_gather(session, socket)) {
             set_due(client, now);
@@ -218,9 +221,10 @@ void client_tend(struct client *client, uint64_t now)
             client_close(client);
             return;
         }
-        end_period(client, now);
+        if (now >= client->period_ends)
+            end_period(client, now);
     }
-    if (now >= client->cpu_watch.due_at) {
+    if (reads_clock) {
         if (may_yet_report(client))
             cpu_watch_postpone(&client->cpu_watch, &session->stream, now);
         else if (cpu_watch_read(&client->cpu_watch, &session->stream, now) &&

@@ -7,10 +7,7 @@
 
 #define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
 
-/*
- * How long a client must be silent before its clock is read. This exceeds client.c's PERIOD, so its
- * unsent samples have been salvaged by then.
- */
+/* How long a client must be silent before its clock is read. A busy one sends more often. */
 #define SILENCE (32 * TICK)
 /* An idle process is read ever less often, up to this. */
 #define INTERVAL_MAX (8 * SILENCE)

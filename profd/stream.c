@@ -75,11 +75,12 @@ static void add_record(struct stream *stream, struct bytes record)
     stream->collector->pending_weight += stream->pack.weight - before;
 }
 
-static void add_sample(struct stream *stream, uint16_t ring, const struct sample *sample)
+static void add_sample(struct stream *stream, uint16_t ring, const struct sample *sample,
+                       uint32_t shared_frames)
 {
     begin_block(stream);
     size_t before = stream->pack.weight;
-    pack_add_sample(&stream->pack, ring, sample);
+    pack_add_next_sample(&stream->pack, ring, sample, shared_frames);
     stream->collector->pending_weight += stream->pack.weight - before;
     ++*(sample->metric == METRIC_TIME ? &stream->samples : &stream->events);
     if (sample->metric == METRIC_TIME && !(sample->flags & SAMPLE_OFF_CPU) &&
@@ -287,6 +288,7 @@ struct batches_taken stream_take_batches(struct stream *stream, uint16_t ring, s
     batch_reader_start(&reader, batches);
     uint64_t now = wall_time();
     unsigned cuts = 0;
+    bool has_added = false;
 
     for (struct record record; batch_reader_next(&reader, &record);
          taken.size = batches.size - reader.records.left) {
@@ -311,7 +313,9 @@ struct batches_taken stream_take_batches(struct stream *stream, uint16_t ring, s
                 cut_block(stream, so_far);
                 cuts++;
             }
-            add_sample(stream, ring, &sample);
+            bool follows = has_added && stream->pack.samples.count;
+            add_sample(stream, ring, &sample, follows ? reader.shared_frames : 0);
+            has_added = true;
         }
     }
     limit_memory(stream);

@@ -98,7 +98,7 @@ void slice_writer_record(struct slice_writer *writer, uint32_t stream, const str
     else if ((record->type == RECORD_MODULE || record->type == RECORD_CODE) && id)
         define(writer, stream, RECORD_CODE, id, record->whole);
     else if (record->type != RECORD_TALLY && record->type != RECORD_GAP &&
-             record->type != RECORD_NAMES)
+             record->type != RECORD_NAMES && record->type != RECORD_MERGED)
         intern(&stream_at(writer, stream)->others, record->whole.data, record->whole.size);
 }
 

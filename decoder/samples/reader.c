@@ -35,7 +35,9 @@ static void take_sample(void *context, uint16_t ring, const struct sample *sampl
     if (!reader->block.ring || reader->block.ring->ring != ring)
         reader->block.ring =
             ordinals_ring(reader->ordinals, reader->streams.streams.items[stream].id, ring);
-    if (!ordinals_add(reader->block.ring, sample->ordinal, reader->block.origin)) {
+    bool in_window = overlaps_window(reader, sample->time, sample->time);
+    if (!ordinals_add(reader->block.ring, sample->ordinal,
+                      in_window ? reader->block.origin : (struct origin){0})) {
         reader->accounts.items[stream].losses.duplicate_samples++;
         return;
     }
@@ -43,7 +45,7 @@ static void take_sample(void *context, uint16_t ring, const struct sample *sampl
      * The ordinal was noted even for a sample outside the window. Times need not ascend, so
      * skipping it could look like a gap.
      */
-    if (!overlaps_window(reader, sample->time, sample->time))
+    if (!in_window)
         return;
     reader->samples++;
     reader->time_samples += sample->metric == METRIC_TIME;
@@ -86,7 +88,7 @@ static bool take_gap(struct sample_reader *reader, const struct record *record)
     if (!record_get_gap(record, &gap) || gap.ring > UINT16_MAX ||
         gap.first_ordinal + gap.count < gap.count)
         return false;
-    if (gap.count && overlaps_window(reader, gap.time, gap.time)) {
+    if (gap.count && !reader->block.is_resumed && overlaps_window(reader, gap.time, gap.time)) {
         uint64_t stream = reader->streams.streams.items[reader->block.stream].id;
         struct ordinal_run lost = {gap.first_ordinal, gap.first_ordinal + gap.count - 1,
                                    reader->block.origin};
@@ -184,10 +186,11 @@ static bool take_block(struct sample_reader *reader, const struct scan_item *ite
     struct packed_summary summary;
     if (item->header.type == BLOCK_PACKED && packed_summarize(item->payload, &summary)) {
         bool in_window = overlaps_window(reader, summary.first_time, summary.last_time);
+        bool begins_inside = overlaps_window(reader, summary.first_time, summary.first_time);
         for (uint32_t part = 0; part < (block_merged_parts(&item->header) ?: 1u); part++)
             ordinals_add(&reader->accounts.items[reader->block.stream].sequences,
                          item->header.sequence + part,
-                         in_window ? reader->block.origin : (struct origin){0});
+                         begins_inside ? reader->block.origin : (struct origin){0});
         /* Names that are appended at the end, with no samples, can be for any time. */
         if (!in_window && summary.samples) {
             note_times(reader, summary.first_time, summary.last_time);
@@ -230,7 +233,8 @@ static bool should_hold_start(const struct sample_reader *reader, uint32_t strea
            (start >= reader->store_begins && (has_first || reader->damage.corrupt_blocks));
 }
 
-/* Blocks outside the window have no origin, and a gap just before one is not reported. */
+/* Blocks and samples outside the window have no origin, and a gap just before one is not reported.
+ */
 static void add_gaps(struct sample_reader *reader, struct gap gap, const struct ring_ordinals *seen)
 {
     const struct ordinal_run *runs = seen->runs.items;

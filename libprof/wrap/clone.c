@@ -1,6 +1,7 @@
 /* A process that is made by clone runs no handlers of fork, so libprof can only say that it began.
  */
 #include "libprof/next.h"
+#include "libprof/prof.h"
 #include "libprof/signal/run/run.h"
 #include "libprof/signal/run/state.h"
 #include "libprof/wrap/by_number.h"
@@ -10,8 +11,11 @@
 void clone_foresee(unsigned long flags)
 {
     /* One that shares our memory is a thread, or is about to exec. */
-    if (!(flags & CLONE_VM) && is_sampling())
-        run_note_obstacle(OBSTACLE_BARE_CLONE, 0);
+    if (flags & CLONE_VM || !is_sampling() ||
+        run_obstacle(OBSTACLE_BARE_CLONE, &(struct obstacle_record){0}))
+        return;
+    run_note_obstacle(OBSTACLE_BARE_CLONE, 0);
+    prof_flush(); /* the parent may only wait from now on, and take no sample that would flush */
 }
 
 /* Like libc's, it passes on the last three arguments whether or not they were given. */

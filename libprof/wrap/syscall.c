@@ -7,6 +7,7 @@
 #include "libprof/next.h"
 #include "libprof/sampling_signal.h"
 #include "libprof/signal/modules/readable.h"
+#include "libprof/signal/run/state.h"
 
 #include <linux/seccomp.h>
 
@@ -88,6 +89,10 @@ __attribute__((noinline)) static bool carry_out(long number, const long *argumen
     case SYS_clone:
         clone_foresee(arguments[0]);
         return false;
+    case SYS_clone3: /* its struct opens with the flags */
+        if (is_sampling() && memory_is_readable(arguments[0], sizeof(uint64_t)))
+            clone_foresee(*(const uint64_t *)pointers[0]);
+        return false;
     case SYS_exit_group:
         library_before_exit();
         return false;
@@ -100,7 +105,7 @@ static bool is_of_interest(long number)
 {
     return number == SYS_rt_sigaction || number == SYS_sigaltstack || number == SYS_execve ||
            number == SYS_rt_sigprocmask || number == SYS_prctl || number == SYS_seccomp ||
-           number == SYS_clone || number == SYS_exit_group;
+           number == SYS_clone || number == SYS_clone3 || number == SYS_exit_group;
 }
 
 /* Like libc's, it passes on six arguments whether or not they were given. */

@@ -45,8 +45,8 @@ def send_seconds(daemon, seconds, samples=5):
     one, two = Client("one", start=start), Client("two", start=start)
     with one.hello(daemon), two.hello(daemon):
         for second in range(seconds):
-            for client in one, two:
-                times = (start + 2 * second * SECOND + step for step in range(samples))
+            for client, count in (one, samples), (two, samples + 1):
+                times = (start + 2 * second * SECOND + step for step in range(count))
                 client.send_batch(client.batch(0, *map(client.sample, times)))
     return start
 
@@ -139,3 +139,20 @@ def test_a_follower_goes_on_in_the_middle_of_a_merged_block(folder):
         with profd(folder) as daemon, Client().hello(daemon) as client:
             client.send_batch(client.batch(5))
             follow_until(server, 12)
+
+
+def test_a_query_counts_no_loss_from_outside_its_time(folder):
+    start = now() - 100 * SECOND
+    with profd(folder) as daemon, Client(start=start).hello(daemon) as client:
+        for second in range(0, 50, 2):
+            if second == 10:
+                client.samples += [None] * 500
+            client.send_batch(client.batch(0, client.sample(start + second * SECOND)))
+        daemon.stop()
+    assert max(block.merged for block in merge(folder)) > 20
+
+    def lost(first, last):
+        since, until = (f"@{start // SECOND + second}" for second in (first, last))
+        return report(daemon.store, "--since", since, "--until", until)["lost_samples"]
+
+    assert (lost(1, 7), lost(5, 15), lost(40, 46)) == (0, 500, 0)

@@ -172,6 +172,26 @@ def counters_in(store):
     return [max(column) for column in zip([0] * 8, *tallies)]
 
 
+def test_samples_that_wait_in_a_ring_are_not_taken_for_uncovered_time(folder):
+    def work():
+        origin = time.process_time_ns()
+        kept.append(client := Client().hello(daemon, cpu_clock_origin=origin))
+        client.send_batch(client.batch(1))
+        time.sleep(1)  # past the first salvage, and before the clock is read
+        client.write_ring(client.batch(200))
+        while time.process_time_ns() - origin < 200 * MILLISECOND:
+            pass
+        time.sleep(0.5)
+        client.send(LOOSE, b"")  # in case we were so late that profd has stopped looking
+        return 0
+
+    kept = []
+    with profd(folder) as daemon, worker(work):
+        wait_until(lambda: daemon.status()["samples"] == 201)
+        counters = counters_in(daemon.store)
+    assert counters[CPU] - counters[CHARGED] < 41 * MILLISECOND
+
+
 @pytest.mark.parametrize("dormant", [False, True])
 def test_the_cpu_time_of_a_process_that_falls_silent_is_read_from_its_clock(folder, dormant):
     def burn(until):
