@@ -66,7 +66,8 @@ static struct bytes get_edit(struct cursor *fields, struct bytes before, struct 
     size_t start = texts->size;
     writer_put(texts, before.data, head);
     writer_put(texts, middle.data, middle.size);
-    writer_put(texts, bytes_within(before, before.size - tail, tail).data, tail);
+    struct bytes end = bytes_within(before, before.size - tail, tail);
+    writer_put(texts, end.data, end.size);
     return bytes_of(texts->data + start, texts->size - start);
 }
 

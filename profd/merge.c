@@ -65,7 +65,7 @@ static bool list_parts(struct merger *merger)
     struct part part = {0};
     while (part.offset < size && read_part(merger->from, &part)) {
         uint32_t stream = intern(&streams, &part.header.stream, sizeof part.header.stream);
-        if (stream == last_of_stream.count)
+        if (stream >= last_of_stream.count)
             ARRAY_EXTEND(&last_of_stream, 1);
         else if (may_join(&merger->parts.items[last_of_stream.items[stream]], &part))
             merger->parts.items[last_of_stream.items[stream]].next = merger->parts.count;

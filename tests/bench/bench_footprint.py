@@ -1,4 +1,4 @@
-"""What one sample touches. Its time is mostly cache and TLB misses, and these counts have no noise."""
+"""What one sample touches. Its time is mostly cache and TLB misses, and counts have no noise."""
 
 import re
 from collections.abc import Iterator
