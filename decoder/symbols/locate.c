@@ -1,7 +1,7 @@
 #include "decoder/symbols/locate.h"
 
 #include "decoder/symbols/debuginfod.h"
-#include "decoder/symbols/go_table.h"
+#include "decoder/symbols/go_names.h"
 #include "decoder/symbols/mini_debug_info.h"
 #include "decoder/text/formatted.h"
 
@@ -301,7 +301,7 @@ enum name_quality binary_files_quality(const struct binary_files *files)
         return NAMES_SYMBOL_TABLE;
     if (!files->image)
         return NAMES_NONE;
-    return files->mini_symbols || go_table_exists(files->image) ? NAMES_BUILT_IN : NAMES_EXPORTED;
+    return files->mini_symbols || go_names_exist(files->image) ? NAMES_BUILT_IN : NAMES_EXPORTED;
 }
 
 void binary_files_close(struct binary_files *files)

@@ -4,7 +4,7 @@
 #include "decoder/symbols/debuginfod.h"
 #include "decoder/symbols/disassemble.h"
 #include "decoder/symbols/folding.h"
-#include "decoder/symbols/go_table.h"
+#include "decoder/symbols/go_names.h"
 #include "decoder/symbols/origin.h"
 #include "decoder/symbols/status.h"
 #include "decoder/symbols/stubs.h"
@@ -47,7 +47,7 @@ static void read_symbols(struct binary *binary)
     if (files->mini_symbols)
         symbol_table_read(&binary->table, files->mini_symbols);
     if (!files->symbols)
-        go_table_read(&binary->table, file);
+        go_names_read(&binary->table, file);
     symbol_table_sort(&binary->table);
     binary->dialect = is_go_binary(file)        ? DIALECT_GO
                       : binary->table.uses_gnat ? DIALECT_ADA

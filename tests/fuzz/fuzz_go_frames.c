@@ -1,5 +1,5 @@
 /* Looks up frame sizes in Go's table of functions. The input is the section .gopclntab. */
-#include "decoder/outside/stack/go_table.h"
+#include "decoder/symbols/go_table.h"
 #include "tests/fuzz/target.h"
 
 #define TEXT_START 0x400000

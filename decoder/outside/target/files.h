@@ -6,7 +6,7 @@
 #define DECODER_OUTSIDE_FILES_H
 
 #include "decoder/outside/kernel/proc.h"
-#include "decoder/outside/stack/go_table.h"
+#include "decoder/symbols/go_table.h"
 #include "format/record.h"
 #include "unwind/image.h"
 
