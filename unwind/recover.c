@@ -198,11 +198,21 @@ static enum walk_end step_by_inference(struct walker *walker, struct code_site s
     return end;
 }
 
+/* On Arm a frame record of zeros ends the chain. The first frame under musl has one. */
+static bool has_last_record(struct walk *walk)
+{
+    uintptr_t sp = walk->registers.value[REGISTER_SP], fp, link;
+    return HAS_LINK_REGISTER && !walk->was_interrupted && walk_knows(walk, REGISTER_SP) &&
+           walk_knows(walk, REGISTER_FP) && walk->registers.value[REGISTER_FP] == sp &&
+           walk_read_word(walk, sp, &fp) && walk_read_word(walk, sp + WORD_SIZE, &link) && !fp &&
+           !address_unsigned(link);
+}
+
 enum walk_end recover_without_rule(struct walker *walker, struct code_site site, bool is_thorough)
 {
     struct walk *walk = &walker->walk;
     /* The loader's entry point has no CFI. */
-    if (space_is_at_entry(walk->space, walk->registers.value[REGISTER_SP]))
+    if (space_is_at_entry(walk->space, walk->registers.value[REGISTER_SP]) || has_last_record(walk))
         return WALK_COMPLETE;
     begin_guessing(walker);
     enum walk_end end = step_by_inference(walker, site, is_thorough);

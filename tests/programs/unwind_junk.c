@@ -27,8 +27,12 @@ spinner spin_bare, spin_by_sp, spin_by_fp;
 #define SPIN     "1: dec %rdx\n jnz 1b\n mov %r9, %rbp\n not %r8\n mov %r8, %rsp\n ret\n"
 #define FP_RULES ".cfi_def_cfa rbp, 16\n.cfi_offset rbp, -16\n"
 #else
-#define SWITCH   "mov x8, sp\n mvn x8, x8\n mov x9, x29\n mov sp, x0\n mov x29, x1\n"
-#define SPIN     "1: subs x2, x2, #1\n b.ne 1b\n mov x29, x9\n mvn x8, x8\n mov sp, x8\n ret\n"
+#define SWITCH                                                                                     \
+    "mov x8, sp\n mvn x8, x8\n mov x9, x29\n mov sp, x0\n mov x29, x1\n"                           \
+    "mvn x10, x30\n ldr x30, [sp]\n"
+#define SPIN                                                                                       \
+    "1: subs x2, x2, #1\n b.ne 1b\n mov x29, x9\n mvn x8, x8\n mov sp, x8\n"                       \
+    "mvn x30, x10\n ret\n"
 #define FP_RULES ".cfi_def_cfa x29, 16\n.cfi_offset x29, -16\n.cfi_offset x30, -8\n"
 #endif
 

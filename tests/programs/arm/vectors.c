@@ -30,7 +30,7 @@ static void overwrite(int number, siginfo_t *info, void *context)
 
 static NAMED bool holds_pattern(void)
 {
-    unsigned char bytes[VECTOR_BYTES_MAX];
+    unsigned char bytes[VECTOR_BYTES_MAX] = {0};
     long count = 200000;
     __asm__ volatile(".arch_extension sve\n index z20.b, #0, #1\n"
                      "1: subs %0, %0, #1\n b.ne 1b\n str z20, [%1]"

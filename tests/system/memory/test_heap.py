@@ -1,6 +1,7 @@
 """Native heap profiles, against programs that know their own heap."""
 
 import re
+from mmap import PAGESIZE
 
 import pytest
 from format_reader import read_blocks
@@ -188,9 +189,9 @@ def test_the_total_is_set_beside_the_resident_memory(heap, folder):
 def test_what_a_full_table_cannot_follow_is_counted(heap, folder):
     record(folder / "profile", heap, "obey", flags=["--alloc=1K"], input="map 70000\n")
     summary = report("--metric", "live", folder / "profile")
-    assert summary["untracked_bytes"] == (70000 - 65536) * 4096
+    assert summary["untracked_bytes"] == (70000 - 65536) * PAGESIZE
     assert any("table of the heap was full" in note for note in summary["notes"])
-    assert totals("alloc", folder / "profile")["map"] == 70000 * 4096
+    assert totals("alloc", folder / "profile")["map"] == 70000 * PAGESIZE
 
 
 def test_the_leading_sites_of_a_real_program_agree_with_heaptracks(folder):

@@ -42,7 +42,7 @@ PACKAGES = """
 """.split()
 
 COMPILERS = {
-    "gcc": (f"{TRIPLET}-gcc", f"--sysroot={ROOT}", SIGNED),
+    "gcc": (f"{TRIPLET}-gcc", f"--sysroot={ROOT}", f"-B{ROOT}/lib/{TRIPLET}/", SIGNED),
     "g++": (f"{TRIPLET}-g++", f"--sysroot={ROOT}", SIGNED),
     "clang": ("clang", f"--target={TRIPLET}", f"--sysroot={ROOT}", SIGNED),
     "clang++": ("clang++", f"--target={TRIPLET}", f"--sysroot={ROOT}", SIGNED),
@@ -153,7 +153,8 @@ def compile_for_guest(job):
     options = {"cwd": cwd, "env": {"CGO_ENABLED": cgo}, "status": None, "timeout": BUILD_SECONDS}
     done = run(*COMPILERS[name], *arguments, **options)
     (job / "request").unlink()
-    for file, text in ("stdout", done.stdout), ("stderr", done.stderr), ("part", done.returncode):
+    printed = done.stdout.replace(str(ROOT), "")
+    for file, text in ("stdout", printed), ("stderr", done.stderr), ("part", done.returncode):
         (job / file).write_text(str(text))
     (job / "part").rename(job / "status")
 
