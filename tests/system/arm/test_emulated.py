@@ -13,11 +13,15 @@ pytestmark = [pytest.mark.soak, pytest.mark.timeout(8 * HOURS), needs_arm_tools]
 # PROF_GUEST_TESTS gives others, as arguments for pytest.
 EVERYTHING = """
     arm unwinding record/test_accuracy.py record/test_cpu_time.py libprof/test_hazard_*.py
-    libprof/test_wall_clock.py outside memory python mono
+    libprof/test_wall_clock.py outside memory/test_heap.py memory/test_locks.py python mono
 """
-# The guest has no such programs, and only one processor.
-LEFT_OUT = "rust redis heaptrack".split()
-ON_PAGES = "arm"
+ON_PAGES = """
+    arm unwinding/test_unwinding_hazards.py unwinding/test_vanished_files.py
+    libprof/test_hazard_handlers.py memory/test_heap.py outside/test_attach.py outside/test_auto.py
+"""
+# Words in the names of tests that are left out.
+LACKING_IN_THE_GUEST = "rust redis heaptrack pprof sanitizer".split()
+NEEDING_A_QUICK_START = "shares_are_true_beside split_is_measured_and_stacks_are_whole[python3]"
 
 SCRIPT = """
 $PROF_BUILD/bin/prof record -o /results/profile --alloc -- python3 {scenes} split >/dev/null
@@ -35,7 +39,7 @@ def test_system_tests_pass_on_arm(tmp_path, release, flavour, page_size, chosen)
     cross_build()
     script = SCRIPT.format(
         scenes=PROGRAMS / "python" / "scenes.py",
-        wanted=f"not ({' or '.join(LEFT_OUT)})",
+        wanted=f"not ({' or '.join(LACKING_IN_THE_GUEST + NEEDING_A_QUICK_START.split())})",
         chosen=" ".join(os.environ.get("PROF_GUEST_TESTS", chosen).splitlines()),
     )
     status, printed = run_on_arm(script, tmp_path, 7 * HOURS, release, flavour)

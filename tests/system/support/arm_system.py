@@ -55,6 +55,7 @@ COMPILERS = {
 COMPILER_SCRIPT = """#!/bin/bash
 job=$(mktemp -d /exchange/job-XXXXXX)
 for word in . "$@"; do
+    word=${word##*=}
     [[ $word = /* ]] || word=$PWD/$word
     [[ $last = -o ]] && output=$word
     [[ $word = */-out:* ]] && output=${word#*/-out:}
