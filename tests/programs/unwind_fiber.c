@@ -19,7 +19,7 @@ __asm__(".text\n"
 #else
 __asm__(".text\n"
         "start_by_jump: ldr x30, [x0], #8\n mov sp, x0\n mov x29, #0\n mov x16, x1\n br x16\n"
-        "finish: mov x0, #0\n bl _exit\n brk #0\n"
+        ".globl finish\n finish: mov x0, #0\n bl _exit\n brk #0\n"
         "start_by_call: add sp, x0, #8\n mov x29, #0\n blr x1\n brk #0\n");
 #endif
 

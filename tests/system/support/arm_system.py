@@ -76,7 +76,7 @@ exit "$(<"$job/status")"
 SCRIPT = """
 set -e
 export PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME=/root LANG=C.UTF-8
-export TMPDIR={scratch} PROF_BUILD={build} PYTHONDONTWRITEBYTECODE=1
+export TMPDIR={scratch} PROF_BUILD={build} PROF_EMULATED=1 PYTHONDONTWRITEBYTECODE=1
 echo "guest $(uname -m) $(uname -r), pages of $(getconf PAGESIZE)"
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 mkdir -p $TMPDIR /usr/local/bin
