@@ -15,7 +15,7 @@ ALLOWED = """
     clock_gettime memchr memcmp memcpy memmove memset pthread_self strcmp strlen strnlen strstr
     strerrordesc_np@ sys_errlist@
     __libc_stack_end _GLOBAL_OFFSET_TABLE_ __stack_chk_fail __memcpy_chk __memmove_chk __memset_chk
-    bcmp _r_debug __stack_chk_guard
+    bcmp _r_debug __stack_chk_guard __stack_chk_guard@
 """.split()
 
 API = """
