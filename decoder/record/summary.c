@@ -153,7 +153,10 @@ void summary_explain_missing_samples(const struct output *output, const struct s
         explain_empty_window(output, survey, options);
     if (!child || is_explained)
         return;
-    if (losses_have_gap(losses) && losses->unreported > WORTH_EXPLAINING &&
+    /* A process that is killed before its first sample has had no occasion to report. */
+    bool died_early = child->fatal_signal && !survey->reader.samples &&
+                      child->cpu_seconds * options->frequency < 1;
+    if (!died_early && losses_have_gap(losses) && losses->unreported > WORTH_EXPLAINING &&
         losses->unreported > losses_uncovered(losses) / 2)
         explain_unreported(output, survey, options);
     else if (!survey->reader.samples && !explained &&

@@ -10,6 +10,7 @@ from harness import LIBPROF, PROF, run
 from hazard import Outcome, beside_control, both_clocks, preloaded, text_report
 from privileges import (
     IS_ROOT,
+    PERF_REFUSAL,
     needs_no_seccomp_filter,
     needs_perf,
     needs_perf_for_all,
@@ -66,6 +67,8 @@ def test_with_no_memory_left_a_thread_runs_and_is_counted(folder, resources):
     ],
 )
 def test_a_refused_system_call_has_a_fallback(folder, resources, call, fate, perf, note):
+    if call == "perf_event_open" and PERF_REFUSAL:
+        pytest.skip("the kernel refuses perf events before the filter can")
     burn = ("/usr/bin/env", f"PROF_PERF={perf}", resources, "burn", 0.4)
     command = ("env", f"PROF_PERF={perf}", resources, "filter", call, fate, *burn)
     outcome = beside_control(folder, *command, daemon=True)
