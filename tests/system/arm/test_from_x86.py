@@ -98,7 +98,7 @@ def test_the_handler_is_safe_and_fits_its_stack():
 def test_a_musl_program_starts_with_every_library_preloaded(tmp_path):
     built = cross_compile("any_libc.c", tmp_path / "any_libc", compiler="musl-gcc")
     libraries = ":".join(map(str, sorted(ARM_BUILD.glob("lib/libprof*.so"))))
-    done = on_arm("-E", f"LD_PRELOAD={libraries},PROF_OUTPUT={tmp_path}/profile", built)
+    done = on_arm("-E", f"LD_PRELOAD={libraries}", built)
     assert done.stdout == on_arm(built).stdout and "unsampled" in done.stderr
 
 

@@ -46,7 +46,12 @@ COMPILERS = {
     "g++": (f"{TRIPLET}-g++", f"--sysroot={ROOT}", SIGNED),
     "clang": ("clang", f"--target={TRIPLET}", f"--sysroot={ROOT}", SIGNED),
     "clang++": ("clang++", f"--target={TRIPLET}", f"--sysroot={ROOT}", SIGNED),
-    "musl-gcc": (f"{TRIPLET}-gcc", f"-specs={ROOT}/musl-gcc.specs", SIGNED),
+    "musl-gcc": (
+        f"{TRIPLET}-gcc",
+        f"-specs={ROOT}/musl-gcc.specs",
+        f"-L{ROOT}/lib/aarch64-linux-musl",
+        SIGNED,
+    ),
     "go": ("env", "GOARCH=arm64", f"CC={TRIPLET}-gcc", f"GOCACHE={BUILD}/go-cache", "go"),
     "mcs": ("mcs",),
 }
