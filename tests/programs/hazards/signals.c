@@ -200,8 +200,10 @@ PLAY(small_signal_stack)
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGUSR1, NULL, &action);
     printf("mask untouched: %d\n", sigisemptyset(&action.sa_mask));
+    double start = thread_seconds();
     for (int i = 0; i < 20; i++)
         raise(SIGUSR1);
+    measured(__func__, thread_seconds() - start);
     BURN_MEASURED(0.3);
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &seen);
     CHECK(munmap(seen.ss_sp, seen.ss_size) == 0);
@@ -259,9 +261,11 @@ static void use_much_stack(int number)
 
 PLAY(demanding_handler)
 {
+    double start = thread_seconds();
     signal(SIGPROF, use_much_stack);
     raise(SIGPROF);
     raise(SIGPROF);
+    measured(__func__, thread_seconds() - start);
     printf("caught %d, blocked %d\n", caught, is_blocked(SIGPROF));
     BURN_MEASURED(0.2);
 }

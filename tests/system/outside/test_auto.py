@@ -4,6 +4,7 @@ import pytest
 from attaching import build_go, measured, needs_perf_events, needs_root, whole_share
 from harness import PROF, report, run, seconds_in
 from hazard import cpu_seconds_of_children
+from privileges import needs_real_processor
 
 pytestmark = needs_perf_events
 SECONDS = 0.5
@@ -38,7 +39,7 @@ def command_for(kind, place, program):
         "dynamic musl",
         "Go",
         "Go with a loader",
-        "sanitizer",
+        pytest.param("sanitizer", marks=needs_real_processor("its start-up rivals its work")),
         "cleared environment",
         "another socket",
     ],

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from harness import IS_EMULATED
 
 PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}[os.uname().machine]
 
@@ -60,6 +61,10 @@ needs_user_namespace = pytest.mark.skipif(
     subprocess.run(("unshare", "-rm", "true"), capture_output=True).returncode != 0,
     reason="this user may not make a user namespace",
 )
+
+
+def needs_real_processor(why):
+    return pytest.mark.skipif(IS_EMULATED, reason=f"under emulation, {why}")
 
 
 def complaints(result):
