@@ -183,7 +183,9 @@ static const char *remedy_for_stacks(const struct profile *profile, uint32_t mod
 {
     const struct profile_module *culprit = &profile->modules.items[module];
     if (culprit->kind != MODULE_BINARY || !strcmp(culprit->name, "libjvm.so"))
-        return has_module(profile, "libjvm.so") ? " Run java with -XX:+PreserveFramePointer." : "";
+        return has_module(profile, "libjvm.so")
+                   ? " Run java with -XX:+PreserveFramePointer, if you have not."
+                   : "";
     if (is_go(profile, module))
         return "";
     return " If it is yours, compile it with -fasynchronous-unwind-tables.";
