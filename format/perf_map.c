@@ -163,8 +163,7 @@ static void put_decimal(struct writer *writer, uint32_t number)
     put_text(writer, bytes_of(digits + first, sizeof digits - first));
 }
 
-struct code_record perf_map_code(const struct perf_map_entry *entry,
-                                 uint8_t name[static PERF_MAP_TEXT_MAX])
+struct code_record perf_map_code(const struct perf_map_entry *entry, uint8_t *name)
 {
     struct code_record code = {
         .address = entry->address,

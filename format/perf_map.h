@@ -24,9 +24,8 @@ struct perf_map_entry {
 /* Takes the next entry off the text, skipping malformed lines. False at the end. */
 bool perf_map_next(struct cursor *text, struct perf_map_entry *entry);
 
-/* The entry as a code record of id 0, whose texts point into the map and into `name`. */
-struct code_record perf_map_code(const struct perf_map_entry *entry,
-                                 uint8_t name[static PERF_MAP_TEXT_MAX]);
+/* As a code record of id 0. Its texts point into the map, and into `name`, of PERF_MAP_TEXT_MAX. */
+struct code_record perf_map_code(const struct perf_map_entry *entry, uint8_t *name);
 
 /* The text up to its last line end. What follows may be a line that is still being written. */
 struct bytes perf_map_whole_lines(struct bytes text);

@@ -43,7 +43,7 @@ static void note_extent(void *context, size_t index, const struct symbol_chain *
  * A caller's address is its call's last byte, so a row takes the cost of every address up to the
  * end of its instruction.
  */
-static void add_row(void *context, const struct instruction *instruction)
+static void add_row(void *context, const struct listed_instruction *instruction)
 {
     struct piece *piece = context;
     struct code_row row = {.address = instruction->address,
@@ -152,7 +152,8 @@ void asm_listing_print(struct listing *listing)
         binary_resolve(listing->binary, &address, 1, SYMBOLS_FUNCTIONS, note_extent, &piece);
         binary_disassemble(listing->binary, piece.start, piece.size, add_row, &piece);
         if (piece.next_cost == next)
-            add_row(&piece, &(struct instruction){address, 1, 0, "(not within a known function)"});
+            add_row(&piece,
+                    &(struct listed_instruction){address, 1, 0, "(not within a known function)"});
         choose_rows(&piece);
         print_piece(&piece);
         next = piece.next_cost;

@@ -67,7 +67,7 @@ static void print_line(const struct listing *listing, uint64_t line, struct cost
 }
 
 /* Prints the lines from `first` up to `end`, as far as the file has them. */
-static void print_plain_lines(const struct listing *listing, const struct source *source,
+static void print_plain_lines(const struct listing *listing, const struct found_source *source,
                               uint64_t first, uint64_t end)
 {
     const char *text;
@@ -77,7 +77,7 @@ static void print_plain_lines(const struct listing *listing, const struct source
 }
 
 /* The lines from `first` up to `end` lie between costly ones: prints those near either. */
-static void print_between(const struct listing *listing, const struct source *source,
+static void print_between(const struct listing *listing, const struct found_source *source,
                           uint64_t first, uint64_t end)
 {
     uint64_t context = listing->context;
@@ -91,7 +91,7 @@ static void print_between(const struct listing *listing, const struct source *so
 }
 
 /* From the function's first line, where that is in this file. */
-static void print_opening(const struct listing *listing, const struct source *source,
+static void print_opening(const struct listing *listing, const struct found_source *source,
                           const struct tally_key *first)
 {
     const struct profile_function *function = listing->function;
@@ -106,7 +106,7 @@ static void print_opening(const struct listing *listing, const struct source *so
     }
 }
 
-static void print_heading(const struct source *source)
+static void print_heading(const struct found_source *source)
 {
     printf("\n%s", terminal_style(STYLE_BOLD));
     text_print(stdout, source->error ? source->recorded_path : source->path, terminal_columns());
@@ -116,7 +116,7 @@ static void print_heading(const struct source *source)
 
 static void print_file(struct listing *listing, struct run run)
 {
-    const struct source *source = sources_get(&listing->sources, run.rows->key.file);
+    const struct found_source *source = sources_get(&listing->sources, run.rows->key.file);
     print_heading(source);
     print_opening(listing, source, &run.rows->key);
     for (size_t i = 0; i < run.count; i++) {

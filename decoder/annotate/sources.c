@@ -10,7 +10,7 @@
 #define SOURCE_SIZE_MAX (256 << 20)
 
 /* Gives an errno, or 0. */
-static int read_source(struct source *source, int descriptor, time_t built)
+static int read_source(struct found_source *source, int descriptor, time_t built)
 {
     struct stat status;
     if (fstat(descriptor, &status))
@@ -29,7 +29,7 @@ static int read_source(struct source *source, int descriptor, time_t built)
 }
 
 /* Takes over the path, which may be NULL. The first path to fail is the one that is reported. */
-static void try_path(struct source *source, char *path, time_t built)
+static void try_path(struct found_source *source, char *path, time_t built)
 {
     if (!path || (source->path && !source->error)) {
         free(path);
@@ -80,7 +80,7 @@ static char *remapped(const char *path, const char *remapping)
 }
 
 /* Tries ever shorter suffixes of the recorded path under the directory. */
-static void try_directory(struct source *source, const char *directory, time_t built)
+static void try_directory(struct found_source *source, const char *directory, time_t built)
 {
     for (const char *end = source->recorded_path; *end; end += strcspn(end, "/\\")) {
         end += strspn(end, "/\\");
@@ -88,7 +88,7 @@ static void try_directory(struct source *source, const char *directory, time_t b
     }
 }
 
-static void find(struct source *source, const struct sources *sources)
+static void find(struct found_source *source, const struct sources *sources)
 {
     const struct source_search *search = sources->search;
     const char *recorded = source->recorded_path;
@@ -107,21 +107,21 @@ static void find(struct source *source, const struct sources *sources)
     }
 }
 
-const struct source *sources_get(struct sources *sources, const char *recorded_path)
+const struct found_source *sources_get(struct sources *sources, const char *recorded_path)
 {
     recorded_path = string_pool_original(sources->strings, recorded_path);
     for (size_t i = 0; i < sources->files.count; i++) {
         if (!strcmp(sources->files.items[i]->recorded_path, recorded_path))
             return sources->files.items[i];
     }
-    struct source *source = allocated(calloc(1, sizeof *source));
+    struct found_source *source = allocated(calloc(1, sizeof *source));
     source->recorded_path = FORMATTED("%s", recorded_path);
     find(source, sources);
     ARRAY_PUSH(&sources->files, source);
     return source;
 }
 
-char *source_problem(const struct source *source)
+char *source_problem(const struct found_source *source)
 {
     if (source->error)
         return FORMATTED("cannot read %s: %s. If it is elsewhere, pass --source-dir DIR or "
@@ -139,7 +139,7 @@ char *source_problem(const struct source *source)
 void sources_free(struct sources *sources)
 {
     for (size_t i = 0; i < sources->files.count; i++) {
-        struct source *source = sources->files.items[i];
+        struct found_source *source = sources->files.items[i];
         source_text_free(&source->text);
         free(source->recorded_path);
         free(source->path);

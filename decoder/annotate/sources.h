@@ -12,7 +12,7 @@ struct source_search {
     text_list directories;
 };
 
-struct source {
+struct found_source {
     char *recorded_path;
     char *path; /* that was read, or the one to blame if none was */
     int error;  /* an errno; 0 if it was read */
@@ -25,14 +25,14 @@ struct sources {
     const struct string_pool *strings; /* has the true bytes of paths that are not UTF-8 */
     const struct binary *binary;       /* to ask debuginfod about; or NULL */
     time_t built;                      /* a file that was modified later is newer than the code */
-    ARRAY(struct source *) files;
+    ARRAY(struct found_source *) files;
 };
 
 /* Never NULL: a file that was not found has no lines. */
-const struct source *sources_get(struct sources *sources, const char *recorded_path);
+const struct found_source *sources_get(struct sources *sources, const char *recorded_path);
 
 /* What is wrong with it and what to do, to free(); or NULL. */
-char *source_problem(const struct source *source);
+char *source_problem(const struct found_source *source);
 
 void sources_free(struct sources *sources);
 

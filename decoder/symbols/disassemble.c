@@ -79,7 +79,8 @@ bool disassemble(const struct elf_file *image, uint64_t start, uint64_t size,
         int length = decode(address, &info);
         if (length <= 0)
             break;
-        receive(context, &(struct instruction){address, length, listing.target, listing.text});
+        receive(context,
+                &(struct listed_instruction){address, length, listing.target, listing.text});
         address += length;
     }
     disassemble_free_target(&info);

@@ -95,14 +95,14 @@ const struct binary_status *binary_status(const struct binary *binary);
 void binary_resolve(struct binary *binary, const uint64_t *addresses, size_t count,
                     enum symbol_detail detail, symbol_receiver *receive, void *context);
 
-struct instruction {
+struct listed_instruction {
     uint64_t address;
     uint64_t size;
     uint64_t target;  /* the address that it jumps to, calls or refers to; else 0 */
     const char *text; /* in AT&T syntax */
 };
 
-typedef void instruction_receiver(void *context, const struct instruction *instruction);
+typedef void instruction_receiver(void *context, const struct listed_instruction *instruction);
 
 /* Calls `receive` for each instruction of the range. False if its code was not found. */
 bool binary_disassemble(struct binary *binary, uint64_t start, uint64_t size,

@@ -37,7 +37,7 @@ static bool begins_with(const char *text, const char *prefix)
 }
 
 /* In AT&T syntax for x86-64, and in arm64's. */
-static void read_instruction(void *context, const struct instruction *instruction)
+static void read_instruction(void *context, const struct listed_instruction *instruction)
 {
     struct body *body = context;
     const char *text = instruction->text;
