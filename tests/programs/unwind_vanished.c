@@ -32,5 +32,5 @@ int main(int argc, char **argv)
     if (!strcmp(how, "chroot") && chroot("/proc/self/fdinfo") != 0)
         err(1, "chroot");
     double (**work)(double seconds) = dlsym(plugin, "work");
-    return (*work)(0.1) < 0.1;
+    return (*work)(0.3) < 0.3;
 }

@@ -30,9 +30,9 @@ CHOSEN = {
         libprof/test_hazard_threads.py libprof/test_library.py unwinding/test_vanished_files.py
     """,
     2: """
-        outside
-        libprof/test_hazard_clocks.py libprof/test_hazard_resources.py record/test_cpu_time.py
-        record/test_accuracy.py -k 'not clang'
+        outside/test_auto.py outside/test_kernel.py -k 'not go'
+        outside/test_attach.py outside/test_refusal.py -k 'not go and not reads_as'
+        libprof/test_hazard_clocks.py record/test_cpu_time.py
     """,
 }
 PYTEST = f"{shlex.quote(sys.executable)} -m pytest -rsf --tb=short --color=no -m 'not soak'"

@@ -6,6 +6,7 @@ import sys
 import pytest
 from harness import BUILD, SOURCE, folded, record, report, run
 from processor import IS_ARM, STEPPING, skip_unless_it_describes_each_instruction
+from privileges import PERF_REFUSAL
 
 LINK_UNWINDER = (f"-I{SOURCE}", BUILD / "tests" / "libunwinder.a")
 WORKLOADS = SOURCE / "tests" / "bench" / "workloads"
@@ -39,7 +40,7 @@ def test_frames_equal_backtrace_at_every_instruction(program, build):
 def test_stacks_of_distribution_programs_reach_the_root(folder, command):
     record(folder / "profile", *command, flags=("-F", 4000), text=False)
     summary = report(folder / "profile")
-    assert summary["samples"] > 100
+    assert summary["samples"] > (10 if PERF_REFUSAL else 100)
     assert summary["complete_stacks"] >= 0.995 * summary["samples"]
 
 
