@@ -63,7 +63,7 @@ PLAY(use_all_descriptors)
 
 PLAY(use_all_memory)
 {
-    static char stack[1 << 16] __attribute__((aligned(4096)));
+    static char stack[1 << 18] __attribute__((aligned(4096)));
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstack(&attributes, stack, sizeof stack);

@@ -271,7 +271,7 @@ PLAY(thousand_idle_threads)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 1 << 16);
+    pthread_attr_setstacksize(&attributes, 1 << 17);
     sem_init(&never_posted, 0, 0);
     for (int i = 0; i < 1000; i++) {
         pthread_t thread;
