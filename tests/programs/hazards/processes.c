@@ -140,7 +140,7 @@ PLAY(fork_amid_churn)
 {
     pthread_t threads[] = {start_thread(churn, NULL), start_thread(churn, NULL)};
     for (int i = 0; i < 200; i++) {
-        pid_t child = i % 10 ? fork() : (pid_t)syscall(SYS_fork);
+        pid_t child = i % 10 ? fork() : (pid_t)syscall(SYS_clone, SIGCHLD, 0L, 0L, 0L, 0L);
         if (!child) {
             if (i % 10)
                 signal(SIGPROF, SIG_DFL);

@@ -156,7 +156,12 @@ def compile_for_guest(job):
     for folder in Path(cwd), Path(output).parent:
         if folder.is_relative_to(job.parent):
             folder.mkdir(parents=True, exist_ok=True)
-    options = {"cwd": cwd, "env": {"CGO_ENABLED": cgo}, "status": None, "timeout": BUILD_SECONDS}
+    options = {
+        "cwd": cwd,
+        "env": {"CGO_ENABLED": cgo or 1},
+        "status": None,
+        "timeout": BUILD_SECONDS,
+    }
     done = run(*COMPILERS[name], *arguments, **options)
     (job / "request").unlink()
     printed = done.stdout.replace(str(ROOT), "")
