@@ -79,6 +79,10 @@ union rule search_by_frame_size(struct walker *walker)
         uintptr_t word, callee;
         if (!read_address(walk, sp + slot, &word))
             return (union rule){.kind = RULE_STOP};
+        /* On Arm, a goroutine's first frame has its root's address planted at the bottom. */
+        if (HAS_LINK_REGISTER && !slot && !walk->was_interrupted &&
+            locate_module(walk, word).size && is_root_site(walker, word))
+            return rule_make(RULE_SP, STACK_ALIGNMENT, 0, -STACK_ALIGNMENT);
         if (!find_callee(walker, word, &callee))
             continue;
         /*
@@ -178,11 +182,12 @@ static bool return_from_go_frame(struct walker *walker, uintptr_t bottom, struct
         walk->registers.value[REGISTER_PC] - callee > SWITCHER_SIZE_MAX)
         return false;
     union rule rule = infer_from_entry(&walker->emulator, callee, (struct goal){.flow = FLOW_CALL});
+    int64_t size = -rule_saved_pc(rule); /* the path may have gone on to move the stack pointer */
     *caller = walk->registers;
     caller->known = REGISTERS_OF_FRAME;
     caller->value[REGISTER_PC] = word;
-    caller->value[REGISTER_SP] = bottom + rule.frame_size;
-    return rule.kind == RULE_SP && rule_saved_pc(rule) == -rule.frame_size;
+    caller->value[REGISTER_SP] = bottom + size;
+    return rule.kind == RULE_SP && size > 0;
 }
 
 /*
