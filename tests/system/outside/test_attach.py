@@ -17,6 +17,7 @@ from attaching import (
     whole_share,
 )
 from harness import PROGRAMS, WATCHDOG_SECONDS, folded, report, run, seconds_in, started, wait_until
+from privileges import needs_ptrace, needs_real_processor
 
 pytestmark = needs_perf_events
 FAST = ("-F", 4000)
@@ -52,7 +53,14 @@ def assert_reads_as_from_inside(place, attach_to_run):
             assert other.get(name, 0) == pytest.approx(shares[name], rel=0.25, abs=0.03), name
 
 
-@pytest.mark.parametrize("kind", ["python3", "static Go", "static musl"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        pytest.param("python3", marks=needs_real_processor("its shares are some two points off")),
+        "static Go",
+        "static musl",
+    ],
+)
 def test_a_split_is_measured_and_stacks_are_whole(place, program, kind):
     command = (*stages(kind, place, program), 0.8)
     with place.waiting(*command) as target:
@@ -129,6 +137,7 @@ def test_a_program_that_was_replaced_on_disk_keeps_its_names(place, program):
     assert whole_share(summary) >= 0.99
 
 
+@needs_ptrace
 def test_a_library_that_was_deleted_is_walked_from_memory(place, program):
     libc = place.add(run("gcc", "-print-file-name=libc.so.6").stdout.strip())
     path = place.add(program("outside/stages.c"))
