@@ -202,10 +202,10 @@ static enum walk_end step_by_inference(struct walker *walker, struct code_site s
 static bool has_last_record(struct walk *walk)
 {
     uintptr_t sp = walk->registers.value[REGISTER_SP], fp, link;
-    return HAS_LINK_REGISTER && !walk->was_interrupted && walk_knows(walk, REGISTER_SP) &&
-           walk_knows(walk, REGISTER_FP) && walk->registers.value[REGISTER_FP] == sp &&
-           walk_read_word(walk, sp, &fp) && walk_read_word(walk, sp + WORD_SIZE, &link) && !fp &&
-           !address_unsigned(link);
+    return walk->registers.value[REGISTER_FP] == sp && HAS_LINK_REGISTER &&
+           !walk->was_interrupted && walk_knows(walk, REGISTER_SP) &&
+           walk_knows(walk, REGISTER_FP) && walk_read_word(walk, sp, &fp) &&
+           walk_read_word(walk, sp + WORD_SIZE, &link) && !fp && !address_unsigned(link);
 }
 
 enum walk_end recover_without_rule(struct walker *walker, struct code_site site, bool is_thorough)

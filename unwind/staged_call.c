@@ -28,8 +28,11 @@ static bool is_division(struct walk *walk, uintptr_t pc)
     struct view view = {0};
     if (!walk->space->read(walk->space, &view, pc, 3))
         return false;
-    const uint8_t *code = view_from(view, pc).data, *opcode = code + ((code[0] & 0xf0) == 0x40);
-    return opcode[0] == 0xf7 && (opcode[1] & 0x30) == 0x30;
+    struct cursor code = view_cursor(view_from(view, pc));
+    uint8_t opcode = cursor_fixed(&code, 1);
+    if ((opcode & 0xf0) == 0x40)
+        opcode = cursor_fixed(&code, 1);
+    return opcode == 0xf7 && (cursor_fixed(&code, 1) & 0x30) == 0x30;
 }
 
 /* On Arm a MonoContext has x0 to x30 and sp, then the vector registers, and then the pc. */

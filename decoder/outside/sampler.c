@@ -35,7 +35,7 @@ static void name_process(const struct process *process, char name[ANCHOR_TEXT_SI
                                ? mono_assembly_in(arguments, sizeof arguments - 1)
                                : NULL;
     if (assembly)
-        snprintf(name, ANCHOR_TEXT_SIZE, "%s", assembly);
+        snprintf(name, ANCHOR_TEXT_SIZE, "%.*s", ANCHOR_TEXT_SIZE - 1, assembly);
     close(file);
 }
 

@@ -24,10 +24,13 @@ static struct {
     void (*free)(void *);
 } next = {first_malloc, first_calloc, first_realloc, first_free};
 
-/* Before glibc 2.34 dlsym calls calloc, and does without if that fails. */
+/*
+ * dlsym calls back: before glibc 2.34 for a calloc that it can do without, and always to free its
+ * last error. Its declaration says that it does not, so the compiler would drop a plain flag.
+ */
 const void *malloc_find_next(void)
 {
-    static __thread bool is_finding __attribute__((tls_model("initial-exec")));
+    static __thread volatile bool is_finding __attribute__((tls_model("initial-exec")));
     if (is_finding)
         return NULL;
     is_finding = true;

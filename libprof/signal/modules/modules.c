@@ -70,7 +70,8 @@ static bool keep_text(struct bytes *bytes)
 
 static uint64_t hash_evidence(const struct image *image, struct evidence evidence, uint64_t seed)
 {
-    return XXH64((const void *)(image->start + evidence.offset), evidence.size, seed);
+    const void *bytes = (const void *)(image->start + evidence.offset);
+    return bytes ? XXH64(bytes, evidence.size, seed) : seed;
 }
 
 static uint64_t hash_head(const struct image *image, struct evidence head)

@@ -16,7 +16,7 @@ from attaching import (
     needs_root,
     whole_share,
 )
-from harness import PROGRAMS, WATCHDOG_SECONDS, folded, report, run, seconds_in, started, wait_until
+from harness import PROGRAMS, folded, report, run, seconds_in, started, wait_until
 from privileges import needs_ptrace, needs_real_processor
 
 pytestmark = needs_perf_events

@@ -53,9 +53,10 @@ def test_gos_stacks_are_whole_through_cgo(place):
     place.record(*OUTSIDE, "--wall", build_go("outside/calls_c.go", place.folder, cgo=True))
     stacks = folded(place.profile)
     for function, caller, least in [
-        ("brief", "main.callBriefly", 0 if IS_ARM else 0.99),
+        ("brief", "main.callBriefly", 0.99),
         ("lengthy", "main.callAtLength", 0.9),
         ("nap", "main.callToSleep", 0.99),
     ]:
-        assert share_of(stacks, function, lambda stack: caller in stack) >= least, function
+        if not (IS_ARM and function == "brief"):  # a limit that doc/arm.md states
+            assert share_of(stacks, function, lambda stack: caller in stack) >= least, function
         assert share_of(stacks, function, lambda s: "main.main" in s and caller not in s) == 0
