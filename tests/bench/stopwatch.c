@@ -52,6 +52,11 @@ static double first_time;
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     static void *frames[FRAMES_MAX];
+    /* libunwind sets the mask, and libprof then unblocks its signal. Re-entry would deadlock. */
+    static __thread volatile bool is_inside __attribute__((tls_model("initial-exec")));
+    if (is_inside)
+        return;
+    is_inside = true;
     unsigned index = signal_count++;
     char turn = turns[index / SIGNALS_A_TURN % turn_count];
     uint64_t start = __rdtsc();
@@ -63,6 +68,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     uint32_t in_handler = __rdtscp(&processor) - start;
     latest = &timings[index % SIGNALS_MAX];
     *latest = (struct timing){start, in_handler, 0, turn, info->si_code == POLL_IN};
+    is_inside = false;
 }
 
 void stopwatch_note_gap(uint64_t from, uint64_t until)
