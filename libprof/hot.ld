@@ -1,6 +1,6 @@
 /*
- * Gathers what nearly every sample touches. A signal finds the TLB cold, so each page costs as much
- * as hundreds of instructions. `make bench BENCH=footprint` counts them.
+ * Gathers what nearly every sample touches on few pages, since a signal often finds the TLB cold.
+ * `make bench BENCH=footprint` counts them.
  */
 SECTIONS {
     .text : ALIGN(4096) {

@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from framework import PROF, Figure, benchmark, compile_program, interleave, measure
+from framework import LIBPROF, Figure, benchmark, compile_program, interleave, measure
 
 SECONDS = 6
 
 
 @benchmark
 def idle_threads(folder: Path) -> Iterator[Figure]:
-    """A thousand threads that wait on a semaphore, under prof record --wall."""
+    """A thousand threads that wait on a semaphore, under PROF_CLOCK=wall."""
     waits = compile_program(folder, "../programs/hazards/waits.c")
 
     def share_of_core(frequency: int) -> float:
-        record = (PROF, "record", "--wall", "-F", frequency, "-o", folder / "idle.prof", "--")
-        said = measure(*record, "sh", "-c", f"{waits} thousand_idle_threads {SECONDS} 2>&1").output
+        sampling = f"LD_PRELOAD={LIBPROF} PROF_CLOCK=wall PROF_FREQUENCY={frequency}"
+        command = f"{sampling} PROF_OUTPUT=idle.prof {waits} thousand_idle_threads {SECONDS} 2>&1"
+        said = measure("sh", "-c", command, cwd=folder).output
         return 100 * float(re.findall(r"cpu_seconds (\S+)", said)[0]) / SECONDS
 
     runs = interleave(2, slow=lambda: share_of_core(99), fast=lambda: share_of_core(999))

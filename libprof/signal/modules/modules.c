@@ -200,8 +200,11 @@ find_unloadable(uintptr_t address, bool is_guess, struct module_scratch *scratch
 static struct module_span find_permanent(unsigned index, struct module_scratch *scratch)
 {
     struct permanent_module *module = &permanent.modules[index];
+    /* The first id stays, since frames are told to be our wrappers' by comparing ids. */
+    uint32_t none = 0;
     if (!module->id)
-        module->id = find_or_add(&permanent.images[index], scratch);
+        atomic_compare_exchange_strong(&module->id, &none,
+                                       find_or_add(&permanent.images[index], scratch));
     return (struct module_span){module->start, module->size, module->id};
 }
 

@@ -38,4 +38,6 @@ def show(browser, tmp_path):
         return browser.open(tmp_path / f"page.{kind}", fragment)
 
     yield export_and_open
-    assert browser.complaints() == []
+    # Firefox stops the script of a page that it leaves, here an earlier test's, and calls that so.
+    left = "Script terminated by timeout"
+    assert [c for c in browser.complaints() if left not in c or f"{tmp_path}/" in c] == []
